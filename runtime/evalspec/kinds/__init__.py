@@ -1,0 +1,24 @@
+"""What a kind of target or scorer is given, and what it gives back.
+
+A kind is a schema and a module of the same name with a function `build(options, context)`. A target's
+`build` returns a `Target`. A scorer's returns a `Check` or, if it has to wait for something, a `Judge`.
+"""
+
+from evalspec.kinds.context import Context
+from evalspec.kinds.options import Options
+from evalspec.kinds.outputs import build_output, parse_embedded_json
+from evalspec.kinds.protocols import Case, Check, Finding, Judge, PartialOutputError, Scope, Target
+
+__all__ = [
+    "Case",
+    "Check",
+    "Context",
+    "Finding",
+    "Judge",
+    "Options",
+    "PartialOutputError",
+    "Scope",
+    "Target",
+    "build_output",
+    "parse_embedded_json",
+]

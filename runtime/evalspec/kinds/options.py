@@ -1,0 +1,52 @@
+"""A step's options, as values and as functions of a row."""
+
+from collections.abc import Callable
+from typing import Any
+
+from evalspec.kinds.protocols import Scope
+from evalspec.plan import OptionPath, Step
+from evalspec.templates import as_text, compile_template
+
+
+class Options:
+    def __init__(self, step: Step, constants: Scope, path: OptionPath = ()) -> None:
+        self._step = step
+        self._constants = constants
+        self._path = path
+        self.source: Any = step.options
+        """The options as the plan has them. Expressions are read from here."""
+        for key in path:
+            self.source = self.source[key]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.source
+
+    def __getitem__(self, name: str) -> Any:
+        """The value of an option that does not depend on the row."""
+        return self.template(name)(self._constants)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401
+
+    def within(self, *path: str | int) -> "Options":
+        """The options of a nested block."""
+        return Options(self._step, self._constants, self._path + path)
+
+    def template(self, name: str, *, url: bool = False) -> Callable[[Scope], Any]:
+        """An option of any shape, with its strings rendered for a row. In a `url`, row values are escaped."""
+        return self._compile(self.source[name], (*self._path, name), url)
+
+    def text(self, name: str) -> Callable[[Scope], str]:
+        render = self.template(name)
+        return lambda scope: as_text(render(scope))
+
+    def _compile(self, value: Any, path: OptionPath, url: bool) -> Callable[[Scope], Any]:
+        if not any(template[: len(path)] == path for template in self._step.templates):
+            return lambda scope: value
+        if isinstance(value, dict):
+            fields = {key: self._compile(each, (*path, key), url) for key, each in value.items()}
+            return lambda scope: {key: render(scope) for key, render in fields.items()}
+        if isinstance(value, list):
+            items = [self._compile(each, (*path, index), url) for index, each in enumerate(value)]
+            return lambda scope: [render(scope) for render in items]
+        return compile_template(value, url=url)

@@ -1,0 +1,148 @@
+"""Turns the fields that a target reports into an `Output`."""
+
+from collections import defaultdict, deque
+from collections.abc import Mapping
+from math import isfinite
+from typing import Any
+
+import msgspec
+from msgspec import UNSET
+
+from evalspec.errors import RowError
+from evalspec.results import Output, ToolCall, Usage
+
+_FIELDS = frozenset(Output.__struct_fields__)
+_USAGE_ALIASES = {"prompt_tokens": "input_tokens", "completion_tokens": "output_tokens", "total_cost": "cost"}
+
+
+def build_output(fields: Mapping[str, Any]) -> Output:
+    """`fields` are JSON values. Those that are no output field go into `data`."""
+    get = fields.get
+    answer, calls, trace_id, data = get("answer"), get("tool_calls"), get("trace_id"), get("data")
+    if calls is not None:
+        calls = [_tool_call(call) for call in _objects(calls, "tool_calls")]
+    if (messages := get("messages")) is not None:
+        messages = _objects(messages, "messages")
+        if calls is None:
+            calls = _calls_in(messages)
+        if answer is None:
+            answer = _last_assistant_text(messages)
+    if not _FIELDS.issuperset(fields):
+        others = {name: value for name, value in fields.items() if name not in _FIELDS}
+        data = others if data is None else others | (data if isinstance(data, dict) else {"data": data})
+    if answer is not None and type(answer) is not str:
+        answer = msgspec.json.encode(answer).decode()
+    latency, usage = get("latency"), get("usage")
+    return Output(
+        answer,
+        calls,
+        None if trace_id is None else str(trace_id),
+        messages,
+        data,
+        None if latency is None else _measure(latency, "latency"),
+        None if usage is None else _usage(usage),
+    )
+
+
+def parse_embedded_json(value: Any) -> Any:
+    """The object or array that a string holds; anything else as it is."""
+    if type(value) is str and value.lstrip()[:1] in ("{", "["):
+        try:
+            return msgspec.json.decode(value)
+        except (msgspec.DecodeError, RecursionError):
+            pass
+    return value
+
+
+def _objects(value: Any, field: str) -> list[dict[str, Any]]:
+    value = parse_embedded_json(value)
+    if type(value) is not list:
+        raise RowError(f"the target's `{field}` is {value!r:.80}. It must be a list of objects.")
+    for item in value:
+        if type(item) is not dict:
+            raise RowError(f"the target's `{field}` holds {item!r:.80}. Each item must be an object.")
+    return value
+
+
+def _tool_call(call: dict[str, Any]) -> ToolCall:
+    function = call.get("function")
+    named = function if type(function) is dict else call
+    name = named.get("name")
+    if type(name) is not str:
+        raise RowError(
+            f"the tool call {call!r:.120} has no `name`. Give each call name, arguments and result."
+        )
+    return ToolCall(
+        name,
+        parse_embedded_json(named.get("arguments", UNSET)),
+        parse_embedded_json(call.get("result", UNSET)),
+    )
+
+
+def _calls_in(messages: list[dict[str, Any]]) -> list[ToolCall]:
+    calls = []
+    # Models reuse call ids, so a result belongs to the earliest unanswered call with its id.
+    unanswered: defaultdict[str, deque[ToolCall]] = defaultdict(deque)
+    for message in messages:
+        role = message.get("role")
+        if role is None or _has_tool_blocks(message):
+            # Reading on would report "no tool calls", which passes every check that forbids one.
+            raise RowError(
+                f"the message {message!r:.120} is not in the OpenAI chat shape. "
+                "Convert `messages` to role, content and tool_calls."
+            )
+        if role == "assistant":
+            for each in _objects(message.get("tool_calls") or [], "tool_calls"):
+                calls.append(call := _tool_call(each))
+                unanswered[str(each.get("id"))].append(call)
+        elif role == "tool" and (waiting := unanswered[str(message.get("tool_call_id"))]):
+            content = message.get("content", UNSET)
+            waiting.popleft().result = parse_embedded_json(_joined_parts(content))
+    return calls
+
+
+def _has_tool_blocks(message: dict[str, Any]) -> bool:
+    content = message.get("content")
+    return bool(message.get("function_call")) or (
+        type(content) is list
+        and any(type(part) is dict and part.get("type") == "tool_use" for part in content)
+    )
+
+
+def _joined_parts(content: Any) -> Any:
+    """The text of a message whose content is a list of typed parts; any other content as it is."""
+    if type(content) is list:
+        texts = [part.get("text") for part in content if type(part) is dict and part.get("type") == "text"]
+        if texts and all(type(text) is str for text in texts):
+            return "".join(map(str, texts))
+    return content
+
+
+def _last_assistant_text(messages: list[dict[str, Any]]) -> str | None:
+    for message in reversed(messages):
+        if message.get("role") == "assistant":
+            text = _joined_parts(message.get("content") or message.get("refusal"))
+            if type(text) is str and text:
+                return text
+    return None
+
+
+def _measure(value: Any, field: str) -> Any:
+    if type(value) not in (int, float) or not isfinite(value) or value < 0:
+        raise RowError(f"the target's `{field}` is {value!r:.80}. It must be a number, 0 or more.")
+    return value
+
+
+def _usage(value: Any) -> Usage:
+    value = parse_embedded_json(value)
+    if type(value) is not dict:
+        raise RowError(
+            f"the target's `usage` is {value!r:.80}. Give input_tokens, output_tokens or cost in it."
+        )
+    usage = Usage()
+    for key, amount in value.items():
+        name = _USAGE_ALIASES.get(key, key)
+        if amount is not None and name in Usage.__struct_fields__:
+            amount = _measure(amount, f"usage.{key}")
+            setattr(usage, name, amount if name == "cost" else int(amount))
+    return usage

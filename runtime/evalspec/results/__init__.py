@@ -1,0 +1,44 @@
+"""What a run produces: outputs, scores, gates and the report that holds them."""
+
+from evalspec.results.output import Output, ToolCall, Usage, total_usage
+from evalspec.results.report import (
+    DatasetInfo,
+    ErrorEntry,
+    Gate,
+    GateStatus,
+    Report,
+    Reuse,
+    Rules,
+    ScorerRule,
+    ScorerSummary,
+    Shard,
+    Verdict,
+)
+from evalspec.results.row import RowResult, Score, ScoreStatus, Vote
+from evalspec.results.storage import StoredRows, load_report, save_report, write_atomically
+
+__all__ = [
+    "DatasetInfo",
+    "ErrorEntry",
+    "Gate",
+    "GateStatus",
+    "Output",
+    "Report",
+    "Reuse",
+    "RowResult",
+    "Rules",
+    "Score",
+    "ScoreStatus",
+    "ScorerRule",
+    "ScorerSummary",
+    "Shard",
+    "StoredRows",
+    "ToolCall",
+    "Usage",
+    "Verdict",
+    "Vote",
+    "load_report",
+    "save_report",
+    "total_usage",
+    "write_atomically",
+]

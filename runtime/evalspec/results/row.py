@@ -1,0 +1,59 @@
+"""What became of one row in one repeat. Reports and journals both hold these."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from evalspec.results.output import Output, Usage
+
+ScoreStatus = Literal["passed", "failed", "scored", "skipped", "error"]
+
+
+class Vote(Struct, gc=False):
+    """One juror's part in a score."""
+
+    model: str
+    value: bool | float
+    reason: str
+
+
+class Score(Struct, omit_defaults=True, gc=False):
+    status: ScoreStatus
+    """`scored` is a number with no cutoff: it neither passes nor fails."""
+    value: bool | int | float | None
+    reason: str
+    not_produced: bool = False
+    """The agent did not produce what the scorer reads. The status is `failed`, and that helps no gate."""
+    measured: float | None = None
+    """The number that a cutoff turned into `value`."""
+    votes: list[Vote] | None = None
+    usage: Usage | None = None
+    attempts: int = 0
+    request: str | None = None
+    """For a paid score, a digest of the scorer and its input: what makes it reusable."""
+    called_at: float | None = None
+    """When a paid score was given, in Unix time."""
+
+
+class RowResult(Struct, omit_defaults=True, gc=False):
+    id: str
+    repeat: int
+    position: int
+    """Its place among all the results of an unsharded run."""
+    row: dict[str, Any]
+    output: Output | None
+    scores: dict[str, Score]
+    """A score for every scorer. When the row has an `error`, each of them is an error."""
+    error: str | None = None
+    """Why the row has no complete output."""
+    groups: tuple[str, ...] = ()
+    """`NAME` for a `where` group, `NAME=VALUE` for a `by` group."""
+    labels: dict[str, Any] | None = None
+    """The value of each `labels` expression of the thresholds, by its text."""
+    attempts: int = 0
+    request: str | None = None
+    """For a paid output, a digest of the target and its request: what makes it reusable."""
+    called_at: float | None = None
+    """When a paid output was given, in Unix time."""
+    redacted: bool = False
+    """A secret was masked after scoring, so the output must not be scored again."""

@@ -1,0 +1,106 @@
+"""Reports on disk. Rows stay encoded until they are read, so a report of any size takes little memory."""
+
+import mmap
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import overload
+
+import msgspec
+
+from evalspec.errors import EvalspecError
+from evalspec.results.report import FORMAT, Report
+from evalspec.results.row import RowResult
+
+decode_row = msgspec.json.Decoder(RowResult).decode
+
+
+class StoredRows(Sequence[RowResult]):
+    """Rows that `read` fetches, as JSON, by their index."""
+
+    def __init__(self, count: int, read: Callable[[int], bytes], source: Path) -> None:
+        self._indexes = range(count)
+        self._read = read
+        self._source = source
+
+    def __len__(self) -> int:
+        return len(self._indexes)
+
+    @overload
+    def __getitem__(self, index: int) -> RowResult: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[RowResult]: ...
+    def __getitem__(self, index: int | slice) -> RowResult | list[RowResult]:
+        if isinstance(index, slice):
+            return [self[each] for each in self._indexes[index]]
+        try:
+            return decode_row(self._read(self._indexes[index]))
+        except msgspec.DecodeError as error:
+            raise _not_a_report(self._source, f"rows[{index}]: {error}") from None
+
+    def __iter__(self) -> Iterator[RowResult]:
+        return map(self.__getitem__, self._indexes)
+
+    def encoded(self) -> Iterator[bytes]:
+        return map(self._read, self._indexes)
+
+
+def load_report(path: str | os.PathLike[str]) -> Report:
+    path = Path(path)
+    try:
+        with path.open("rb") as file:
+            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        fields = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
+        version = msgspec.json.decode(fields["format"], type=int)
+        if version > FORMAT:
+            raise EvalspecError(f"{path} has report format {version}. Upgrade evalspec to read it.")
+        rows = msgspec.json.decode(fields.pop("rows"), type=list[msgspec.Raw])
+        report = msgspec.json.decode(msgspec.json.encode(fields), type=Report)
+    except OSError as error:
+        raise EvalspecError(f"cannot read the report {path}: {error.strerror}. Check the path.") from None
+    except KeyError as error:
+        raise _not_a_report(path, f"it has no {error}") from None
+    except (ValueError, RecursionError) as error:
+        raise _not_a_report(path, str(error)) from None
+    report.rows = StoredRows(len(rows), lambda index: bytes(rows[index]), path)
+    return report
+
+
+def save_report(report: Report, path: str | os.PathLike[str]) -> None:
+    write_atomically(Path(path), _encode(report))
+
+
+def write_atomically(path: Path, chunks: Iterable[bytes]) -> None:
+    """Readers see the old file or the whole new one, never a part."""
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb", buffering=1 << 18) as file:
+                file.writelines(chunks)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise EvalspecError(
+            f"cannot write {path}: {error.strerror}. Free some space or choose another path."
+        ) from None
+
+
+def _encode(report: Report) -> Iterator[bytes]:
+    rows = report.rows
+    head = msgspec.to_builtins(msgspec.structs.replace(report, rows=[]))
+    head.pop("rows", None)
+    yield msgspec.json.format(msgspec.json.encode(head), indent=2).removesuffix(b"\n}")
+    yield b',\n  "rows": ['
+    separator = b"\n"
+    for row in rows.encoded() if isinstance(rows, StoredRows) else map(msgspec.json.encode, rows):
+        yield separator + row
+        separator = b",\n"
+    yield b"\n  ]\n}\n"
+
+
+def _not_a_report(path: Path, cause: str) -> EvalspecError:
+    return EvalspecError(
+        f"{path} is not an evalspec report ({cause}). Give a JSON file that `evalspec run` wrote."
+    )
