@@ -1,0 +1,224 @@
+"""YAML text to nodes with positions.
+
+The tree is built here from the C parser's events: PyYAML's own composer recurses without a limit, and reads
+scalars as YAML 1.1. An alias is the very node that it names, merge keys are already applied, and every key
+is text.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+from msgspec import Struct
+
+from evalspec.rows.model import DatasetError
+from evalspec.rows.yaml_scalars import ScalarValue, plain_value
+
+MAX_DEPTH = 100
+MAX_ALIAS_WEIGHT = 50_000_000
+"""What aliases may add to a document, in characters. Each value counts as `NODE_WEIGHT` more."""
+NODE_WEIGHT = 100
+
+_CORE_TAG = "tag:yaml.org,2002:"
+_TAG_TYPES = {"int": (int,), "float": (float, int), "bool": (bool,), "null": (type(None),)}
+_Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+class YamlError(DatasetError):
+    """`code` is syntax, duplicate-key, complex-key, merge, alias, tag, documents or limit."""
+
+    code = "syntax"
+
+
+class Node(Struct, eq=False, gc=False):
+    line: int
+    column: int
+    """Both count from 1."""
+    start: int
+    end: int
+    """`source[start:end]` is the node as written, with its quotes, block header or anchor."""
+
+
+class Scalar(Node):
+    value: ScalarValue
+    text: str
+    """The scalar before it was given a type: `1.10` where the value is 1.1."""
+    style: str
+    """Empty when plain, else one of `'`, `"`, `|` and `>`."""
+
+
+class Sequence(Node):
+    items: list[Node]
+    flow: bool
+
+
+class Mapping(Node):
+    values: dict[str, Node]
+    keys: dict[str, Scalar]
+    flow: bool
+
+
+def compose(source: str, problems: list[YamlError] | None = None) -> Node | None:
+    """The one document in `source`, or None if there is none. Raises `YamlError`, which has no file yet.
+
+    Given `problems`, faults that leave the rest readable go there instead: of two equal keys the first stays,
+    and a mapping with a key that is no scalar (as in an unquoted `{{ x }}`) lacks that entry.
+    """
+    documents = compose_all(source, problems)
+    first, second = next(documents, None), next(documents, None)
+    if second is not None:
+        raise _error("documents", "a second YAML document starts here; remove the `---` above it", second)
+    return first
+
+
+def compose_all(source: str, problems: list[YamlError] | None = None) -> Iterator[Node]:
+    """Each document that is not empty."""
+    try:
+        yield from _Composer(source, problems).documents()
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(error, source) from None
+    except yaml.reader.ReaderError as error:
+        before = source[: max(source.find(chr(max(error.character, 0))), 0)]
+        message = f"YAML cannot hold the character U+{error.character:04X}; remove it, or escape it in quotes"
+        raise YamlError(message, None, before.count("\n") + 1, len(before) - before.rfind("\n")) from None
+    except UnicodeError:
+        raise YamlError("the text holds an invalid Unicode character; remove it") from None
+
+
+def to_value(node: Node | None) -> Any:
+    """Plain JSON values, of which no two are shared."""
+    if isinstance(node, Scalar):
+        return node.value
+    if isinstance(node, Mapping):
+        return {key: to_value(value) for key, value in node.values.items()}
+    if isinstance(node, Sequence):
+        return [to_value(item) for item in node.items]
+    return None
+
+
+def _error(code: str, message: str, node: Node) -> YamlError:
+    error = YamlError(message, None, node.line, node.column)
+    error.code = code
+    return error
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, source: str) -> YamlError:
+    mark, opened = error.problem_mark, error.context_mark
+    message = f"invalid YAML: {error.problem}"
+    if mark is None:
+        return YamlError(message)
+    if source[mark.index : mark.index + 1] == "\t":
+        message = "invalid YAML: a tab cannot indent; use spaces"
+    else:
+        if opened is not None and opened.line != mark.line:
+            message += f" ({error.context} that starts on line {opened.line + 1})"
+        message += "; check the indentation and the quotes"
+    return YamlError(message, None, mark.line + 1, mark.column + 1)
+
+
+class _Composer:
+    def __init__(self, source: str, problems: list[YamlError] | None) -> None:
+        self.next_event: Any = _Parser(source).get_event
+        self.problems = problems
+        self.anchors: dict[str, tuple[Node, int, int]] = {}
+        self.weight = self.alias_weight = self.deepest = 0
+
+    def documents(self) -> Iterator[Node]:
+        while not isinstance(event := self.next_event(), yaml.StreamEndEvent):
+            if isinstance(event, yaml.DocumentStartEvent):
+                self.anchors.clear()
+                node = self.node(self.next_event(), 1)
+                if node.start != node.end:
+                    yield node
+
+    def report(self, code: str, message: str, node: Node) -> None:
+        if self.problems is None:
+            raise _error(code, message, node)
+        self.problems.append(_error(code, message, node))
+
+    def node(self, event: Any, depth: int) -> Node:
+        mark = event.start_mark
+        place = (mark.line + 1, mark.column + 1, mark.index, event.end_mark.index)
+        if isinstance(event, yaml.AliasEvent):
+            return self.alias(event.anchor, Node(*place), depth)
+        weight, deepest = self.weight, self.deepest
+        self.weight += NODE_WEIGHT
+        self.deepest = depth
+        self.check_depth(place)
+        node: Node
+        if isinstance(event, yaml.ScalarEvent):
+            text = event.value
+            self.weight += len(text)
+            node = Scalar(*place, text if event.style else plain_value(text), text, event.style or "")
+        elif isinstance(event, yaml.SequenceStartEvent):
+            node = Sequence(*place, [], bool(event.flow_style))
+            node.items.extend(self.children(node, depth))
+        else:
+            node = Mapping(*place, {}, {}, bool(event.flow_style))
+            self.fill(node, list(self.children(node, depth)))
+        if event.tag:
+            self.apply_tag(node, event.tag)
+        if event.anchor:
+            self.anchors[event.anchor] = (node, self.weight - weight, self.deepest - depth)
+        self.deepest = max(self.deepest, deepest)
+        return node
+
+    def children(self, parent: Node, depth: int) -> Iterator[Node]:
+        while not isinstance(event := self.next_event(), yaml.CollectionEndEvent):
+            yield self.node(event, depth + 1)
+        parent.end = event.end_mark.index
+
+    def check_depth(self, place: tuple[int, int, int, int]) -> None:
+        if self.deepest > MAX_DEPTH:
+            raise _error("limit", f"values nest more than {MAX_DEPTH} deep; flatten them", Node(*place))
+
+    def alias(self, name: str, place: Node, depth: int) -> Node:
+        if name not in self.anchors:
+            message = f"`*{name}` names no complete `&{name}` above it; define that first, or quote the text"
+            raise _error("alias", message, place)
+        node, weight, height = self.anchors[name]
+        self.weight += weight
+        self.alias_weight += weight
+        if self.alias_weight > MAX_ALIAS_WEIGHT:
+            limits = f"{MAX_ALIAS_WEIGHT // NODE_WEIGHT:,} values or {MAX_ALIAS_WEIGHT:,} characters"
+            raise _error("limit", f"aliases expand to more than {limits}; use fewer of them", place)
+        self.deepest = max(self.deepest, depth + height)
+        self.check_depth((place.line, place.column, place.start, place.end))
+        return node
+
+    def fill(self, mapping: Mapping, children: list[Node]) -> None:
+        merged: list[Node] = []
+        for key, value in zip(children[::2], children[1::2], strict=True):
+            if not isinstance(key, Scalar):
+                message = "a key must be plain text; put quotes around a value that starts with `{{`"
+                self.report("complex-key", message, mapping if mapping.flow else key)
+            elif key.text == "<<" and not key.style:
+                merged += value.items if isinstance(value, Sequence) else [value]
+            elif first := mapping.keys.get(key.text):
+                message = (
+                    f"the key {key.text!r} is on line {first.line} and again on line {key.line}; keep one"
+                )
+                self.report("duplicate-key", message, key)
+            else:
+                mapping.keys[key.text], mapping.values[key.text] = key, value
+        for other in merged:
+            if not isinstance(other, Mapping):
+                self.report("merge", "`<<` merges only mappings; give it one, as in `<<: *name`", other)
+                continue
+            for name in other.values:
+                mapping.keys.setdefault(name, other.keys[name])
+                mapping.values.setdefault(name, other.values[name])
+
+    def apply_tag(self, node: Node, tag: str) -> None:
+        name = tag.removeprefix(_CORE_TAG)
+        if not isinstance(node, Scalar):
+            if name == ("map" if isinstance(node, Mapping) else "seq"):
+                return
+        elif name in ("str", "timestamp"):
+            node.value = node.text
+            return
+        elif type(value := plain_value(node.text)) in _TAG_TYPES.get(name, ()):
+            node.value = value
+            return
+        written = tag.replace(_CORE_TAG, "!!")
+        self.report("tag", f"the tag {written!r} cannot be used here; remove it, or quote the text", node)

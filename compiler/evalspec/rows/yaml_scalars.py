@@ -1,0 +1,27 @@
+"""What a plain scalar means in YAML 1.2's core schema, except that nothing is read in a way that loses text."""
+
+import math
+import re
+
+ScalarValue = str | int | float | bool | None
+
+_WORDS: dict[str, bool | None] = {
+    **dict.fromkeys(("", "~", "null", "Null", "NULL")),
+    **dict.fromkeys(("true", "True", "TRUE"), True),
+    **dict.fromkeys(("false", "False", "FALSE"), False),
+}
+# `007`, `0x1F` and `+31201234567` are codes and phone numbers far more often than they are quantities.
+_NUMBER = re.compile(
+    r"(?P<whole>-?(?:0|[1-9][0-9]{0,299}))|-?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+)
+
+
+def plain_value(text: str) -> ScalarValue:
+    if text in _WORDS:
+        return _WORDS[text]
+    number = _NUMBER.fullmatch(text)
+    if number is None:
+        return text
+    if number["whole"]:
+        return int(text)
+    return value if math.isfinite(value := float(text)) else text
