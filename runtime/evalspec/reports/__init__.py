@@ -1,0 +1,1 @@
+"""Renderers: pure functions of a report, which never judge it again."""

@@ -1,0 +1,42 @@
+"""Users' text stays text, wherever it is shown."""
+
+import re
+
+# Control characters, and the marks that break a line or turn its direction.
+_INVISIBLE = "\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+# A CI runner obeys `##[command]` anywhere in a line of its log.
+_UNSAFE_IN_TERMINAL = f"[{_INVISIBLE}]|(?<=##)\\["
+_MARKUP = r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+=#]|(?<=\d)[.)](?= )"
+# GitHub finds mentions, references, emoji and links after it has removed backslashes.
+_LINK_JOINTS = r"(?i)(?<=@)(?=\S)|(?<=#)(?=\d)|(?<=gh-)(?=\d)|(?<=:)(?=[/\w+-])|(?<=www)(?=\.)"
+_UNSAFE_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]"
+
+
+def terminal_text(text: str) -> str:
+    """One line, with every control character (line breaks too) spelt out."""
+    if text.isprintable() and "##[" not in text:
+        return text
+    return re.sub(_UNSAFE_IN_TERMINAL, _spell, text)
+
+
+def markdown_text(text: str) -> str:
+    """One line that is safe in a sentence or a table cell: no markup, HTML, link or mention."""
+    text = re.sub(_MARKUP, r"\\\g<0>", terminal_text(" ".join(text.split())))
+    return _entities(re.sub(_LINK_JOINTS, "\u200b", text))
+
+
+def xml_text(text: str) -> str:
+    """Safe in an element or a double-quoted attribute, of XML or of HTML."""
+    return _entities(re.sub(_UNSAFE_IN_XML, _spell, text)).replace('"', "&quot;")
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def _spell(match: re.Match[str]) -> str:
+    return "\\[" if match[0] == "[" else match[0].encode("unicode_escape").decode()
+
+
+def _entities(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

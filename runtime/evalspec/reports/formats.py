@@ -1,0 +1,44 @@
+"""Writes a report in the format that its path asks for."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from evalspec.errors import EvalspecError
+from evalspec.results import Report, save_report, write_atomically
+
+FORMATS = {".json": "json", ".md": "markdown", ".xml": "junit", ".html": "html"}
+
+
+def check_path(path: str | os.PathLike[str]) -> str:
+    """The format that the path's suffix names."""
+    if (name := FORMATS.get(Path(path).suffix.lower())) is None:
+        raise EvalspecError(f"cannot tell the format of {path}. End its name in one of {', '.join(FORMATS)}.")
+    return name
+
+
+def write_report(report: Report, path: str | os.PathLike[str]) -> None:
+    name = check_path(path)
+    if name == "json":
+        save_report(report, path)
+    else:
+        write_text(render([report], name), path)
+
+
+def write_text(chunks: Iterable[str], path: str | os.PathLike[str]) -> None:
+    write_atomically(Path(path), (chunk.encode(errors="replace") for chunk in chunks))
+
+
+def render(reports: Sequence[Report], name: str) -> Iterable[str]:
+    """The reports as one `markdown`, `junit` or `html` document, in chunks."""
+    if name == "markdown":
+        from evalspec.reports.markdown import markdown
+
+        return [markdown(*reports)]
+    if name == "junit":
+        from evalspec.reports.junit import junit
+
+        return junit(*reports)
+    from evalspec.reports.html import html
+
+    return html(*reports)

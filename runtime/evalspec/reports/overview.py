@@ -1,0 +1,111 @@
+"""What a summary says of a run, folded to a length that people read. Nothing here reads a row."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from evalspec.plan import ALL_SCORERS
+from evalspec.reports.figures import counted, duration_text
+from evalspec.reports.wording import listed
+from evalspec.results import Gate, Report, ScorerSummary
+
+MOST_QUIET_GROUPS = 12
+
+Fact = tuple[str, str]
+"""A label and its text."""
+
+
+def fold_gates(report: Report) -> tuple[list[Gate], list[tuple[str, str]]]:
+    """The gates to list, and a status and a text for each crowd of `by` groups that missed nothing."""
+
+    def crowd(gate: Gate) -> tuple[str, str, str, str]:
+        return gate.status, gate.scorer, (gate.group or "").partition("=")[0], gate.metric
+
+    sizes = Counter(crowd(gate) for gate in report.gates if gate.status not in ("failed", "warned"))
+    crowds = {key: size for key, size in sizes.items() if size > MOST_QUIET_GROUPS}
+    folded = [
+        (status, f"{scorer} [{group}=…]{'' if metric == 'mean' else f' {metric}'} in {size} groups")
+        for (status, scorer, group, metric), size in crowds.items()
+    ]
+    return [gate for gate in report.gates if crowd(gate) not in crowds], folded
+
+
+def totals(report: Report) -> list[ScorerSummary]:
+    """Each scorer of the suite over all rows."""
+    return [each for each in report.summaries if each.group is None and each.scorer != ALL_SCORERS]
+
+
+def ungated(report: Report) -> list[ScorerSummary]:
+    """The scorers whose overall mean no gate shows."""
+    gated = {gate.scorer for gate in report.gates if gate.group is None}
+    return [summary for summary in totals(report) if summary.scorer not in gated]
+
+
+def fold_errors(report: Report) -> list[tuple[str, str]]:
+    """The place and the message of each distinct error, those of the whole run first."""
+    rows: dict[tuple[str | None, str], dict[str, None]] = {}
+    for error in report.errors:
+        ids = rows.setdefault((error.scorer, error.message), {})
+        if error.row is not None:
+            ids[error.row] = None
+    folded = []
+    for (scorer, message), ids in sorted(rows.items(), key=lambda item: bool(item[1])):
+        place = [f"row{'s' if len(ids) > 1 else ''} {listed(list(ids), 3)}"] if ids else []
+        place += [f"scorer {scorer}"] if scorer else []
+        folded.append((", ".join(place) or "run", message))
+    return folded
+
+
+def scope_facts(report: Report) -> Iterator[Fact]:
+    """Which rows ran."""
+    results, dataset, repeats = len(report.rows), report.dataset, report.rules.repeats
+    if results != dataset.rows * repeats:
+        count = (
+            f"{results} of {dataset.rows}"
+            if repeats == 1
+            else f"{counted(results, 'result')} of {dataset.rows}"
+        )
+    else:
+        count = str(dataset.rows)
+    yield "rows", f"{count} from {dataset.source}" + (f", {repeats} repeats each" if repeats > 1 else "")
+    if report.partial:
+        yield "partial", f"cut down by {report.selection or '--where or --limit'}, so it is no baseline"
+    if report.shard:
+        yield "shard", f"{report.shard.index} of {report.shard.count}"
+    if report.stopped:
+        yield "stopped", report.stopped
+
+
+def scorer_facts(report: Report) -> Iterator[Fact]:
+    """What the means hide."""
+    for summary in totals(report):
+        if summary.skipped:
+            yield "skipped", f"{summary.scorer} on {counted(summary.skipped, 'row')}"
+        if flipped := summary.flipped:
+            rows = f"{counted(len(flipped), 'row')} between repeats: {listed(flipped)}"
+            yield "flips", f"{summary.scorer} on {rows}"
+    if report.uncalled_tools:
+        yield "uncalled", f"no row called {listed(report.uncalled_tools, 20)}, which a scorer asks about"
+
+
+def cost_facts(report: Report) -> Iterator[Fact]:
+    """What the run spent, and where it went."""
+    calls = {"target": report.target_calls, "judge": report.judge_calls}
+    if any(calls.values()):
+        made = ", ".join(f"{count} {kind}" for kind, count in calls.items() if count)
+        yield "calls", f"{made} in {duration_text(report.ended - report.started)}"
+    if usage := report.usage:
+        tokens = {"input": usage.input_tokens, "output": usage.output_tokens}
+        parts = [f"{count:,} {kind} tokens" for kind, count in tokens.items() if count is not None]
+        parts += [] if usage.cost is None else [f"cost {usage.cost:.6f}".rstrip("0").rstrip(".")]
+        if parts:
+            yield "usage", ", ".join(parts)
+    if reused := report.reused:
+        age = duration_text(report.ended - reused.oldest)
+        yield (
+            "reused",
+            f"{counted(reused.outputs, 'output')} and {counted(reused.scores, 'score')}, up to {age} old",
+        )
+    if report.experiment_url:
+        yield "orq", report.experiment_url
+    if report.upload_error:
+        yield "upload", f"failed: {report.upload_error}"

@@ -1,0 +1,85 @@
+"""The summary that ends a run."""
+
+import shlex
+from collections.abc import Iterator
+
+from evalspec.reports import overview, wording
+from evalspec.reports.ansi import Pen
+from evalspec.reports.escape import clip
+from evalspec.reports.failures import first_failures
+from evalspec.reports.figures import counted, interval_text
+from evalspec.results import Report
+
+MOST_ERRORS = 10
+MOST_ROWS = 5
+_LONGEST_TEXT = 400
+_LONGEST_ERROR = 2000
+_FACT_STYLES = dict.fromkeys(("partial", "stopped", "flips", "uncalled", "upload"), "warned")
+
+
+def summary(report: Report, *, report_path: str | None, colour: bool, rows: int = MOST_ROWS) -> str:
+    pen = Pen(colour)
+
+    def facts(items: Iterator[overview.Fact]) -> list[str]:
+        return [pen.line(label, text, _FACT_STYLES.get(label)) for label, text in items]
+
+    variant = (clip(part, 60) for part in wording.variant(report))
+    lines = [
+        pen.heading(" · ".join([report.suite, *variant])),
+        *facts(overview.scope_facts(report)),
+        *_gates(report, pen),
+        *_scorers(report, pen),
+        *facts(overview.scorer_facts(report)),
+        *_errors(report, pen),
+        *(_failing_rows(report, report_path, rows, pen) if rows else ()),
+        *facts(overview.cost_facts(report)),
+        *([pen.line("report", report_path)] if report_path else ()),
+        f"{pen('verdict ', 'bold')}: {pen(wording.verdict_text(report), report.verdict)}",
+    ]
+    return "\n".join(lines)
+
+
+def _gates(report: Report, pen: Pen) -> Iterator[str]:
+    gates, folded = overview.fold_gates(report)
+    for gate in gates:
+        interval = wording.gate_interval(gate)
+        line = pen.line(wording.GATE_LABELS[gate.status], wording.gate_text(gate), gate.status)
+        yield line + pen(interval and f" · 95% interval {interval}", "dim")
+        yield from map(pen.more, wording.gate_remarks(gate))
+    for status, text in folded:
+        yield pen.line(wording.GATE_LABELS[status], text, status)
+
+
+def _scorers(report: Report, pen: Pen) -> Iterator[str]:
+    gated = {gate.scorer for gate in report.gates}
+    for each in overview.ungated(report):
+        if not each.errors:
+            remark = "all rows" if each.scorer in gated or report.shard else "no threshold"
+            interval = f" · 95% interval {interval_text(each.interval)}" if each.interval else ""
+            yield pen.line("score", f"{each.scorer} {wording.mean_text(each)} ({remark})") + pen(
+                interval, "dim"
+            )
+    for each in overview.totals(report):
+        if each.errors:
+            yield pen.line("score", f"{each.scorer} has no mean: {wording.counts_text(each)}", "error")
+
+
+def _errors(report: Report, pen: Pen) -> Iterator[str]:
+    errors = overview.fold_errors(report)
+    for place, message in errors[:MOST_ERRORS]:
+        first, *rest = clip(message, _LONGEST_ERROR).splitlines() or [""]
+        yield pen.line("error", f"{place}: {first}", "error")
+        yield from map(pen.more, rest[:20])
+    if len(errors) > MOST_ERRORS:
+        yield pen.line("error", f"and {counted(len(errors) - MOST_ERRORS, 'other error')}", "error")
+
+
+def _failing_rows(report: Report, report_path: str | None, count: int, pen: Pen) -> Iterator[str]:
+    failures = first_failures(report, count)
+    for row, names in failures:
+        yield pen.line("row", clip(wording.row_name(row, report), _LONGEST_TEXT))
+        for name in names:
+            said = " ".join(clip(wording.score_text(row.scores[name]), _LONGEST_TEXT).split())
+            yield pen.more(f"{name} {said}")
+    if (failures or report.errors) and report.rows and report_path and report_path.endswith(".json"):
+        yield pen.line("details", f"evalspec report {shlex.quote(report_path)}")

@@ -1,0 +1,164 @@
+"""The phrases that every renderer shares. They are plain text: each renderer escapes them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from evalspec.reports.figures import counted, decimals_of, figure, interval_text
+from evalspec.results import Gate, Report, RowResult, Score, ScorerSummary, ToolCall
+
+GATE_LABELS = {"passed": "pass", "failed": "FAIL", "warned": "warn", "skipped": "skip", "error": "ERROR"}
+
+
+def plain(value: Any) -> str:
+    return (
+        value
+        if isinstance(value, str)
+        else msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
+    )
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def variant(report: Report) -> list[str]:
+    """What tells this run from other runs of its suite."""
+    params = [f"{name} {plain(value)}" for name, value in report.params.items()]
+    return [report.label, *params] if report.label else params
+
+
+def outcome(report: Report) -> str:
+    """The verdict in a word or two."""
+    if report.verdict is None:
+        shard = f"shard {report.shard.index}/{report.shard.count}" if report.shard else "shard"
+        return f"{shard} {'incomplete' if report.errors else 'complete'}"
+    return f"{report.verdict} (partial)" if report.partial else report.verdict
+
+
+def grounds(report: Report) -> str:
+    """Why the verdict is what it is."""
+    statuses = Counter(gate.status for gate in report.gates)
+    if report.verdict is None:
+        return "no verdict until `evalspec merge` joins the shards"
+    if report.verdict == "error":
+        causes = [counted(len(report.errors), "error")] if report.errors else []
+        causes += [f"{counted(statuses['failed'], 'gate')} missed"] if statuses["failed"] else []
+        return "the run is incomplete" + (f": {', '.join(causes)}" if causes else "")
+    if report.verdict == "failed":
+        return f"{statuses['failed']} of {counted(len(report.gates) - statuses['skipped'], 'gate')} missed"
+    if statuses["warned"]:
+        return f"with {counted(statuses['warned'], 'warning')}"
+    if any(gate.max is not None for gate in report.gates):
+        return "every scorer within its threshold"
+    return "every scorer at or above its threshold"
+
+
+def verdict_text(report: Report) -> str:
+    return f"{outcome(report)}, {grounds(report)} (exit {report.exit_code})"
+
+
+def scorer_name(item: Gate | ScorerSummary) -> str:
+    return item.scorer if item.group is None else f"{item.scorer} [{item.group}]"
+
+
+def gate_name(gate: Gate) -> str:
+    return scorer_name(gate) + ("" if gate.metric == "mean" else f" {gate.metric}")
+
+
+def gate_value(gate: Gate) -> str:
+    if gate.value is not None:
+        return _gate_figure(gate, gate.value)
+    return "skipped" if gate.status == "skipped" else f"no {'mean' if gate.metric == 'mean' else 'value'}"
+
+
+def gate_threshold(gate: Gate) -> str:
+    low, high = (None if limit is None else f"{limit:.{_decimals(gate)}f}" for limit in (gate.min, gate.max))
+    if high is None:
+        return low or ""
+    return f"at most {high}" if low is None else f"{low} to {high}"
+
+
+def gate_text(gate: Gate) -> str:
+    threshold = gate_threshold(gate)
+    prefix = "" if gate.min is None else "threshold "
+    return f"{gate_name(gate)} {gate_value(gate)} ({prefix}{threshold})"
+
+
+def gate_interval(gate: Gate) -> str:
+    return interval_text(gate.interval) if gate.interval and gate.value is not None else ""
+
+
+def gate_remarks(gate: Gate) -> list[str]:
+    """What value and threshold do not say."""
+    remarks = [gate.note] if gate.note else []
+    if gate.bound is not None:
+        remarks.append(f"could have reached {_gate_figure(gate, gate.bound)} at best")
+    if gate.max_drop is not None:
+        remarks.append(_drop_text(gate.drop, gate.max_drop))
+    for label, scores in (gate.confusion or {}).items():
+        remarks.append(
+            f"labelled {label}: " + ", ".join(f"{n} scored {score}" for score, n in scores.items())
+        )
+    if gate.reason and gate.status in ("failed", "warned"):
+        remarks.append(gate.reason)
+    return remarks
+
+
+def mean_text(summary: ScorerSummary) -> str:
+    return "no mean" if summary.mean is None else figure(summary.mean)
+
+
+def counts_text(summary: ScorerSummary) -> str:
+    """An errored scorer has no mean, so its passes and failures are given even when they are zero."""
+    counts = [f"{summary.scored} scored"] if summary.scored else []
+    if summary.passed or summary.failed or (summary.errors and not summary.scored):
+        counts += [f"{summary.passed} passed"] if summary.passed or not summary.scored else []
+        counts.append(f"{summary.failed} failed")
+    counts += [counted(summary.errors, "error")] if summary.errors else []
+    counts += [f"{summary.skipped} skipped"] if summary.skipped else []
+    return ", ".join(counts) or "no rows"
+
+
+def has_repeats(report: Report) -> bool:
+    return report.rules.repeats > 1 or report.rules.trials
+
+
+def row_name(row: RowResult, report: Report) -> str:
+    return f"{row.id} (repeat {row.repeat})" if has_repeats(report) else row.id
+
+
+def score_text(score: Score) -> str:
+    """Such as `failed: no refund` or `scored 0.4`."""
+    number = score.value if score.measured is None else score.measured
+    head = score.status if number is None or isinstance(number, bool) else f"{score.status} {number:.10g}"
+    return f"{head}: {score.reason}" if score.reason else head
+
+
+def call_text(call: ToolCall) -> str:
+    arguments = "" if call.arguments is msgspec.UNSET else plain(call.arguments)
+    return f"{call.name}({arguments}) → {'no result' if call.result is msgspec.UNSET else plain(call.result)}"
+
+
+def _decimals(gate: Gate) -> int:
+    is_count = gate.metric == "sum" and decimals_of(gate.value, gate.bound) == 0
+    return max(0 if is_count else 2, decimals_of(gate.min, gate.max))
+
+
+def _gate_figure(gate: Gate, value: float) -> str:
+    missed = [gate.min] if gate.min is not None and value < gate.min else []
+    missed += [gate.max] if gate.max is not None and value > gate.max else []
+    return figure(value, unlike=missed, decimals=_decimals(gate))
+
+
+def _drop_text(drop: float | None, max_drop: float) -> str:
+    decimals = max(2, decimals_of(max_drop))
+    limit = f"max_drop {max_drop:.{decimals}f}"
+    if drop is None:
+        return f"{limit} not checked: it needs --baseline"
+    if drop <= 0:
+        return f"no drop from the baseline ({limit})"
+    fall = figure(drop, unlike=[max_drop] if drop > max_drop else [], decimals=decimals)
+    return f"dropped {fall} from the baseline ({limit})"
