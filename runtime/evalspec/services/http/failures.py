@@ -1,0 +1,16 @@
+"""The ways in which a request fails."""
+
+from evalspec.errors import RowError
+
+
+class HttpError(RowError):
+    """A reply whose status is not 2xx."""
+
+    def __init__(self, message: str, status: int, body: bytes) -> None:
+        super().__init__(message)
+        self.status = status
+        self.body = body
+
+
+class BrokenReplyError(RowError):
+    """A reply began, and did not arrive whole. The message continues a sentence that starts with the host."""
