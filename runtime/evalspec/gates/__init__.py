@@ -1,0 +1,6 @@
+"""From scores to a verdict."""
+
+from evalspec.gates.baseline import check_baseline
+from evalspec.gates.tally import Judgement, Tally
+
+__all__ = ["Judgement", "Tally", "check_baseline"]

@@ -1,0 +1,122 @@
+"""Every threshold applied to each of its groups, and the summaries beside them."""
+
+from collections.abc import Iterator, Mapping
+
+from evalspec.gates.baseline import Pairing
+from evalspec.gates.cell import Cell, UndefinedError
+from evalspec.gates.gate import apply_drop, judged, out_of_reach, unjudged
+from evalspec.gates.outcomes import Series
+from evalspec.gates.table import Table, definition
+from evalspec.plan import ALL_SCORERS, Threshold
+from evalspec.results import ErrorEntry, Gate, Rules, ScorerSummary
+from evalspec.stats.exact import as_float
+
+Expected = Mapping[str | None, int]
+
+
+class Judging:
+    """`errors` gathers the thresholds that could not be judged."""
+
+    def __init__(
+        self,
+        rules: Rules,
+        table: Table,
+        pairing: Pairing | None,
+        *,
+        errored: set[Series],
+        partial: bool,
+        unfinished: bool,
+        expected: Expected | None,
+    ) -> None:
+        self._rules, self._table, self._pairing, self._errored = rules, table, pairing, errored
+        self._partial, self._unfinished, self._expected = partial, unfinished, expected or {}
+        self.errors: list[ErrorEntry] = []
+        self._members: dict[str | None, list[str | None]] = {name: [] for name in (None, *rules.groups)}
+        for group in sorted({*table.cells, *self._expected}, key=lambda group: group or ""):
+            self._members.setdefault(definition(group), []).append(group)
+
+    def gates(self) -> list[Gate]:
+        gates = [gate for threshold in self._rules.thresholds for gate in self._gates_of(threshold)]
+        decisive = any(gate.level == "error" and gate.status != "skipped" for gate in gates)
+        if not decisive and not self.errors:
+            message = "no threshold that can fail the run had a row to judge. Select more rows."
+            self.errors.append(ErrorEntry(None, None, message))
+        return gates
+
+    def summaries(self) -> Iterator[ScorerSummary]:
+        names = list(self._rules.scorers)
+        if any(rule.returns == "boolean" for rule in self._rules.scorers.values()):
+            names.append(ALL_SCORERS)
+        for name in names:
+            for members in self._members.values():
+                yield from (self._summary(Series(name), group) for group in members)
+
+    def _gates_of(self, threshold: Threshold) -> Iterator[Gate]:
+        series = Series.of(threshold)
+        groups = self._members[threshold.group] or [threshold.group]
+        cells = [self._cell(series, group) for group in groups]
+        judged_somewhere = any(cell.rows for cell in cells) or any(map(self._remaining, groups))
+        for group, cell in zip(groups, cells, strict=True):
+            if self._unfinished:
+                yield unjudged(threshold, group, cell, "error", "the run is incomplete")
+            elif series in self._errored:
+                yield unjudged(threshold, group, cell, "error", "a row has no verdict")
+            elif remaining := self._remaining(group):
+                missed = out_of_reach(threshold, group, cell, remaining)
+                yield missed or unjudged(threshold, group, cell, "skipped", "the run stopped early")
+            elif cell.rows:
+                yield self._measured(threshold, group, cell)
+            else:
+                cause = "the scorer skipped every row" if cell.skipped else "it has no rows"
+                if judged_somewhere or self._partial:
+                    yield unjudged(threshold, group, cell, "skipped", cause)
+                else:
+                    remedy = "Check its `when`" if cell.skipped else "Check the group's condition"
+                    yield self._error(threshold, group, cell, f"has nothing to judge: {cause}. {remedy}")
+
+    def _measured(self, threshold: Threshold, group: str | None, cell: Cell) -> Gate:
+        try:
+            gate = judged(threshold, group, cell)
+        except UndefinedError as error:
+            return self._error(threshold, group, cell, f"is undefined: {error}")
+        if self._pairing and threshold.max_drop is not None and gate.value is not None:
+            if (drop := self._pairing.drop(threshold, group)) is None:
+                gate.note = "the baseline has no such value for these rows"
+            else:
+                apply_drop(gate, threshold, threshold.max_drop, drop)
+        return gate
+
+    def _error(self, threshold: Threshold, group: str | None, cell: Cell, problem: str) -> Gate:
+        place = f"the threshold on {threshold.metric}" + (f" in {group}" if group else "")
+        self.errors.append(ErrorEntry(None, threshold.scorer, f"{place} {problem}."))
+        return unjudged(threshold, group, cell, "error", problem.partition(": ")[2].partition(". ")[0])
+
+    def _summary(self, series: Series, group: str | None) -> ScorerSummary:
+        cell = self._cell(series, group)
+        summary = ScorerSummary(
+            scorer=series.scorer,
+            group=group,
+            mean=None,
+            interval=None,
+            skipped=cell.skipped,
+            errors=cell.errors,
+        )
+        sample, given = cell.sample("min"), cell.results - cell.skipped - cell.errors
+        if cell.boolean:
+            summary.passed = sum(count * row.count(True) for row, count in sample.kept.items())
+            summary.failed = given - summary.passed
+        else:
+            summary.failed, summary.scored = cell.not_produced, given - cell.not_produced
+        incomplete = self._unfinished or series in self._errored or self._remaining(group)
+        if cell.rows and not incomplete and not cell.lacks_numbers:
+            summary.mean, summary.interval = as_float(sample.mean()), cell.interval("min")
+        if group is None:
+            summary.flipped = tuple(sorted(self._table.flipped[series]))
+        return summary
+
+    def _cell(self, series: Series, group: str | None) -> Cell:
+        cells = self._table.cells.get(group)
+        return cells[series] if cells else Cell(self._rules, series)
+
+    def _remaining(self, group: str | None) -> int:
+        return self._table.remaining(group, self._expected)

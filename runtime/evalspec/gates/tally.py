@@ -1,0 +1,132 @@
+"""Results go in as they arrive, and the verdict comes out."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from evalspec.gates.baseline import Pairing
+from evalspec.gates.cell import UndefinedError, is_percentile
+from evalspec.gates.faults import errors_of
+from evalspec.gates.gate import judged, out_of_reach
+from evalspec.gates.judging import Expected, Judging
+from evalspec.gates.outcomes import ERROR, SKIPPED, OutcomeReader, Series
+from evalspec.gates.table import Table, definition
+from evalspec.plan import Threshold
+from evalspec.results import ErrorEntry, Gate, Report, RowResult, Rules, ScorerSummary, Verdict
+
+
+class Judgement(Struct):
+    verdict: Verdict | None
+    gates: list[Gate]
+    summaries: list[ScorerSummary]
+    errors: list[ErrorEntry]
+    uncalled_tools: tuple[str, ...]
+
+
+class Tally:
+    def __init__(self, rules: Rules, baseline: Report | None = None) -> None:
+        self._rules = rules
+        self._reader = OutcomeReader(rules)
+        series = self._reader.series
+        self._table = Table(rules, series)
+        self._pairing = baseline and Pairing(baseline, rules, series)
+        self._all_skipped = (SKIPPED,) * len(series)
+        self._results = 0
+        self._errors: list[tuple[int, ErrorEntry]] = []
+        self._errored: set[Series] = set()
+        self._uncalled = {tool for rule in rules.scorers.values() for tool in rule.tools}
+        self._saw_calls = False
+        self._decisive: dict[str | None, list[Threshold]] = {}
+        for threshold in rules.thresholds:
+            if threshold.level == "error":
+                self._decisive.setdefault(threshold.group, []).append(threshold)
+        self._next_check: dict[tuple[Threshold, str | None], int] = {}
+        self._doomed = False
+
+    def add(self, result: RowResult) -> None:
+        self._results += 1
+        outcomes = self._reader.read(result)
+        self._table.add(result.id, (result.groups, outcomes))
+        if ERROR in outcomes:
+            by_series = dict(zip(self._reader.series, outcomes, strict=True))
+            self._errored.update(series for series, outcome in by_series.items() if outcome == ERROR)
+            self._errors += [(result.position, each) for each in errors_of(result, by_series, self._rules)]
+        elif outcomes == self._all_skipped:
+            message = (
+                "every scorer skipped this row, so nothing checks it. Widen a `when`, or remove the row."
+            )
+            self._errors.append((result.position, ErrorEntry(result.id, None, message)))
+        if self._pairing:
+            self._pairing.add(result.id, (result.groups, outcomes))
+        if self._uncalled and result.output and (calls := result.output.tool_calls) is not None:
+            self._saw_calls = True
+            self._uncalled.difference_update([call.name for call in calls])
+
+    def doomed(self, expected: Expected) -> bool:
+        """Whether some gate is missed whatever the remaining results are."""
+        self._table.settle()
+        while self._table.changed and not self._doomed:
+            group = self._table.changed.pop()
+            thresholds = self._decisive.get(definition(group), ()) if group in expected else ()
+            remaining = self._table.remaining(group, expected)
+            self._doomed = any(self._is_lost(threshold, group, remaining) for threshold in thresholds)
+        return self._doomed
+
+    def _is_lost(self, threshold: Threshold, group: str | None, remaining: int) -> bool:
+        series = Series.of(threshold)
+        cell = self._table.cells[group][series]
+        if series in self._errored or not cell.rows:
+            return False
+        if not remaining:
+            try:
+                return judged(threshold, group, cell).status == "failed"
+            except UndefinedError:
+                return False
+        if is_percentile(threshold.metric):
+            # Ranking takes time in proportion to the distinct scores, so it is done ever more rarely.
+            if cell.rows < self._next_check.get((threshold, group), 0):
+                return False
+            self._next_check[threshold, group] = cell.rows + len(cell.sample("min").kept) // 16
+        return out_of_reach(threshold, group, cell, remaining) is not None
+
+    def judge(
+        self,
+        *,
+        partial: bool = False,
+        shard: bool = False,
+        errors: Sequence[ErrorEntry] = (),
+        expected: Expected | None = None,
+    ) -> Judgement:
+        """Ends the tally. `errors` are the run's own; `expected` says that `doomed` stopped it."""
+        run_errors = list(errors)
+        if not self._results and not run_errors and not shard:
+            remedy = "Select more rows" if partial else "Add rows to the dataset"
+            run_errors.append(ErrorEntry(None, None, f"there are no rows to judge. {remedy}."))
+        if expected is not None and self._results >= expected.get(None, 0):
+            expected = None
+        self._table.settle()
+        # The bounds of a stopped run hold only while its half-done rows count as still to come.
+        if expected is None:
+            self._table.close_rows()
+        judging = Judging(
+            self._rules,
+            self._table,
+            self._pairing if expected is None else None,
+            errored=self._errored,
+            partial=partial,
+            unfinished=bool(run_errors),
+            expected=expected,
+        )
+        gates = [] if shard else judging.gates()
+        self._table.close_rows()
+        complete = not (run_errors or shard or expected)
+        if complete and self._pairing and (problem := self._pairing.problem(partial=partial)):
+            run_errors.append(ErrorEntry(None, None, f"against the baseline, {problem}."))
+        found = run_errors + [entry for _, entry in sorted(self._errors, key=lambda pair: pair[0])]
+        found += judging.errors
+        missed = any(gate.status == "failed" for gate in gates)
+        if expected and not missed and not found:
+            found.append(ErrorEntry(None, None, "the run stopped before its last row. Use --resume."))
+        verdict: Verdict = "error" if found else "failed" if missed else "passed"
+        uncalled = tuple(sorted(self._uncalled)) if self._saw_calls and complete else ()
+        return Judgement(None if shard else verdict, gates, list(judging.summaries()), found, uncalled)

@@ -1,0 +1,1 @@
+"""Statistics in pure Python. Nothing here knows of suites or reports."""

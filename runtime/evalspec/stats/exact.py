@@ -1,0 +1,23 @@
+"""Numbers as the decimals that they were written as, so that three scores of 0.7 have the mean 0.7."""
+
+import sys
+from decimal import MAX_PREC, Context, Decimal
+from fractions import Fraction
+
+UNROUNDED = Context(prec=MAX_PREC)
+
+
+def as_decimal(number: float) -> Decimal:
+    return Decimal(repr(number) if isinstance(number, float) else number)
+
+
+def exact(number: float) -> Fraction:
+    return Fraction(as_decimal(number))
+
+
+def as_float(number: Fraction) -> float:
+    """The nearest finite float."""
+    try:
+        return float(number)
+    except OverflowError:
+        return sys.float_info.max if number > 0 else -sys.float_info.max
