@@ -36,6 +36,10 @@ class Options:
         """An option of any shape, with its strings rendered for a row. In a `url`, row values are escaped."""
         return self._compile(self.source[name], (*self._path, name), url)
 
+    def varies(self, name: str) -> bool:
+        """Whether a text option remains to be rendered. If not, its source is final, whatever it holds."""
+        return (*self._path, name) in self._step.templates
+
     def text(self, name: str) -> Callable[[Scope], str]:
         render = self.template(name)
         return lambda scope: as_text(render(scope))
