@@ -1,0 +1,1 @@
+"""Talking to models over the Chat Completions protocol, and to targets over several turns."""

@@ -1,0 +1,119 @@
+"""Asks a model, or a jury of models, for a verdict."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+from evalspec.chat.completions import ChatModel, Message
+from evalspec.chat.rubric import Rubric
+from evalspec.chat.verdicts import Scale, UnusableReplyError
+from evalspec.errors import RowError
+from evalspec.kinds import Case, Context, Finding, Judge, Options
+from evalspec.results import Vote, total_usage
+from evalspec.templates import as_text
+
+
+def build(options: Options, context: Context) -> Judge:
+    return _ModelJudge(options, context)
+
+
+class _ModelJudge(Judge):
+    def __init__(self, options: Options, context: Context) -> None:
+        self._scale = Scale(options)
+        self._jury = "jury" in options
+        self._models = _jurors(options, context) if self._jury else [ChatModel(options, context)]
+        self._settings = [model.settings for model in self._models]
+        instruction = self._scale.instruction
+        self._messages = (
+            Rubric(options, instruction).messages if "rubric" in options else _prompt(options, instruction)
+        )
+
+    def request(self, case: Case) -> Any:
+        return {"models": self._settings, "messages": self._messages(case)}
+
+    async def call(self, request: Any) -> Finding:
+        if not self._jury:
+            return await self._ask(self._models[0], request["messages"])
+        asked = (self._ask_juror(model, request["messages"]) for model in self._models)
+        replies = await asyncio.gather(*asked, return_exceptions=True)
+        if errors := [reply for reply in replies if isinstance(reply, BaseException)]:
+            # An error that stops the run comes before one that costs this row its verdict.
+            raise min(errors, key=lambda error: isinstance(error, RowError))
+        findings = [reply for reply in replies if isinstance(reply, Finding)]
+        votes = [
+            Vote(model.name, each.value, each.reason)
+            for model, each in zip(self._models, findings, strict=True)
+        ]
+        value, reason = _median(votes) if self._scale.range else _most_votes(votes)
+        return Finding(value, reason, votes, total_usage(each.usage for each in findings))
+
+    async def _ask_juror(self, model: ChatModel, messages: list[Message]) -> Finding:
+        try:
+            return await self._ask(model, messages)
+        except RowError as error:
+            raise RowError(f"the juror {model.name} did not vote: {error}") from error
+
+    async def _ask(self, model: ChatModel, messages: list[Message]) -> Finding:
+        usages = []
+        for _ in range(2):
+            completion = await model.complete(messages, response_format=self._scale.response_format)
+            usages.append(completion.usage)
+            if completion.unfinished:
+                problem, complaint = completion.unfinished, "was cut off. Keep the reason to one sentence"
+            else:
+                try:
+                    value, reason = self._scale.read(completion.text)
+                    return Finding(value, reason, usage=total_usage(usages))
+                except UnusableReplyError as error:
+                    problem, complaint = (
+                        f"{error}. Use a model with structured output, or a clearer prompt",
+                        str(error),
+                    )
+            messages = [
+                *messages,
+                {"role": "assistant", "content": completion.text or "(nothing)"},
+                {"role": "user", "content": f"That reply {complaint}. {self._scale.instruction}"},
+            ]
+        raise RowError(
+            f"{model.name} was asked twice and gave no verdict: its reply {problem}. "
+            f"It wrote: {model.connection.excerpt(completion.text)}"
+        )
+
+
+def _prompt(options: Options, instruction: str) -> Callable[[Case], list[Message]]:
+    render = options.text("prompt")
+    return lambda case: [
+        {"role": "system", "content": instruction},
+        {"role": "user", "content": render(case.scope)},
+    ]
+
+
+def _jurors(options: Options, context: Context) -> list[ChatModel]:
+    return [
+        ChatModel(options.within("jury", index), context, parent=options)
+        if isinstance(juror, dict)
+        else ChatModel(options, context, name=juror)
+        for index, juror in enumerate(options["jury"])
+    ]
+
+
+def _most_votes(votes: list[Vote]) -> tuple[bool | float, str]:
+    (value, count), *others = Counter(vote.value for vote in votes).most_common()
+    if others and others[0][1] == count:
+        raise RowError(f"the jury is tied ({_tally(votes)}). Add a juror, or make the rubric more precise.")
+    reason = next(vote.reason for vote in votes if vote.value == value)
+    return value, f"{count} of {len(votes)} jurors: {reason}"
+
+
+def _median(votes: list[Vote]) -> tuple[float, str]:
+    ranked = sorted(votes, key=lambda vote: vote.value)
+    low, high = ranked[(len(votes) - 1) // 2], ranked[len(votes) // 2]
+    # In decimals, so that halfway between 0.1 and 0.7 meets a cutoff of 0.4.
+    value = float((Decimal(str(low.value)) + Decimal(str(high.value))) / 2)
+    return value, f"the median of {_tally(votes)}: {low.reason}"
+
+
+def _tally(votes: list[Vote]) -> str:
+    return ", ".join(f"{vote.model} {as_text(vote.value)}" for vote in votes)

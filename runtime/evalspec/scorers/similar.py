@@ -1,0 +1,73 @@
+"""How close the answer is to an expected text: in characters, or in meaning."""
+
+from collections.abc import Callable
+from math import fsum, hypot
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from evalspec.chat.completions import read_usage
+from evalspec.chat.connection import Connection
+from evalspec.errors import RowError
+from evalspec.kinds import Case, Check, Context, Finding, Judge, Options
+
+Texts = Callable[[Case], tuple[str, str]]
+
+
+def build(options: Options, context: Context) -> Check | Judge:
+    render = options.text("expected")
+    fold = str.casefold if options["ignore_case"] else str
+
+    def texts(case: Case) -> tuple[str, str]:
+        expected = render(case.scope).strip()
+        if not expected:
+            raise RowError("`expected` is blank for this row. Fill it in, or skip the row with `when`.")
+        return fold(case.answer.strip()), fold(expected)
+
+    return _Embeddings(options, context, texts) if "model" in options else _edit_distance(texts)
+
+
+def _edit_distance(texts: Texts) -> Check:
+    from rapidfuzz.distance import Levenshtein
+
+    def check(case: Case) -> Finding:
+        answer, expected = texts(case)
+        edits, length = Levenshtein.distance(answer, expected), max(len(answer), len(expected))
+        return Finding((length - edits) / length, f"edit distance {edits} over {length} characters")
+
+    return check
+
+
+class _Embedding(Struct):
+    embedding: list[float]
+
+
+class _Reply(Struct):
+    data: Annotated[list[_Embedding], Meta(min_length=2, max_length=2)]
+    usage: dict[str, Any] | None = None
+
+
+class _Embeddings(Judge):
+    def __init__(self, options: Options, context: Context, texts: Texts) -> None:
+        self._connection = Connection(options, context)
+        self._model = str(options["model"])
+        self._texts = texts
+
+    def request(self, case: Case) -> Any:
+        body = {"model": self._model, "input": list(self._texts(case)), "encoding_format": "float"}
+        return {"base_url": self._connection.base_url, "body": body}
+
+    async def call(self, request: Any) -> Finding:
+        if not request["body"]["input"][0]:
+            # The API refuses to embed empty text.
+            return Finding(0.0, "the answer is blank")
+        reply = await self._connection.post("embeddings", request["body"], _Reply)
+        first, second = (each.embedding for each in reply.data)
+        scale = hypot(*first) * hypot(*second)
+        if len(first) != len(second) or not scale:
+            raise RowError(f"{self._model} gave embeddings that are zero or differ in length. Check `model`.")
+        # Rounded, so that equal texts give exactly 1.
+        cosine = round(fsum(a * b for a, b in zip(first, second, strict=True)) / scale, 9)
+        return Finding(
+            cosine, f"cosine similarity {cosine:.3f} by {self._model}", usage=read_usage(reply.usage)
+        )

@@ -1,0 +1,94 @@
+"""A model behind any Chat Completions endpoint, with the loop that runs its tools."""
+
+from typing import Any
+
+from evalspec.chat.completions import ChatModel, Message, whole_usage
+from evalspec.chat.tools import Toolbox
+from evalspec.errors import FatalError, RowError
+from evalspec.kinds import Context, Options, PartialOutputError, Scope, Target, build_output
+from evalspec.results import Output, Usage
+from evalspec.templates import as_text
+
+
+def build(options: Options, context: Context) -> Target:
+    if "input" in options and ("turns" in options or "user" in options):
+        raise FatalError(
+            "the target has both `input` and a conversation. Make the input the first of `turns`."
+        )
+    return _Agent(options, context)
+
+
+class _Agent(Target):
+    def __init__(self, options: Options, context: Context) -> None:
+        self._model = ChatModel(options, context)
+        self._toolbox = Toolbox(options, context)
+        self._offer = {"tools": self._toolbox.definitions} if self._toolbox.definitions else {}
+        self._max_steps: int = options["max_steps"]
+        self._system = options.text("system") if "system" in options else None
+        self._input = options.template("input") if "input" in options else None
+
+    def request(self, scope: Scope) -> Any:
+        return {
+            **self._model.settings,
+            "system": [{"role": "system", "content": self._system(scope)}] if self._system else [],
+            "messages": self._messages(scope),
+            "tools": self._toolbox.bind(scope),
+        }
+
+    def _messages(self, scope: Scope) -> Any:
+        if "turn" in scope:
+            return scope["turn"]["messages"]
+        given = self._input(scope) if self._input else scope["row"].get("messages")
+        if (
+            isinstance(given, list)
+            and given
+            and all(isinstance(each, dict) and "role" in each for each in given)
+        ):
+            return given
+        if self._input is None:
+            raise RowError(
+                'the row has no list of `messages`. Give the target an `input`, such as "{{ row.question }}".'
+            )
+        if given is None or isinstance(given, list):
+            raise RowError(
+                "the target's `input` must be text, or a list of messages that each have a `role`."
+            )
+        return [{"role": "user", "content": as_text(given)}]
+
+    async def call(self, request: Any) -> Output:
+        added: list[Message] = []
+        usages: list[Usage | None] = []
+        try:
+            await self._loop(request, added, usages)
+        except RowError as error:
+            if not added:
+                raise
+            raise PartialOutputError(str(error), _output(request, added, usages)) from error
+        return _output(request, added, usages)
+
+    async def _loop(self, request: Any, added: list[Message], usages: list[Usage | None]) -> None:
+        opening = request["system"] + request["messages"]
+        for step in range(1, self._max_steps + 1):
+            completion = await self._model.complete(opening + added, **self._offer)
+            added.append(completion.message)
+            usages.append(completion.usage)
+            if completion.unfinished:
+                # Half an answer would pass any check for what must not be said.
+                raise RowError(f"the reply of {self._model.name} {completion.unfinished}.")
+            if "tool_calls" not in completion.message:
+                return
+            if step < self._max_steps:
+                for call in completion.message["tool_calls"]:
+                    added.append(await self._toolbox.answer(call, request["tools"]))
+        raise RowError(
+            f"{self._model.name} was still calling tools after {self._max_steps} steps. "
+            "If the task needs more, raise the target's `max_steps`."
+        )
+
+
+def _output(request: Any, added: list[Message], usages: list[Usage | None]) -> Output:
+    # Answers and calls in the history that we sent are not this model's.
+    output = build_output({"messages": added})
+    output.messages = request["messages"] + added
+    output.usage = whole_usage(usages)
+    return output
