@@ -1,10 +1,16 @@
 """A row, and the error that stands in its place."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
 
 from evalspec.errors import EvalspecError
+
+MAX_DEPTH = 100
+
+Records = Iterator[tuple[int, dict[str, Any]]]
+"""Rows as a source holds them, each with the line that it starts on."""
 
 
 class Row(Struct, gc=False):
@@ -18,6 +24,9 @@ class Row(Struct, gc=False):
 
 class DatasetError(EvalspecError):
     """A file or a row that cannot be read. Lines and columns count from 1."""
+
+    index: int | None = None
+    """For rows that come from no file: which of them, counting from 0."""
 
     def __init__(
         self, message: str, file: str | None = None, line: int | None = None, column: int | None = None

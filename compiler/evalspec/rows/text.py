@@ -2,7 +2,8 @@
 
 import codecs
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from io import TextIOWrapper
 from pathlib import Path
 from typing import TextIO
 
@@ -39,7 +40,15 @@ def open_text(path: Path, encoding: str | None = None, *, limit: int | None = No
             message = f"the file is not {encoding or 'UTF-8'} text; save it as UTF-8"
             if encoding:
                 message += ", or set the dataset's `encoding` (such as cp1252 or utf-16)"
-            raise DatasetError(message, str(path)) from None
+            raise DatasetError(message, str(path), _first_bad_line(stream)) from None
+
+
+def _first_bad_line(stream: TextIOWrapper) -> int | None:
+    with suppress(UnicodeError):
+        stream.seek(0)
+        stream.reconfigure(errors="replace")
+        return next((number for number, line in enumerate(stream, 1) if "\ufffd" in line), None)
+    return None
 
 
 def check_file(path: Path, limit: int | None = None) -> None:

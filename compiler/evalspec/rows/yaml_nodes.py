@@ -11,10 +11,9 @@ from typing import Any
 import yaml
 from msgspec import Struct
 
-from evalspec.rows.model import DatasetError
+from evalspec.rows.model import MAX_DEPTH, DatasetError
 from evalspec.rows.yaml_scalars import ScalarValue, plain_value
 
-MAX_DEPTH = 100
 MAX_ALIAS_WEIGHT = 50_000_000
 """What aliases may add to a document, in characters. Each value counts as `NODE_WEIGHT` more."""
 NODE_WEIGHT = 100

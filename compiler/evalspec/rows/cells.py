@@ -1,0 +1,104 @@
+"""The conversions that `columns` asks for. Each raises ValueError with the remedy."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import msgspec
+from msgspec import UNSET
+
+from evalspec.plan.model import ColumnType
+
+Converter = Callable[[Any], Any]
+"""Gives UNSET for a value that is missing."""
+
+_BOOLEANS = {
+    **dict.fromkeys(("true", "yes", "y", "t", "1", "1.0"), True),
+    **dict.fromkeys(("false", "no", "n", "f", "0", "0.0"), False),
+}
+_PLAIN = re.compile(r"[-+]?(?:([0-9]{1,300})|(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)")
+_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:(?:,[0-9]{3})+\.[0-9]+|(?:,[0-9]{3}){2,})")
+_DECIMAL_COMMA = re.compile(r"[-+]?(?:[0-9]+|[1-9][0-9]{0,2}(?:[. \xa0\u202f][0-9]{3})+),[0-9]+")
+_EITHER_MARK = re.compile(r"([-+]?[1-9][0-9]{0,2})([.,])([0-9]{3})")
+
+
+def converters(columns: Mapping[str, ColumnType], *, semicolons: bool = False) -> list[tuple[str, Converter]]:
+    by_type: dict[ColumnType, Converter] = {
+        "text": _text,
+        "number": _semicolon_number if semicolons else _number,
+        "boolean": _boolean,
+        "list": _list,
+        "json": _json,
+    }
+    return [(name, by_type[kind]) for name, kind in columns.items()]
+
+
+def _text(value: Any) -> Any:
+    return value if value is None or type(value) is str else msgspec.json.encode(value).decode()
+
+
+def _number(value: Any) -> Any:
+    if type(value) is int or type(value) is float:
+        return value
+    if value is None:
+        return UNSET
+    if type(value) is str:
+        text = value.strip().replace("\N{MINUS SIGN}", "-")
+        if not text:
+            return UNSET
+        if plain := _PLAIN.fullmatch(text):
+            if math.isfinite(number := int(text) if plain[1] else float(text)):
+                return number
+        elif _GROUPED.fullmatch(text):
+            return _number(text.replace(",", ""))
+        _refuse_either_mark(text)
+    raise ValueError("is no number; write digits and a decimal point, as in 1234.5, or leave it blank")
+
+
+def _semicolon_number(value: Any) -> Any:
+    """Spreadsheets separate cells with semicolons where the comma is the decimal mark."""
+    if type(value) is str:
+        text = value.strip().replace("\N{MINUS SIGN}", "-")
+        _refuse_either_mark(text)
+        if _DECIMAL_COMMA.fullmatch(text):
+            return _number(re.sub(r"[.\s]", "", text).replace(",", "."))
+    return _number(value)
+
+
+def _refuse_either_mark(text: str) -> None:
+    if parts := _EITHER_MARK.fullmatch(text):
+        whole, _, rest = parts.groups()
+        raise ValueError(f"could be two numbers; write {whole}{rest} or {whole}.{rest}0")
+
+
+def _boolean(value: Any) -> Any:
+    word = "" if value is None else str(value).strip().lower()
+    if not word:
+        return UNSET
+    if word not in _BOOLEANS:
+        raise ValueError("is no boolean; write true or false, yes or no, 1 or 0, or leave it blank")
+    return _BOOLEANS[word]
+
+
+def _list(value: Any) -> Any:
+    if type(value) is str:
+        if value.lstrip().startswith(("[", "{")):
+            value = _json(value)
+        else:
+            return [item for part in value.split(",") if (item := part.strip())]
+    if type(value) is dict:
+        raise ValueError("is an object, not a list; put it in [brackets], or declare the column as json")
+    return value if type(value) is list else [] if value is None else [value]
+
+
+def _json(value: Any) -> Any:
+    if type(value) is not str:
+        return UNSET if value is None else value
+    if not value.strip():
+        return UNSET
+    try:
+        return msgspec.json.decode(value)
+    except (msgspec.DecodeError, RecursionError) as error:
+        cause = str(error).removeprefix("JSON is malformed: ")
+        raise ValueError(f'is no JSON ({cause}); write it with straight double quotes, as in ["a"]') from None

@@ -1,0 +1,41 @@
+"""YAML files: a list of rows, a mapping that holds one, or a document for each row."""
+
+from collections.abc import Collection
+from typing import Any
+
+from evalspec.rows.json_file import not_a_row, only_list
+from evalspec.rows.model import Records
+from evalspec.rows.yaml_nodes import Mapping, Node, Scalar, Sequence, compose_all, to_value
+
+MAX_BYTES = 20_000_000
+
+
+def yaml_records(source: str, text_columns: Collection[str], id_column: str) -> Records:
+    documents = list(compose_all(source))
+    if len(documents) == 1 and isinstance(top := documents[0], Mapping):
+        lists = {
+            key: node
+            for key, node in top.values.items()
+            if isinstance(node, Sequence) and node.items and isinstance(node.items[0], Mapping)
+        }
+        documents = [lists[only_list(lists)]]
+    for document in documents:
+        for node in document.items if isinstance(document, Sequence) else [document]:
+            if not isinstance(node, Mapping):
+                raise not_a_row(to_value(node), node.line)
+            yield node.line, row_value(node, text_columns, id_column)
+
+
+def row_value(row: Mapping, text_columns: Collection[str], id_column: str) -> dict[str, Any]:
+    """`to_value`, except that `1.10` stays as typed in a text column and in an id."""
+
+    def cell(name: str, node: Node) -> Any:
+        if name == "inputs" and isinstance(node, Mapping):
+            return row_value(node, text_columns, id_column)
+        if isinstance(node, Scalar) and node.value is not None:
+            is_fraction = isinstance(node.value, float) and not node.text.endswith(".0")
+            if name in text_columns or (name == id_column and is_fraction):
+                return node.text
+        return to_value(node)
+
+    return {name: cell(name, node) for name, node in row.values.items()}
