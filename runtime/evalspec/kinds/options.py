@@ -1,11 +1,13 @@
 """A step's options, as values and as functions of a row."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from evalspec.kinds.protocols import Scope
 from evalspec.plan import OptionPath, Step
 from evalspec.templates import as_text, compile_template
+
+T = TypeVar("T")
 
 
 class Options:
@@ -44,8 +46,22 @@ class Options:
         render = self.template(name)
         return lambda scope: as_text(render(scope))
 
+    def parsed(self, name: str, parse: Callable[[Any], T]) -> Callable[[Scope], T]:
+        """An option put through `parse`: for each row, or here and now if no row can change it."""
+        render = self.template(name)
+        if self.varies(name):
+            return lambda scope: parse(render(scope))
+        value = parse(render(self._constants))
+        return lambda scope: value
+
+    def varies(self, name: str) -> bool:
+        return name in self and self._has_templates((*self._path, name))
+
+    def _has_templates(self, path: OptionPath) -> bool:
+        return any(template[: len(path)] == path for template in self._step.templates)
+
     def _compile(self, value: Any, path: OptionPath, url: bool) -> Callable[[Scope], Any]:
-        if not any(template[: len(path)] == path for template in self._step.templates):
+        if not self._has_templates(path):
             return lambda scope: value
         if isinstance(value, dict):
             fields = {key: self._compile(each, (*path, key), url) for key, each in value.items()}
