@@ -1,4 +1,4 @@
-"""Phone numbers. A stretch of digits is one by its country code, by its grouping or by the words before it."""
+"""Phone numbers. Digits count as one by their country code, their grouping or the words before them."""
 
 import re
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ def find_phones(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _phones_in(stretch: str, text: str, offset: int) -> Iterator[tuple[int, int]]:
-    """A stretch may hold more than a number, as in `94105 415-555-0132 24 hours`, so its parts are tried too."""
+    """Parts are tried too: a stretch may hold more than a number, as in `94105 415-555-0132 24 hours`."""
     chunks = list(_CHUNK().finditer(stretch))
     taken = 0
     for first, chunk in enumerate(chunks):

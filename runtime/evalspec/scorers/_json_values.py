@@ -1,0 +1,66 @@
+"""Reads JSON from an answer, and compares JSON values: true is not 1, "7" is not 7, and 7 is 7.0."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import msgspec
+from msgspec import UNSET
+
+from evalspec.errors import NotProducedError
+from evalspec.scorers._text import quote
+
+Path = tuple[str | int, ...]
+Difference = tuple[Path, Any, Any]
+"""Where, what was expected and what is there. An absent key is UNSET."""
+
+_FENCE_OPENING = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+(?:json5?c?)?", re.IGNORECASE)
+
+
+def read_json(answer: str, *, allow_fence: bool = True) -> Any:
+    text = answer.strip()
+    if (opening := _FENCE_OPENING.match(text)) and text.endswith(opening[1], opening.end()):
+        if not allow_fence:
+            raise NotProducedError("the answer is a code block, not bare JSON")
+        text = text[opening.end() : -len(opening[1])]
+    try:
+        return msgspec.json.decode(text)
+    except (ValueError, msgspec.DecodeError, RecursionError) as error:
+        cause = str(error).removeprefix("JSON is malformed: ")
+        raise NotProducedError(f"the answer is not JSON: {cause} in {quote(text, 40)}") from None
+
+
+def differences(
+    expected: Any, actual: Any, exact: bool, ignored: Collection[str] = (), path: Path = ()
+) -> Iterator[Difference]:
+    """Unless `exact`, an object may have further keys. Lists are compared item by item."""
+    kind = type(expected)
+    if kind is dict and type(actual) is dict:
+        for key, value in expected.items():
+            other = actual.get(key, UNSET)
+            if key not in ignored and not (type(value) is str and value == other):
+                yield from differences(value, other, exact, ignored, (*path, key))
+        if exact:
+            for key, other in actual.items():
+                if key not in expected and key not in ignored:
+                    yield (*path, key), UNSET, other
+    elif kind is list and type(actual) is list and len(expected) == len(actual):
+        for index, value in enumerate(expected):
+            yield from differences(value, actual[index], exact, ignored, (*path, index))
+    elif expected != actual or (kind is bool) != (type(actual) is bool):
+        yield path, expected, actual
+
+
+def describe(difference: Difference) -> str:
+    path, expected, actual = difference
+    if actual is UNSET:
+        return f"{place(path)} is missing"
+    if expected is UNSET:
+        return f"{place(path)} is not expected"
+    if type(expected) is list and type(actual) is list:
+        return f"{place(path)} is a list of {len(actual)}, not {len(expected)}"
+    return f"{place(path)} is {quote(actual, 60)}, not {quote(expected, 60)}"
+
+
+def place(path: Path) -> str:
+    return "".join(f"[{step}]" if type(step) is int else f".{step}" for step in path).removeprefix(".")

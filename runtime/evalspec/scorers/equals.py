@@ -1,0 +1,61 @@
+"""Passes an answer that is the expected text, or the expected JSON."""
+
+from contextlib import suppress
+from typing import Any
+
+from evalspec.errors import NotProducedError
+from evalspec.kinds import Case, Check, Context, Finding, Options
+from evalspec.scorers._json_values import describe, differences, read_json
+from evalspec.scorers._text import fold, not_blank, quote
+
+
+def build(options: Options, context: Context) -> Check:
+    ignore_case = options["ignore_case"]
+
+    def parse(value: Any) -> tuple[Any, str]:
+        return value, fold(not_blank(value).strip(), ignore_case)
+
+    expected_for = options.parsed("expected", parse)
+
+    def check(case: Case) -> Finding:
+        expected, folded = expected_for(case.scope)
+        answer = case.answer.strip()
+        if isinstance(expected, dict | list):
+            actual = read_json(answer)
+            if ignore_case:
+                expected, actual = _caseless(expected), _caseless(actual)
+            if difference := next(differences(expected, actual, True, path=("answer",)), None):
+                return Finding(False, describe(difference))
+        elif fold(answer, ignore_case) != folded and not _spells(answer, expected):
+            return Finding(False, _contrast(answer, not_blank(expected).strip(), ignore_case))
+        return Finding(True, f"the answer is {quote(answer)}")
+
+    return check
+
+
+def _spells(answer: str, expected: Any) -> bool:
+    """A column of numbers or booleans has lost its spelling: 7 may have been `7.0`, and true `True`."""
+    if type(expected) is bool:
+        return answer.lower() == str(expected).lower()
+    if type(expected) is not str:
+        with suppress(NotProducedError):
+            return not any(differences(expected, read_json(answer), True))
+    return False
+
+
+def _caseless(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _caseless(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_caseless(each) for each in value]
+    return fold(value, True) if isinstance(value, str) else value
+
+
+def _contrast(answer: str, expected: str, ignore_case: bool) -> str:
+    """Long texts are quoted from just before the place where they part."""
+    if len(answer) > 60 and len(expected) > 60:
+        pairs = zip(fold(answer, ignore_case), fold(expected, ignore_case), strict=False)
+        shared = next((n for n, (a, b) in enumerate(pairs) if a != b), min(len(answer), len(expected)))
+        if shared > 60:
+            answer, expected = "…" + answer[shared - 20 :], "…" + expected[shared - 20 :]
+    return f"the answer is {quote(answer)}, not {quote(expected)}"

@@ -1,0 +1,19 @@
+"""Passes an answer in which a regular expression matches."""
+
+from evalspec.expr.patterns import search
+from evalspec.kinds import Case, Check, Context, Finding, Options
+from evalspec.scorers._patterns import pattern_option
+from evalspec.scorers._text import quote
+
+
+def build(options: Options, context: Context) -> Check:
+    pattern_for = pattern_option(options)
+    flags = "(?i)" if options["ignore_case"] else ""
+
+    def check(case: Case) -> Finding:
+        pattern = pattern_for(case.scope)
+        if match := search(flags + pattern, case.answer):
+            return Finding(True, f"{quote(match[0]) if match[0] else 'the answer'} matches /{pattern}/")
+        return Finding(False, f"nothing matches /{pattern}/")
+
+    return check

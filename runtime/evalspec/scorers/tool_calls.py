@@ -1,0 +1,125 @@
+"""Compares the agent's tool calls with the expected and the forbidden ones."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from evalspec.errors import NotProducedError, RowError
+from evalspec.kinds import Case, Check, Context, Finding, Options, Scope
+from evalspec.results import ToolCall
+from evalspec.scorers import _call_reasons as reasons
+from evalspec.scorers._call_specs import Comparison, is_incomplete, parse_calls, signature
+from evalspec.scorers._matching import pair_in_any_order, pair_in_order
+
+Extras = bool | frozenset[str]
+"""Whether calls may be extra, or the tools whose calls may."""
+
+_SUBSET, _LENIENT_SUBSET = Comparison(), Comparison(lenient=True)
+
+
+def build(options: Options, context: Context) -> Check:
+    order, partial_credit = options["order"], options["partial_credit"]
+    pair = pair_in_any_order if order == "any" else pair_in_order
+    strict = Comparison(options["match_arguments"] == "exact", frozenset(options.get("ignore_keys", ())))
+    lenient = replace(strict, lenient=True)
+    expected_for, forbidden_for = _calls_option(options, "expected"), _calls_option(options, "forbidden")
+    extras_for: Callable[[Scope], Extras] = (
+        options.parsed("allow_extra", _extras) if "allow_extra" in options else lambda scope: order != "exact"
+    )
+
+    def rules(scope: Scope) -> tuple[list[ToolCall], list[ToolCall], Extras]:
+        expected, forbidden, extras = expected_for(scope), forbidden_for(scope), extras_for(scope)
+        if extras is True and not expected and not forbidden:
+            raise RowError(
+                "no call is expected or forbidden and extra calls are allowed, so this check cannot fail. "
+                "Set `allow_extra: false` to demand no calls, or skip such rows with `when`."
+            )
+        return expected, forbidden, extras
+
+    if not any(map(options.varies, ("expected", "forbidden", "allow_extra"))):
+        rules({})
+
+    def check(case: Case) -> Finding:
+        expected, forbidden, extras = rules(case.scope)
+        calls = case.tool_calls
+        if forbidden and (offence := _forbidden_call(forbidden, calls)):
+            return Finding(0.0 if partial_credit else False, offence)
+        pairs = pair(_fits(expected, calls, strict))
+        surplus = _surplus(expected, calls, extras)
+        if len(pairs) < len(expected):
+            reason = reasons.unmatched(expected, calls, pairs, strict)
+            if any(map(is_incomplete, calls)):
+                possible = len(pair(_fits(expected, calls, lenient)))
+                if possible > len(pairs) and (partial_credit or (possible == len(expected) and not surplus)):
+                    raise NotProducedError(reason)
+        elif surplus:
+            used = set(pairs.values())
+            extra = [n for n, call in enumerate(calls) if call.name in surplus and n not in used]
+            reason = reasons.unexpected(calls, extra)
+        else:
+            reason = reasons.called([calls[n] for n in sorted(pairs.values())] or calls)
+        due = len(expected) + sum(surplus.values())
+        if partial_credit:
+            return Finding(len(pairs) / due if due else 1.0, reason)
+        return Finding(len(pairs) == due, reason)
+
+    return check
+
+
+def _calls_option(options: Options, name: str) -> Callable[[Scope], list[ToolCall]]:
+    if name not in options:
+        return lambda scope: []
+    key = options["arguments_key"]
+    # A blank cell forbids nothing. In `expected` it could as well mean "no calls" as "not filled in".
+    return options.parsed(
+        name, lambda value: [] if name == "forbidden" and value == "" else parse_calls(value, name, key)
+    )
+
+
+def _extras(value: Any) -> Extras:
+    if type(value) is bool:
+        return value
+    return value != "" and frozenset(call.name for call in parse_calls(value, "allow_extra"))
+
+
+def _fits(expected: list[ToolCall], calls: list[ToolCall], comparison: Comparison) -> list[int]:
+    """For each expected call, a bit for every actual call that can stand for it."""
+    positions: dict[str, list[int]] = {}
+    any_call: dict[str, int] = {}
+    for index, call in enumerate(calls):
+        positions.setdefault(call.name, []).append(index)
+        any_call[call.name] = any_call.get(call.name, 0) | 1 << index
+    return [
+        any_call.get(wanted.name, 0)
+        if wanted.arguments is UNSET and wanted.result is UNSET
+        else sum(1 << n for n in positions.get(wanted.name, ()) if comparison.fits(wanted, calls[n]))
+        for wanted in expected
+    ]
+
+
+def _surplus(expected: list[ToolCall], calls: list[ToolCall], extras: Extras) -> dict[str, int]:
+    """How many calls too many each tool got. A call with wrong arguments is a miss, and not also an extra."""
+    if extras is True:
+        return {}
+    counts = Counter(call.name for call in calls if not extras or call.name not in extras)
+    for wanted in expected:
+        counts[wanted.name] -= 1
+    return {name: count for name, count in counts.items() if count > 0}
+
+
+def _forbidden_call(forbidden: list[ToolCall], calls: list[ToolCall]) -> str | None:
+    doubt = None
+    for number, call in enumerate(calls, 1):
+        for banned in forbidden:
+            if banned.name == call.name and _LENIENT_SUBSET.fits(banned, call):
+                if _SUBSET.fits(banned, call):
+                    return f"call {number}, {signature(call)}, is forbidden"
+                doubt = (
+                    f"call {number}, {signature(call)}, lacks the arguments or result that `forbidden` reads"
+                )
+    if doubt:
+        raise NotProducedError(doubt)
+    return None
