@@ -27,7 +27,7 @@ _FREE_RATE_LIMITS = 20
 
 
 class HttpClient:
-    """Talks to the transport directly: `httpx.AsyncClient` would add cookies, and most of a call's CPU time."""
+    """Talks to the transport directly: `httpx.AsyncClient` would add cookies and double the CPU time."""
 
     def __init__(self, run: RunSettings, pacer: Pacer) -> None:
         self._run = run

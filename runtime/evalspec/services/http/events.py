@@ -43,7 +43,7 @@ def check_ending(events: list[Event], is_last: Callable[[Event], bool] | None, *
             raise BrokenReplyError(f"ended its stream with neither a `finish_reason` nor `{DONE}`")
         if not choices and not framed:
             raise BrokenReplyError(
-                "closed its stream with no sign that it was whole (if it was, describe its end in `last_event`)"
+                "closed its stream with no sign that it was whole (if it was, set `last_event`)"
             )
 
 

@@ -46,7 +46,7 @@ class Reply(msgspec.Struct):
             return self.body.decode(charset).removeprefix("\ufeff")
         except (LookupError, UnicodeError):
             raise RowError(
-                f"{self.host} sent a reply that is not {charset} text. Have it name its charset in Content-Type."
+                f"{self.host} sent a reply that is not {charset} text. Have it send UTF-8."
             ) from None
 
     @property

@@ -86,7 +86,8 @@ def _translated(error: DetailedPyreqwestError, seconds: float) -> httpx.Transpor
     causes = [each["message"] for each in error.details["causes"] or () if "://" not in each["message"]]
     cause = causes[-1] if causes else error.message
     if "client error (Connect)" in causes:
-        return httpx.ConnectError(f"could not be reached ({cause})")
+        hint = "; for a private CA, set SSL_CERT_FILE" if "UnknownIssuer" in cause else ""
+        return httpx.ConnectError(f"could not be reached ({cause}{hint})")
     if isinstance(error, TimeoutError):
         return httpx.ReadTimeout(f"gave no whole reply within {seconds:g} s (`run.timeout`)")
     return httpx.ReadError(f"broke off its reply ({cause})")

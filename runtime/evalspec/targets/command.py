@@ -1,0 +1,65 @@
+"""A program that is run for each row."""
+
+import os
+from typing import Any
+
+import msgspec
+
+from evalspec.errors import RowError
+from evalspec.kinds import Context, Options, Scope, Target, build_output
+from evalspec.results import Output
+from evalspec.services.excerpts import head
+from evalspec.services.meter import meter
+from evalspec.services.processes import run_program
+from evalspec.templates import as_text
+
+
+class CommandTarget(Target):
+    def __init__(self, options: Options, context: Context) -> None:
+        self._context = context
+        self._argv = options.template("argv")
+        self._input = options.template("input") if "input" in options else _whole_row
+        self._format = options["format"]
+        # The pipes carry UTF-8, which a Python program would not assume under every locale.
+        self._env = {**os.environ, "PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8"}
+
+    def request(self, scope: Scope) -> Any:
+        value = self._input(scope)
+        return {
+            "argv": [as_text(each) for each in self._argv(scope)],
+            "input": value if isinstance(value, str) else msgspec.json.encode(value).decode() + "\n",
+            "format": self._format,
+        }
+
+    async def call(self, request: Any) -> Output:
+        context, argv = self._context, request["argv"]
+        await context.pacer.wait()
+        meter().attempts += 1
+        stdout = await run_program(
+            argv,
+            request["input"].encode(),
+            folder=context.folder,
+            env=self._env,
+            timeout=context.plan.run.timeout,
+        )
+        try:
+            text = stdout.decode("utf-8-sig").rstrip("\r\n")
+        except UnicodeDecodeError:
+            raise RowError(f"`{argv[0]}` printed bytes that are not UTF-8. Have it print UTF-8.") from None
+        if self._format == "text":
+            # Silence is no answer: an empty one would pass every check that forbids something.
+            return build_output({"answer": text or None})
+        try:
+            return build_output(msgspec.json.decode(text, type=dict))
+        except (msgspec.DecodeError, RecursionError):
+            raise RowError(
+                f"`{argv[0]}` must print one JSON object, and its logs to stderr. "
+                f"It printed: {head(text) or 'nothing'}"
+            ) from None
+
+
+def _whole_row(scope: Scope) -> Any:
+    return scope["row"] | {"messages": scope["turn"]["messages"]} if "turn" in scope else scope["row"]
+
+
+build = CommandTarget

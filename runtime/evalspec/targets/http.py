@@ -1,0 +1,75 @@
+"""Any service that answers over HTTP, with JSON, text or a stream of events."""
+
+from typing import Any
+
+from evalspec.errors import NotProducedError, RowError
+from evalspec.expr import compile_condition, compile_expression
+from evalspec.kinds import Context, Options, Scope, Target, build_output, parse_embedded_json
+from evalspec.results import Output
+from evalspec.services.http import Event, Reply
+from evalspec.targets._bodies import Body
+from evalspec.templates import as_text
+
+
+class HttpTarget(Target):
+    def __init__(self, options: Options, context: Context) -> None:
+        self._context = context
+        self._method = options.get("method", "POST" if "body" in options else "GET")
+        self._url = options.template("url", url=True)
+        self._headers = options.template("headers") if "headers" in options else lambda scope: {}
+        self._body = Body(options) if "body" in options else None
+        self._sources = {name: options.source[name] for name in Output.__struct_fields__ if name in options}
+        self._fields = {name: compile_expression(source) for name, source in self._sources.items()}
+        self._last_event = options.source.get("last_event")
+        self._ends = compile_condition(self._last_event) if self._last_event else None
+
+    async def prepare(self) -> Any:
+        return [self._sources, self._last_event, self._context.plan.target.params]
+
+    def request(self, scope: Scope) -> Any:
+        headers = {name.lower(): as_text(value) for name, value in self._headers(scope).items()}
+        body = None
+        if self._body is not None:
+            body, headers["content-type"] = self._body.render(scope, headers.get("content-type"))
+        return {"method": self._method, "url": as_text(self._url(scope)), "headers": headers, "body": body}
+
+    async def call(self, request: Any) -> Output:
+        reply = await self._context.http.request(
+            request["method"],
+            request["url"],
+            headers=request["headers"],
+            content=request["body"],
+            is_last=self._is_last if self._ends else None,
+        )
+        fields = {"data": _parsed(reply)}
+        scope = self._context.constants | {"response": fields["data"]}
+        for name, evaluate in self._fields.items():
+            try:
+                fields[name] = evaluate(scope)
+            except (NotProducedError, RowError) as error:
+                raise RowError(
+                    f"the target's `{name}` does not fit the reply: {str(error).rstrip('.')}. "
+                    f"{reply.host} sent: {reply.excerpt}"
+                ) from None
+        return build_output(fields)
+
+    def _is_last(self, event: Event) -> bool:
+        assert self._ends is not None
+        try:
+            return self._ends(self._context.constants | {"event": event})
+        except (NotProducedError, RowError):
+            # Events differ in shape, and one without the field in question is not the last.
+            return False
+
+
+def _parsed(reply: Reply) -> Any:
+    if reply.is_stream:
+        return reply.events()
+    if not reply.body:
+        return None
+    if reply.is_json:
+        return reply.json()
+    return reply.text if "content-type" in reply.headers else parse_embedded_json(reply.text)
+
+
+build = HttpTarget

@@ -1,0 +1,95 @@
+import os
+import select
+import shutil
+import socket
+import socketserver
+import ssl
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from evalspec.errors import FatalError
+from support.server import Server
+from support.wire import fetch
+
+
+@pytest.fixture(autouse=True)
+def no_proxy_settings():
+    for name in [name for name in os.environ if name.upper().endswith("_PROXY")]:
+        del os.environ[name]
+
+
+@pytest.fixture(scope="module")
+def certificates(tmp_path_factory):
+    if not shutil.which("openssl"):
+        pytest.skip("openssl is not installed")
+    folder = tmp_path_factory.mktemp("tls")
+    (folder / "trusted").mkdir()
+    create = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
+    for options in (
+        "-subj /CN=authority -keyout ca.key -out trusted/ca.pem",
+        "-subj /CN=server -keyout server.key -out server.pem -CA trusted/ca.pem -CAkey ca.key "
+        "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE",
+    ):
+        subprocess.run(f"{create} {options}".split(), cwd=folder, check=True, capture_output=True)
+    return folder
+
+
+@pytest.fixture
+def tls_url(certificates):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificates / "server.pem", certificates / "server.key")
+    server = Server(lambda request: "secure")
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    with server:
+        yield server.url.replace("http:", "https:")
+
+
+class Tunnel(socketserver.BaseRequestHandler):
+    def handle(self):
+        address = self.request.recv(4096).split()[1].decode()
+        self.server.addresses.append(address)
+        with socket.create_connection(("127.0.0.1", int(address.split(":")[1]))) as upstream:
+            self.request.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+            other = {self.request: upstream, upstream: self.request}
+            while data := (source := select.select(other, [], [])[0][0]).recv(65536):
+                other[source].sendall(data)
+
+
+@pytest.mark.parametrize("name", ["HTTP_PROXY", "http_proxy", "ALL_PROXY"])
+def test_a_proxy_is_used_unless_the_host_is_exempt(name):
+    with Server(lambda request: "direct") as server, Server(lambda request: "proxied") as proxy:
+        os.environ[name] = proxy.url
+        assert fetch(f"{server.url}/a").json() == "proxied"
+        assert proxy.requests[0].path == f"{server.url}/a"
+        os.environ["NO_PROXY"] = "127.0.0.1"
+        assert fetch(server.url).json() == "direct"
+
+
+def test_https_goes_through_a_tunnel(tls_url, certificates):
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tunnel) as proxy:
+        proxy.addresses, proxy.daemon_threads = [], True
+        threading.Thread(target=proxy.handle_request, daemon=True).start()
+        os.environ["HTTPS_PROXY"] = f"http://127.0.0.1:{proxy.server_address[1]}"
+        os.environ["SSL_CERT_FILE"] = str(certificates / "trusted" / "ca.pem")
+        assert fetch(tls_url).json() == "secure"
+    assert proxy.addresses == [tls_url.removeprefix("https://")]
+
+
+@pytest.mark.parametrize(("name", "path"), [("SSL_CERT_FILE", "trusted/ca.pem"), ("SSL_CERT_DIR", "trusted")])
+def test_a_private_authority_is_trusted_once_it_is_named(tls_url, certificates, name, path):
+    if name == "SSL_CERT_DIR" and sys.platform != "linux":
+        pytest.skip("only Linux reads SSL_CERT_DIR")
+    with pytest.raises(FatalError, match=r"certificate.*SSL_CERT_FILE"):
+        fetch(tls_url)
+    os.environ[name] = str(certificates / path)
+    assert fetch(tls_url).json() == "secure"
+
+
+def test_missing_certificates_are_named(tls_url, tmp_path):
+    os.environ["SSL_CERT_FILE"] = str(tmp_path / "absent.pem")
+    os.environ.pop("SSL_CERT_DIR", None)
+    with pytest.raises(FatalError, match="no CA certificates"):
+        fetch(tls_url)
