@@ -1,0 +1,43 @@
+"""The expression language: parsed once, type-checked, and compiled to closures."""
+
+from evalspec.expr.canonical_form import canonical, conjuncts
+from evalspec.expr.checker import check, check_lets
+from evalspec.expr.evaluate import compile_assertions, compile_condition, compile_expression, compile_number
+from evalspec.expr.problems import Checked, Problem
+from evalspec.expr.types import (
+    ANY,
+    BOOLEAN,
+    NULL,
+    NUMBER,
+    TEXT,
+    ListOf,
+    Record,
+    Type,
+    infer_type,
+    output_type,
+    unify,
+)
+
+__all__ = [
+    "ANY",
+    "BOOLEAN",
+    "NULL",
+    "NUMBER",
+    "TEXT",
+    "Checked",
+    "ListOf",
+    "Problem",
+    "Record",
+    "Type",
+    "canonical",
+    "check",
+    "check_lets",
+    "compile_assertions",
+    "compile_condition",
+    "compile_expression",
+    "compile_number",
+    "conjuncts",
+    "infer_type",
+    "output_type",
+    "unify",
+]

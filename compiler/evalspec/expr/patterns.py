@@ -1,0 +1,73 @@
+"""Regular expressions with a time limit."""
+
+import re
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from evalspec.errors import RowError
+
+if TYPE_CHECKING:
+    from regex import Match, Pattern
+
+TIME_LIMIT = 1.0
+MAX_LENGTH = 20_000
+# The library unrolls counted repeats while it compiles, where no timeout applies.
+MAX_UNROLLED = 200_000
+
+_PIECE = r"(?s)\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{([0-9\s]++)(?:,[0-9\s]*+)?\}|."
+
+
+@lru_cache(maxsize=1024)
+def compile_pattern(pattern: str) -> "Pattern[str]":
+    """Raises RowError if it is no regular expression."""
+    import regex
+
+    if len(pattern) > MAX_LENGTH or _unrolled_size(pattern) > MAX_UNROLLED:
+        raise RowError(f"the pattern {pattern!r:.60} is too large. Shorten it, or lower its repeat counts.")
+    try:
+        return regex.compile(pattern)
+    except Exception as error:  # Odd patterns raise much besides regex.error.
+        raise RowError(f"the pattern {pattern!r:.60} is not a regular expression: {error}") from None
+
+
+def pattern_problem(pattern: str) -> str | None:
+    try:
+        compile_pattern(pattern)
+    except RowError as error:
+        return str(error)
+    return None
+
+
+def search(pattern: "str | Pattern[str]", text: str) -> "Match[str] | None":
+    compiled = compile_pattern(pattern) if isinstance(pattern, str) else pattern
+    try:
+        return compiled.search(text, timeout=TIME_LIMIT)
+    except (TimeoutError, MemoryError):
+        raise too_slow(compiled.pattern) from None
+
+
+def too_slow(pattern: str) -> RowError:
+    return RowError(
+        f"the pattern {pattern!r:.60} took more than {TIME_LIMIT:g} s. Avoid nested repeats such as (a+)+."
+    )
+
+
+def _unrolled_size(pattern: str) -> int:
+    if "{" not in pattern:
+        return len(pattern)
+    # In verbose mode a comment can hide a bracket, so there every count is taken to multiply the rest.
+    verbose = re.search(r"\(\?(#|[\w-]*x)", pattern) and "#" in pattern
+    groups, last = [0], 0
+    for piece in re.finditer(r"(?s)\{([0-9\s]+)|." if verbose else _PIECE, pattern):
+        if count := "".join((piece[1] or "").split()).lstrip("0"):
+            last = (groups[-1] if verbose else last) * (int(count[:9]) - 1)
+        elif piece[0] == "(" and not verbose:
+            groups.append(last := 0)
+        elif piece[0] == ")" and len(groups) > 1:
+            last = groups.pop()
+        elif piece[0].isspace():
+            continue
+        else:
+            last = 1
+        groups[-1] = min(groups[-1] + last, MAX_UNROLLED + 1)
+    return sum(groups)

@@ -1,0 +1,119 @@
+"""Rewrites a template's tree so that it runs through a `Rendering`, and compiles it."""
+
+from typing import Any
+
+from jinja2 import TemplateError, nodes
+from jinja2.visitor import NodeTransformer
+
+from evalspec.errors import EvalspecError, RowError
+from evalspec.expr import Problem
+from evalspec.expr.nodes import excerpt
+from evalspec.expr.problems import SourceError
+from evalspec.templates.jinja_parser import lone_expression, parse_template
+from evalspec.templates.paths import Render
+from evalspec.templates.sandbox import RENDERING, Rendering, environment
+from evalspec.templates.urls import TRUSTED, finish_url
+
+
+def compile_jinja(source: str, url: bool) -> Render:
+    tree = parse_template(source)
+    keeps_type = not url and lone_expression(source, tree) is not None
+    tree = _Rewriter(url, keeps_type).visit(tree).set_lineno(1, override=True)
+    try:
+        template = environment().from_string(tree.set_environment(environment()))
+    except (TemplateError, SyntaxError, RecursionError) as error:
+        raise SourceError(
+            Problem("syntax", f"the template cannot be compiled: {error}", 0, len(source))
+        ) from None
+
+    def render(scope: dict[str, Any]) -> Any:
+        rendering = Rendering()
+        try:
+            text = "".join(
+                template.root_render_func(template.new_context({**scope, RENDERING: rendering}, shared=True))
+            )
+        except EvalspecError:
+            raise
+        except Exception as error:  # Filters raise whatever Python does on a value of the wrong kind.
+            raise RowError(f"the template `{excerpt(source, width=60)}` failed: {error}") from None
+        return rendering.value if keeps_type else finish_url(text) if url else text
+
+    return render
+
+
+def _step(value: nodes.Expr, method: str, *arguments: Any) -> nodes.Expr:
+    given = [each if isinstance(each, nodes.Node) else nodes.Const(each) for each in (method, *arguments)]
+    return nodes.Filter(value, "_step", given, [], None, None)
+
+
+def _path(node: nodes.Node) -> tuple[str, ...]:
+    match node:
+        case nodes.Name():
+            return (node.name,)
+        case nodes.Getattr(attr=key) | nodes.Getitem(arg=nodes.Const(value=key)):
+            return (*_path(node.node), str(key))
+    return ("…",)
+
+
+class _Rewriter(NodeTransformer):
+    def __init__(self, url: bool, keeps_type: bool) -> None:
+        self.url = url
+        self.keeps_type = keeps_type
+        self.variables: dict[str, set[str]] = {}
+
+    def roots(self, node: nodes.Node) -> set[str]:
+        """The names that a value is made from. What only picks among values is not among them."""
+        match node:
+            case nodes.Name():
+                return self.variables.get(node.name, {node.name})
+            case nodes.Getitem():
+                return self.roots(node.node)
+            case nodes.CondExpr():
+                return self.roots(node.expr1) | (self.roots(node.expr2) if node.expr2 else set())
+        return set().union(*map(self.roots, node.iter_child_nodes()))
+
+    def bind(self, target: nodes.Node, roots: set[str]) -> None:
+        for name in [target, *target.find_all(nodes.Name)]:
+            if isinstance(name, nodes.Name):
+                self.variables[name.name] = self.variables.get(name.name, set()) | roots
+
+    def visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> Any:
+        match node:
+            case nodes.Output():
+                node.nodes = [self.output(child) for child in node.nodes]
+                return node
+            case nodes.Assign():
+                self.bind(node.target, self.roots(node.node))
+            case nodes.For():
+                roots, label = self.roots(node.iter), ".".join(_path(node.iter))
+                self.bind(node.target, roots)
+                self.generic_visit(node)
+                node.iter = _step(node.iter, "loop", label, tuple(roots))  # type: ignore[arg-type]
+                return node
+            case nodes.Getattr() | nodes.Getitem() if not isinstance(getattr(node, "arg", None), nodes.Slice):
+                key = node.attr if isinstance(node, nodes.Getattr) else self.visit(node.arg)
+                place = _path(node.node), tuple(self.roots(node.node))
+                return _step(self.visit(node.node), "read", key, *place)
+            case nodes.Call(node=nodes.Name(name="range")):
+                return _step(self.visit(nodes.List(node.args)), "span")
+            case nodes.Concat():
+                return _step(self.visit(nodes.List(node.nodes)), "concatenate")
+        self.generic_visit(node)
+        match node:
+            case nodes.BinExpr() if node.operator not in ("and", "or"):
+                return _step(node.left, "operate", node.operator, node.right)
+            case nodes.List() | nodes.Dict() | nodes.Getitem() | nodes.Tuple(ctx="load"):
+                return _step(node, "built")
+            case nodes.CondExpr(expr2=None):
+                node.expr2 = nodes.Const("")
+        return node
+
+    def output(self, node: nodes.Expr) -> nodes.Expr:
+        if isinstance(node, nodes.TemplateData):
+            return _step(nodes.Const(node.data), "write", False)
+        escape = self.url and not self.roots(node) <= TRUSTED
+        if escape and isinstance(node, nodes.Filter) and node.name == "urlencode" and node.node:
+            node = node.node  # It would be encoded twice.
+        return (
+            _step(self.visit(node), "keep") if self.keeps_type else _step(self.visit(node), "write", escape)
+        )
