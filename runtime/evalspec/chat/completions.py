@@ -50,19 +50,19 @@ class ChatModel:
         self, options: Options, context: Context, parent: Options | None = None, name: str | None = None
     ) -> None:
         self.name = str(options["model"] if name is None else name)
-        self.connection = Connection(options, context, parent)
+        self._connection = Connection(options, context, parent)
         self._body = (parent.get("body", {}) if parent else {}) | options.get("body", {})
         if taken := [field for field in _OUR_FIELDS if field in self._body]:
             raise FatalError(
                 f"`body` sets `{taken[0]}`, which evalspec decides itself. Remove it from `body`."
             )
-        self.settings = {"base_url": self.connection.base_url, "model": self.name, "body": self._body}
+        self.settings = {"base_url": self._connection.base_url, "model": self.name, "body": self._body}
         """What a reply depends on beside the messages. It belongs in every `request`."""
 
     async def complete(self, messages: list[Message], **defaults: Any) -> Completion:
         """`defaults` are request fields that the suite's `body` may replace."""
         body = {"model": self.name, "messages": messages, **defaults, **self._body}
-        reply = await self.connection.post("chat/completions", body, _Reply)
+        reply = await self._connection.post("chat/completions", body, _Reply)
         choice = reply.choices[0]
         unfinished = _UNFINISHED.get(choice.finish_reason or "")
         return Completion(_assistant_message(choice.message), unfinished, read_usage(reply.usage))

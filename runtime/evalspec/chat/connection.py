@@ -7,6 +7,7 @@ import msgspec
 
 from evalspec.errors import FatalError, RowError
 from evalspec.kinds import Context, Options
+from evalspec.services.excerpts import head
 from evalspec.templates import as_text
 
 OPENAI = "https://api.openai.com/v1"
@@ -42,7 +43,6 @@ class Connection:
             environment.protect(key, "api_key")
         self._headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._http = context.http
-        self._redact = environment.redact
 
     async def post(self, path: str, body: dict[str, Any], shape: type[T]) -> T:
         root, mark, query = self.base_url.partition("?")
@@ -54,13 +54,8 @@ class Connection:
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise RowError(
                 f"the reply to {path} is not in OpenAI's shape ({error}). Check `base_url` and `body`. "
-                f"The server sent: {self.excerpt(reply.text)}"
+                f"The server sent: {head(reply.text)}"
             ) from None
-
-    def excerpt(self, text: str) -> str:
-        """The start of a reply, for an error. Secrets are masked first: half of one would not be found later."""
-        masked = self._redact(text)
-        return repr(masked[:200]) + ("…" if len(masked) > 200 else "")
 
 
 def _tidy(url: object) -> str:

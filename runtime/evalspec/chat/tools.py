@@ -24,7 +24,7 @@ class Toolbox:
         return {name: tool.bind(scope) for name, tool in self._tools.items()}
 
     async def answer(self, call: dict[str, Any], bound: dict[str, Any]) -> dict[str, Any]:
-        """The message that answers a call. A mistake of the model's goes back to it, as it would in production."""
+        """The message that answers a call. The model's own mistakes go back to it, as in production."""
         name, arguments = call["function"]["name"], parse_embedded_json(call["function"]["arguments"])
         if (tool := self._tools.get(name)) is None:
             result = {"error": f"There is no tool named {name}. Tools: {', '.join(self._tools) or 'none'}."}

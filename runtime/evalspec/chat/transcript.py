@@ -38,7 +38,7 @@ class Transcript:
             return same[-1] + 1
         if not users or messages[0].get("role") == "assistant":
             return 0
-        # The agent reworded the message. With a user message for every turn so far, this is its whole history.
+        # The agent reworded the message. With a user message for each turn, this is its whole history.
         turn = len(self._turns)
         return users[turn if turn < len(users) else 0] + 1
 

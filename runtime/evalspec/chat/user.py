@@ -32,7 +32,7 @@ class SimulatedUser:
     async def speak(
         self, request: dict[str, Any], exchanges: list[tuple[str, str | None]]
     ) -> tuple[str, bool]:
-        """The next message, which may be blank, and whether it is the last. The user never sees tool calls."""
+        """The next message, which may be blank, and whether it is the last. The user sees no tool call."""
         messages: list[Message] = [
             {"role": "system", "content": request["system"]},
             {"role": "user", "content": "(The chat is open. Write your first message.)"},

@@ -74,7 +74,7 @@ class Scale:
 
 
 def _only_object(text: str) -> dict[str, Any]:
-    """An object amid prose is refused: it may be the agent's own, quoted by a judge that disagrees with it."""
+    """An object amid prose is refused: it may be the agent's own, quoted by a judge that disagrees."""
     for candidate in (text.strip(), after_thinking(text)):
         fenced = _FENCED.fullmatch(candidate)
         try:

@@ -12,6 +12,7 @@ from evalspec.chat.verdicts import Scale, UnusableReplyError
 from evalspec.errors import RowError
 from evalspec.kinds import Case, Context, Finding, Judge, Options
 from evalspec.results import Vote, total_usage
+from evalspec.services.excerpts import head
 from evalspec.templates import as_text
 
 
@@ -78,7 +79,7 @@ class _ModelJudge(Judge):
             ]
         raise RowError(
             f"{model.name} was asked twice and gave no verdict: its reply {problem}. "
-            f"It wrote: {model.connection.excerpt(completion.text)}"
+            f"It wrote: {head(completion.text) or 'nothing'}"
         )
 
 
