@@ -120,3 +120,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     thresholds: tuple[Threshold, ...]
     run: RunSettings = RunSettings()
     orq: OrqSettings = OrqSettings()
+
+    @property
+    def steps(self) -> list[Step]:
+        return [self.target, *(scorer.step for scorer in self.scorers.values())]

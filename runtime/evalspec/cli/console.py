@@ -2,16 +2,28 @@
 
 import os
 import sys
+from typing import TextIO
 
 import click
+
+_reserved: TextIO | None = None
+
+
+def reserve_stdout() -> None:
+    """From here on, what user code or its child processes print goes to stderr."""
+    global _reserved
+    sys.stdout.flush()
+    _reserved = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
 
 
 def show(text: str) -> None:
     """Prints a result. A reader that has gone away, such as `head`, does not change the exit code."""
     try:
-        click.echo(text, color=colour())
+        click.echo(text, _stdout(), color=colour())
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), _stdout().fileno())
 
 
 def tell(text: str) -> None:
@@ -21,4 +33,8 @@ def tell(text: str) -> None:
 def colour() -> bool:
     if os.environ.get("NO_COLOR"):
         return False
-    return bool(os.environ.get("FORCE_COLOR")) or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
+    return bool(os.environ.get("FORCE_COLOR")) or (_stdout().isatty() and os.environ.get("TERM") != "dumb")
+
+
+def _stdout() -> TextIO:
+    return _reserved or sys.stdout

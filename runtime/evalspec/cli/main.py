@@ -8,6 +8,7 @@ from typing import NoReturn
 
 import click
 
+from evalspec.cli import process
 from evalspec.errors import EvalspecError
 
 ERROR_EXIT = 2
@@ -46,7 +47,8 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    sys.exit(_exit_code())
+    process.raise_on_interrupt()
+    process.end(_exit_code())
 
 
 def _exit_code() -> int:

@@ -28,3 +28,18 @@ format_option = click.option(
     show_default=True,
     help="`github` writes workflow annotations.",
 )
+
+report_option = click.option(
+    "--report",
+    "reports",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="Also write the report here, as .json, .md, .xml or .html. Repeatable.",
+)
+
+baseline_option = click.option(
+    "--baseline",
+    type=existing_file,
+    metavar="REPORT",
+    help="Compare with this run, and check each `max_drop`.",
+)

@@ -24,8 +24,7 @@ class Context:
         self.folder = Path(plan.folder)
         self.environment = Environment(self.folder)
         self.pacer = Pacer(plan.run.rate_limit)
-        steps = [plan.target, *(scorer.step for scorer in plan.scorers.values())]
-        env = {name: self.environment.secret(name) for step in steps for name in step.env}
+        env = {name: self.environment.secret(name) for step in plan.steps for name in step.env}
         self.constants = {
             "params": plan.params,
             "env": {name: value for name, value in env.items() if value is not None},

@@ -1,7 +1,9 @@
 """A step's options, as values and as functions of a row."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import reduce
+from operator import getitem
+from typing import Any, TypeVar, cast
 
 from evalspec.kinds.protocols import Scope
 from evalspec.plan import OptionPath, Step
@@ -15,10 +17,8 @@ class Options:
         self._step = step
         self._constants = constants
         self._path = path
-        self.source: Any = step.options
+        self.source: Any = reduce(getitem, path, cast(Any, step.options))
         """The options as the plan has them. Expressions are read from here."""
-        for key in path:
-            self.source = self.source[key]
 
     def __contains__(self, name: str) -> bool:
         return name in self.source

@@ -40,7 +40,7 @@ class Case(Struct, gc=False):
 
 
 class Finding(Struct, gc=False):
-    """A scorer's answer, before `cutoff` and `negate`. The reason says what was found, not "pass" or "fail"."""
+    """A scorer's answer, before `cutoff` and `negate`. The reason says what was found."""
 
     value: bool | int | float
     reason: str = ""

@@ -18,10 +18,23 @@ decode_row = msgspec.json.Decoder(RowResult).decode
 class StoredRows(Sequence[RowResult]):
     """Rows that `read` fetches, as JSON, by their index."""
 
-    def __init__(self, count: int, read: Callable[[int], bytes], source: Path) -> None:
+    def __init__(self, count: int, read: Callable[[int], bytes], source: Path | str) -> None:
         self._indexes = range(count)
         self._read = read
         self._source = source
+
+    @classmethod
+    def gather(
+        cls, sources: Sequence[Sequence[RowResult]], places: Sequence[tuple[int, int]]
+    ) -> "StoredRows":
+        """Rows picked from several reports, each by the report's number and its index there."""
+
+        def read(index: int) -> bytes:
+            number, place = places[index]
+            rows = sources[number]
+            return rows._read(place) if isinstance(rows, StoredRows) else msgspec.json.encode(rows[place])
+
+        return cls(len(places), read, "a shard")
 
     def __len__(self) -> int:
         return len(self._indexes)
@@ -100,7 +113,7 @@ def _encode(report: Report) -> Iterator[bytes]:
     yield b"\n  ]\n}\n"
 
 
-def _not_a_report(path: Path, cause: str) -> EvalspecError:
+def _not_a_report(path: Path | str, cause: str) -> EvalspecError:
     return EvalspecError(
         f"{path} is not an evalspec report ({cause}). Give a JSON file that `evalspec run` wrote."
     )

@@ -2,11 +2,15 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, quote_plus
 
 import msgspec
+
+from evalspec.errors import EvalspecError
 
 OWN_KEYS = ("OPENAI_API_KEY", "ORQ_API_KEY")
 
@@ -80,6 +84,16 @@ class Environment:
         if type(value) is int:
             return self._masks.get(str(value), value)
         return value
+
+    @contextmanager
+    def redacting(self) -> Iterator[None]:
+        """Masks the message of an error on its way out."""
+        try:
+            yield
+        except EvalspecError as error:
+            if (masked := self.redact(str(error))) != str(error):
+                raise EvalspecError(masked) from None
+            raise
 
     def without_credentials(self, encoded: bytes) -> bytes:
         for credential in self._credentials:

@@ -7,8 +7,11 @@ from evalspec.services.meter import meter
 
 class Pacer:
     def __init__(self, requests_a_minute: float | None) -> None:
-        self._gap = 60 / requests_a_minute if requests_a_minute else 0.0
         self._next_start = 0.0
+        self.set_rate(requests_a_minute)
+
+    def set_rate(self, requests_a_minute: float | None) -> None:
+        self._gap = 60 / requests_a_minute if requests_a_minute else 0.0
 
     async def wait(self) -> None:
         """Returns when the next request may start."""

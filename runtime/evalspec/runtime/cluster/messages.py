@@ -1,0 +1,32 @@
+"""What passes between the client and a worker, as JSON."""
+
+from msgspec import Raw, Struct
+
+from evalspec.results import RowResult, Usage
+
+
+class Batch(Struct, kw_only=True):
+    due: list[RowResult]
+    earlier: list[RowResult]
+    """What `--resume` or `--reuse` knows of these rows."""
+    calls: int | None
+    """The batch's part of the budget."""
+    rate_limit: float | None
+    """The worker's part of the rate limit."""
+
+
+class Line(Struct, array_like=True):
+    result: Raw
+    final: bool
+
+
+class Outcome(Struct, kw_only=True):
+    lines: list[Line] = []
+    target_calls: int = 0
+    judge_calls: int = 0
+    usage: Usage | None = None
+    reused_outputs: int = 0
+    reused_scores: int = 0
+    oldest: float | None = None
+    budget_spent: bool = False
+    fatal: str | None = None

@@ -1,0 +1,109 @@
+"""The worker's side: loads the suite once, then evaluates batches with the same code as a local run."""
+
+import asyncio
+import threading
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+from distributed import Worker, WorkerPlugin, get_worker, secede
+
+from evalspec.errors import EvalspecError
+from evalspec.kinds import Context
+from evalspec.plan import Budget, Plan
+from evalspec.results import RowResult
+from evalspec.results.version import VERSION
+from evalspec.runtime.cluster.messages import Batch, Line, Outcome
+from evalspec.runtime.cluster.shipment import pack, unpack
+from evalspec.runtime.concurrency import evaluate_concurrently
+from evalspec.runtime.evaluator import Evaluator
+from evalspec.runtime.recall import Recall
+from evalspec.runtime.spending import Spending
+from evalspec.runtime.steps import Steps
+from evalspec.runtime.stop import Stop
+
+
+class SuitePlugin(WorkerPlugin):
+    """Dask gives a plugin to every worker, also to one that joins or restarts midway."""
+
+    def __init__(self, plan: Plan) -> None:
+        plan, self.archive = pack(plan)
+        self.plan = msgspec.json.encode(plan)
+        self.version = VERSION
+
+    def setup(self, worker: Worker) -> None:
+        self.session = _Session(self)
+
+    async def teardown(self, worker: Worker) -> None:
+        await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self.session.close(), self.session.loop))
+        self.session.loop.call_soon_threadsafe(self.session.loop.stop)
+
+
+def evaluate_batch(plugin_name: str, batch: bytes) -> bytes:
+    plugin = get_worker().plugins[plugin_name]
+    assert isinstance(plugin, SuitePlugin)
+    # The client limits concurrency, so a batch that waits must not hold one of the worker's few threads.
+    secede()  # type: ignore[no-untyped-call]
+    work = plugin.session.evaluate(msgspec.json.decode(batch, type=Batch))
+    return msgspec.json.encode(asyncio.run_coroutine_threadsafe(work, plugin.session.loop).result())
+
+
+class _Session:
+    def __init__(self, plugin: SuitePlugin) -> None:
+        self._plugin = plugin
+        self._folder = TemporaryDirectory(prefix="evalspec-")
+        self._context: Context | None = None
+        self._loading: asyncio.Future[Steps] | None = None
+        self._stops: set[Stop] = set()
+        self.loop = asyncio.new_event_loop()
+        threading.Thread(target=self.loop.run_forever, name="evalspec-rows", daemon=True).start()
+
+    async def evaluate(self, batch: Batch) -> Outcome:
+        self._loading = self._loading or asyncio.ensure_future(self._load())
+        try:
+            steps = await self._loading
+        except EvalspecError as error:
+            return Outcome(fatal=str(error))
+        context, recall, stop = steps.context, Recall(), Stop()
+        context.pacer.set_rate(batch.rate_limit)
+        recall.add(batch.earlier)
+        spending = Spending(Budget(calls=batch.calls))
+        lines: list[Line] = []
+
+        def record(result: RowResult, line: bytes, final: bool) -> None:
+            lines.append(Line(msgspec.Raw(line), final))
+
+        self._stops.add(stop)
+        evaluator = Evaluator(steps, recall, spending, record)
+        await evaluate_concurrently(evaluator, batch.due, stop, concurrency=1, backlog=1)
+        self._stops.discard(stop)
+        return Outcome(
+            lines=lines,
+            target_calls=spending.target_calls,
+            judge_calls=spending.judge_calls,
+            usage=spending.usage,
+            reused_outputs=recall.outputs,
+            reused_scores=recall.scores,
+            oldest=recall.oldest,
+            budget_spent=stop.budget_spent,
+            fatal=context.environment.redact(stop.reason),
+        )
+
+    async def close(self) -> None:
+        for stop in self._stops:
+            stop.request("the run ended", grace=0)
+        while self._stops:
+            await asyncio.sleep(0.01)
+        if self._context:
+            await self._context.close()
+        self._folder.cleanup()
+
+    async def _load(self) -> Steps:
+        if self._plugin.version != VERSION:
+            raise EvalspecError(f"it has evalspec {VERSION}. Install {self._plugin.version} there.")
+        plan = msgspec.json.decode(self._plugin.plan, type=Plan)
+        self._context = Context(unpack(plan, self._plugin.archive, Path(self._folder.name).resolve()))
+        with self._context.environment.redacting():
+            steps = Steps(self._context)
+            await steps.prepare()
+        return steps

@@ -1,0 +1,94 @@
+"""Keeps many rows in flight. A row gives up its place at the target while it waits for its judges."""
+
+import asyncio
+from collections.abc import Coroutine, Iterable
+from typing import Any
+
+from evalspec.errors import FatalError
+from evalspec.kinds import Case
+from evalspec.results import RowResult
+from evalspec.runtime.evaluator import Evaluator
+from evalspec.runtime.stop import Stop
+
+_ROWS_BETWEEN_PAUSES = 32
+
+
+class Crew:
+    """A group of tasks. Unlike in a `TaskGroup`, a fatal error leaves the others time to finish paid calls."""
+
+    def __init__(self, stop: Stop) -> None:
+        self._stop = stop
+        self._loop = asyncio.get_running_loop()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._crashes: list[BaseException] = []
+        self._all_done = asyncio.Event()
+
+    def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        self._tasks.add(task := self._loop.create_task(work))
+        task.add_done_callback(self._ended)
+        return task
+
+    async def finish(self) -> None:
+        loop, stop = self._loop, self._stop
+        stop.notify = lambda: loop.call_soon_threadsafe(loop.call_later, stop.grace or 0, self._cancel)
+        if stop.grace is not None:
+            stop.notify()
+        try:
+            await self._all_done.wait()
+        finally:
+            stop.notify = lambda: None
+            self._cancel()
+            await self._all_done.wait()
+        if self._crashes:
+            raise self._crashes[0]
+
+    def _ended(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        if isinstance(error := None if task.cancelled() else task.exception(), FatalError):
+            self._stop.because_of(error)
+        elif error is not None:
+            self._crashes.append(error)
+            self._stop.request("a crash", grace=0)
+        if not self._tasks:
+            self._all_done.set()
+
+    def _cancel(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+
+async def evaluate_concurrently(
+    evaluator: Evaluator, due: Iterable[RowResult], stop: Stop, *, concurrency: int, backlog: int
+) -> None:
+    """`backlog` is how many rows may wait for judges, which bounds memory when judges are the slow part."""
+    crew = Crew(stop)
+    remaining = enumerate(due)
+    room = asyncio.Semaphore(backlog)
+    callers = 1
+
+    async def call_target() -> None:
+        nonlocal callers
+        while stop.reason is None and (entry := next(remaining, None)):
+            index, result = entry
+            # Callers start one by one, so the first requests are on their way while the rest are made.
+            if callers < concurrency:
+                callers += 1
+                crew.start(call_target())
+            if case := await evaluator.produce(result):
+                await room.acquire()
+                crew.start(judge(result, case))
+            if index % _ROWS_BETWEEN_PAUSES == 0:
+                # Reused rows never wait, and would starve the calls in flight.
+                await asyncio.sleep(0)
+
+    async def judge(result: RowResult, case: Case) -> None:
+        try:
+            await evaluator.judge(result, case)
+        except FatalError as error:
+            # At once, or the row that gets this one's place would pay for a call in vain.
+            stop.because_of(error)
+        finally:
+            room.release()
+
+    crew.start(call_target())
+    await crew.finish()

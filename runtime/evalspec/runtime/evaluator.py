@@ -1,0 +1,154 @@
+"""Takes one row from its request to its scores, reusing the paid calls that it can."""
+
+from collections.abc import Callable
+from time import perf_counter, time
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from evalspec.kinds import Case, Judge, PartialOutputError
+from evalspec.results import RowResult, Score
+from evalspec.runtime.recall import Recall
+from evalspec.runtime.redaction import redact
+from evalspec.runtime.scoring import SKIPPED, Scoring, explain
+from evalspec.runtime.spending import Spending
+from evalspec.runtime.steps import Steps
+from evalspec.services.meter import Meter, current_meter
+
+Record = Callable[[RowResult, bytes, bool], None]
+"""Takes a result, its JSON, and whether it is the row's last word or only a paid call to keep."""
+
+_UNFINISHED = Score("error", None, "the run stopped before this score")
+_encode = msgspec.json.Encoder().encode
+
+
+class Evaluator:
+    def __init__(self, steps: Steps, recall: Recall, spending: Spending, record: Record) -> None:
+        self._steps = steps
+        self._plan = plan = steps.context.plan
+        self._environment = steps.context.environment
+        self._recall = recall
+        self._spending = spending
+        self._record = record
+        self._unfinished = dict.fromkeys(plan.scorers, _UNFINISHED)
+        self._may_skip_all = all(scorer.when for scorer in plan.scorers.values())
+
+    async def produce(self, result: RowResult) -> Case | None:
+        """Gets the output and the scores that need no waiting. Returns a case if judges remain."""
+        steps = self._steps
+        scope = {**steps.context.constants, "row": result.row}
+        try:
+            if result.error is None:
+                request = steps.target.request(scope)
+                if not self._plan.target.calls:
+                    result.output = await steps.target.call(request)
+                elif not self._recall_output(result, key := steps.request_key(None, result.repeat, request)):
+                    await self._call_target(result, key, request)
+                scope["output"] = msgspec.to_builtins(result.output)
+        except Exception as error:
+            result.error, result.request = explain(error), None
+            result.output = error.output if isinstance(error, PartialOutputError) else None
+        if result.error is None and result.output is not None and not result.redacted:
+            case = Case(result.row, result.output, scope)
+            scores = result.scores = self._unfinished.copy()
+            if result.request and steps.judges:
+                self._write(result, final=False)
+            for name, scoring, check in steps.checks:
+                scores[name] = scoring.check(check, case)
+            if steps.judges:
+                return case
+        self._finish(result)
+        return None
+
+    async def judge(self, result: RowResult, case: Case) -> None:
+        """Runs a row's judges together. If the run stops meanwhile, the row keeps the scores it has."""
+        import asyncio
+
+        calls = [self._judge(result, case, *judge) for judge in self._steps.judges]
+        try:
+            if len(calls) == 1:
+                return await calls[0]
+            for error in filter(None, await asyncio.gather(*calls, return_exceptions=True)):
+                raise error
+        finally:
+            self._finish(result)
+
+    def _recall_output(self, result: RowResult, key: str) -> bool:
+        if (earlier := self._recall.output(key, result.id)) is None:
+            return False
+        if earlier.redacted:
+            seals = {name: score.request for name, score in earlier.scores.items()}
+            if seals != self._steps.seals(replace(result, request=key)):
+                return False
+            result.scores, result.redacted = earlier.scores, True
+        result.output, result.attempts = earlier.output, earlier.attempts
+        result.request, result.called_at = key, earlier.called_at
+        self._recall.count(earlier.called_at, outputs=1)
+        return True
+
+    async def _call_target(self, result: RowResult, key: str, request: Any) -> None:
+        self._spending.start(target_calls=self._plan.target.calls)
+        current_meter.set(meter := Meter())
+        started = perf_counter()
+        try:
+            output = await self._steps.target.call(request)
+        except PartialOutputError as error:
+            self._spending.add(error.output.usage)
+            raise
+        finally:
+            result.attempts = meter.attempts or 1
+        if output.latency is None:
+            output.latency = round(max(perf_counter() - started - meter.waited, 0), 6)
+        self._spending.add(output.usage)
+        result.output, result.request, result.called_at = output, key, round(time(), 3)
+
+    async def _judge(self, result: RowResult, case: Case, name: str, scoring: Scoring, judge: Judge) -> None:
+        calls = self._plan.scorers[name].step.calls
+        meter = Meter()
+        try:
+            if scoring.applies and not scoring.applies(case.scope):
+                result.scores[name] = SKIPPED
+                return
+            request = judge.request(case)
+            key = self._steps.request_key(name, result.repeat, request) if calls else None
+            if key and (earlier := self._recall.score(key, result.id, name)):
+                self._recall.count(earlier.called_at, scores=1)
+                result.scores[name] = earlier
+                return
+            async with self._steps.slots[name]:
+                if calls:
+                    self._spending.start(judge_calls=calls)
+                    current_meter.set(meter)
+                finding = await judge.call(request)
+            self._spending.add(finding.usage)
+            score = scoring.from_finding(finding)
+            if key:
+                score.request, score.called_at = key, round(time(), 3)
+        except Exception as error:
+            score = scoring.from_fault(error)
+        score.attempts = meter.attempts
+        result.scores[name] = score
+        # A lone judge needs no line of its own: its row is written next.
+        if score.request and len(self._steps.judges) > 1:
+            alone = RowResult(result.id, result.repeat, result.position, {}, None, {name: score})
+            self._write(alone, final=False)
+
+    def _finish(self, result: RowResult) -> None:
+        scores = result.scores.values()
+        if self._may_skip_all and scores and all(score is SKIPPED for score in scores):
+            result.error = "every scorer skips this row. Widen a `when`, or remove the row."
+        if result.error is not None:
+            result.scores = dict.fromkeys(self._plan.scorers, Score("error", None, result.error))
+        self._write(result, final=True)
+        self._spending.check_measurable(result)
+
+    def _write(self, result: RowResult, *, final: bool) -> None:
+        line = _encode(result)
+        if self._environment.may_leak(line):
+            masked = redact(result, self._environment)
+            if masked.redacted and masked.request:
+                for name, seal in self._steps.seals(result).items():
+                    masked.scores[name].request = None if masked.scores[name].status == "error" else seal
+            result, line = masked, _encode(masked)
+        self._record(result, line, final)

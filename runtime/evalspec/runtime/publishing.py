@@ -1,0 +1,41 @@
+"""Writes a finished report everywhere that it is wanted."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from evalspec.errors import EvalspecError
+from evalspec.reports.formats import check_path, write_report
+from evalspec.results import Report, write_atomically
+from evalspec.runtime.settings import FilePath
+from evalspec.services.environment import Environment
+
+
+def writable_paths(paths: Sequence[FilePath]) -> list[Path]:
+    """Tries each path now, so that a bad one is found before any call is paid for."""
+    # Absolute, because user code may change the working directory.
+    resolved = [Path(path).absolute() for path in paths]
+    for path in resolved:
+        check_path(path)
+        if path.is_dir():
+            raise EvalspecError(f"cannot write the report {path}: it is a folder. Give a file name.")
+        trial = path.with_name(f".{path.name}.{os.getpid()}.trial")
+        try:
+            write_atomically(trial, [bytes(4096)])
+        except EvalspecError as error:
+            raise EvalspecError(str(error).replace(trial.name, path.name)) from None
+        trial.unlink(missing_ok=True)
+    return resolved
+
+
+def write_reports(report: Report, paths: Sequence[Path]) -> None:
+    for path in paths:
+        write_report(report, path)
+
+
+async def upload_and_write(report: Report, environment: Environment, paths: Sequence[Path]) -> None:
+    """For a report that is already written: an upload that fails or hangs then loses nothing."""
+    from evalspec.orq.experiments import upload
+
+    await upload(report, environment)
+    write_reports(report, paths)

@@ -1,0 +1,70 @@
+"""Finds the paid calls of an earlier run by their request, for `--resume` and `--reuse`."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from datetime import UTC, datetime
+
+from evalspec.results import Reuse, RowResult, Score
+
+_Place = tuple[Sequence[RowResult], int]
+
+
+class Recall:
+    def __init__(self) -> None:
+        self._by_row: defaultdict[str, dict[str, _Place]] = defaultdict(dict)
+        self._spare: defaultdict[str, dict[str, _Place]] = defaultdict(dict)
+        self.outputs = 0
+        self.scores = 0
+        self.oldest: float | None = None
+
+    def add(self, results: Sequence[RowResult], current_ids: Collection[str] | None = None) -> None:
+        """Given `current_ids`, a call for a row that is gone may serve one other row with the same request.
+
+        That is the row's own call when its id is a hash and only its expectations were edited. Two rows never
+        share a call, since an agent may answer the same request in two ways.
+        """
+        for index, result in enumerate(results):
+            for request in _requests(result):
+                if current_ids is None or result.id in current_ids:
+                    self._by_row[result.id][request] = results, index
+                else:
+                    self._spare[request][result.id] = results, index
+
+    def output(self, request: str, row_id: str) -> RowResult | None:
+        if place := self._by_row.get(row_id, {}).get(request):
+            return place[0][place[1]]
+        if spare := self._spare.get(request):
+            results, index = spare.pop(next(iter(spare)))
+            return results[index]
+        return None
+
+    def score(self, request: str, row_id: str, scorer: str) -> Score | None:
+        if (earlier := self.output(request, row_id)) is None:
+            return None
+        matching = {name: score for name, score in earlier.scores.items() if score.request == request}
+        return matching.get(scorer) or next(iter(matching.values()))
+
+    def known(self, row_id: str, repeat: int) -> list[RowResult]:
+        """Every call of one row, for a worker to look through."""
+        places = {(id(results), index): results for results, index in self._by_row.get(row_id, {}).values()}
+        found = (results[index] for (_, index), results in places.items())
+        return [result for result in found if result.repeat == repeat]
+
+    def count(self, called_at: float | None, *, outputs: int = 0, scores: int = 0) -> None:
+        self.outputs += outputs
+        self.scores += scores
+        if called_at is not None:
+            self.oldest = min(called_at, self.oldest or called_at)
+
+    def summary(self) -> Reuse | None:
+        if self.oldest is None:
+            return None
+        return Reuse(
+            outputs=self.outputs, scores=self.scores, oldest=datetime.fromtimestamp(self.oldest, UTC)
+        )
+
+
+def _requests(result: RowResult) -> Iterator[str]:
+    if result.request:
+        yield result.request
+    yield from (score.request for score in result.scores.values() if score.request)

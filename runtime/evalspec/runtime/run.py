@@ -1,0 +1,232 @@
+"""One run, from its options to its report."""
+
+import subprocess
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from evalspec.errors import FatalError
+from evalspec.gates import Tally, check_baseline
+from evalspec.kinds import Context
+from evalspec.plan import Plan, fingerprints
+from evalspec.results import DatasetInfo, ErrorEntry, Report, RowResult, Rules, ScorerRule, load_report
+from evalspec.results.report import FORMAT
+from evalspec.results.version import VERSION
+from evalspec.rows import RowReader
+from evalspec.runtime.evaluator import Evaluator
+from evalspec.runtime.journal import Header
+from evalspec.runtime.loops import run_in_loop, run_without_loop
+from evalspec.runtime.publishing import upload_and_write, writable_paths, write_reports
+from evalspec.runtime.recall import Recall
+from evalspec.runtime.schedule import Schedule
+from evalspec.runtime.settings import RunOptions, apply_options
+from evalspec.runtime.spending import Spending
+from evalspec.runtime.steps import Steps
+from evalspec.runtime.stop import Stop
+from evalspec.runtime.store import DEFAULT_STORE, Store
+
+_BACKLOG_PER_SLOT = 8
+
+
+class Run:
+    """Constructing one checks and loads all that it can without the network."""
+
+    def __init__(self, plan: Plan, options: RunOptions) -> None:
+        self._plan = plan = apply_options(plan, options)
+        self._options = options
+        self._started = datetime.now(UTC)
+        self._rules = _rules(plan)
+        self.baseline = load_report(path) if (path := options.get("baseline")) else None
+        if self.baseline:
+            check_baseline(self.baseline, self._rules)
+        self._reusable = load_report(path).rows if (path := options.get("reuse")) else None
+        self._paths = writable_paths(options.get("reports", ()))
+        self._store = Store(Path(options.get("store", DEFAULT_STORE)), plan.name)
+        self.report_path = self._store.report_path
+        self.stop = Stop()
+        self._tally = Tally(self._rules, self.baseline)
+        self._recall = Recall()
+        self._spending = Spending(plan.run.budget)
+        self._paid = any(step.calls for step in plan.steps)
+        self._progress = options.get("progress")
+        self._dataset = DatasetInfo(source=", ".join(plan.dataset.files) or "the suite", rows=0)
+        self._expected: dict[str | None, int] = {}
+        self._done = 0
+        self._context = Context(plan)
+        with self._context.environment.redacting():
+            try:
+                # On a cluster, only the workers need the code and its secrets.
+                self._steps = None if options.get("dask") else Steps(self._context)
+            except BaseException:
+                run_in_loop(self._context.close())
+                raise
+        self._waits = self._paid or self._steps is None or bool(self._steps.judges)
+
+    def execute(self) -> Report:
+        online = self._waits or self._plan.orq.upload or self._plan.dataset.row_count is None
+        return (run_in_loop if online else run_without_loop)(self.execute_async())
+
+    async def execute_async(self) -> Report:
+        with self._context.environment.redacting():
+            try:
+                return await self._execute()
+            finally:
+                await self._context.close()
+
+    async def _execute(self) -> Report:
+        schedule = await self._schedule()
+        if self._steps:
+            await self._steps.prepare()
+        header = Header(fingerprints(self._plan).target, self._options.get("shard"))
+        resume = self._options.get("resume")
+        self._journal = self._store.resumed_journal(header) if resume else self._store.new_journal(header)
+        try:
+            if self._reusable is not None:
+                self._recall.add(self._reusable, schedule.ids())
+            self._recall.add(self._journal.recover())
+            try:
+                await self._evaluate(schedule)
+            except FatalError as error:
+                self.stop.because_of(error)
+            except BaseException as error:
+                self.stop.request(f"the run was broken off ({type(error).__name__})")
+                raise
+            finally:
+                report = self._report(schedule)
+                write_reports(report, [self.report_path, *self._paths])
+        finally:
+            self._journal.close()
+        # The report has every call in it, unless the run left out rows that the journal knows.
+        if not self._paid or not (report.stopped or (resume and report.partial)):
+            self._journal.discard()
+        if self._plan.orq.upload and report.shard is None and not self.stop.is_error:
+            await upload_and_write(report, self._context.environment, [self.report_path, *self._paths])
+        return report
+
+    async def _schedule(self) -> Schedule:
+        plan, options = self._plan, self._options
+        records: list[dict[str, Any]] | None = None
+        if plan.dataset.row_count is None:
+            from evalspec.orq.datasets import fetch_dataset
+
+            self._dataset, records = await fetch_dataset(self._context)
+        folder = Path(plan.folder)
+        schedule = Schedule(
+            plan, options, lambda: RowReader(plan.dataset, folder, records, trusted=records is None)
+        )
+        if records is not None or any(options.get(name) for name in ("where", "limit", "shard", "fail_fast")):
+            self._expected = dict(schedule.census())
+        else:
+            self._expected = {None: schedule.row_count * plan.run.repeats}
+        return schedule
+
+    async def _evaluate(self, schedule: Schedule) -> None:
+        fail_fast = self._options.get("fail_fast")
+        due = schedule.starting_with(self._store.last_failures()) if fail_fast else schedule
+        books = self._recall, self._spending, self._record
+        if self._steps is None:
+            try:
+                from evalspec.runtime.cluster.client import Cluster
+            except ModuleNotFoundError:
+                raise FatalError("--dask needs Dask. Install it with `pip install distributed`.") from None
+            await Cluster(self._plan, *books, self.stop).evaluate(str(self._options["dask"]), due)
+            return
+        evaluator = Evaluator(self._steps, *books)
+        if self._waits:
+            from evalspec.runtime.concurrency import evaluate_concurrently
+
+            slots = self._plan.run.concurrency
+            backlog = slots if fail_fast else slots * _BACKLOG_PER_SLOT
+            await evaluate_concurrently(evaluator, due, self.stop, concurrency=slots, backlog=backlog)
+            return
+        for result in due:
+            if self.stop.reason:
+                break
+            await evaluator.produce(result)
+
+    def _record(self, result: RowResult, line: bytes, final: bool) -> None:
+        self._journal.append(line, result.position if final else None, paid=self._paid)
+        if not final:
+            return
+        self._tally.add(result)
+        self._done += 1
+        if self._progress:
+            self._progress(self._done, self._expected[None])
+        if self._options.get("fail_fast") and self._tally.doomed(self._expected):
+            self.stop.request("a threshold can no longer be met", is_error=False)
+
+    def _report(self, schedule: Schedule) -> Report:
+        plan, options, stop = self._plan, self._options, self.stop
+        redact = self._context.environment.redact
+        due = self._expected.get(None, 0)
+        stopped = None
+        if stop.is_error or self._done != due:
+            stopped = (
+                f"stopped after {self._done} of {due} rows: {redact(stop.reason or 'rows went missing')}"
+            )
+        gave_up = stopped is not None and stop.reason is not None and not stop.is_error
+        judgement = self._tally.judge(
+            partial=schedule.partial,
+            shard=options.get("shard") is not None,
+            errors=[ErrorEntry(None, None, stopped)] if stopped and not gave_up else [],
+            expected=self._expected if gave_up else None,
+        )
+        selection = [f"--{name} {value}" for name in ("where", "limit") if (value := options.get(name))]
+        return Report(
+            format=FORMAT,
+            suite=plan.name,
+            verdict=judgement.verdict,
+            partial=schedule.partial,
+            gates=judgement.gates,
+            errors=judgement.errors,
+            summaries=judgement.summaries,
+            uncalled_tools=judgement.uncalled_tools,
+            rules=self._rules,
+            params=redact(plan.params),
+            fingerprints=replace(fingerprints(plan), dataset=schedule.fingerprint),
+            dataset=replace(self._dataset, rows=schedule.row_count),
+            evalspec_version=VERSION,
+            started=self._started,
+            ended=datetime.now(UTC),
+            label=options.get("label"),
+            git_commit=_git_commit(plan.folder),
+            selection=" ".join(selection) if schedule.partial else None,
+            shard=options.get("shard"),
+            stopped=stopped,
+            target_calls=self._spending.target_calls,
+            judge_calls=self._spending.judge_calls,
+            usage=self._spending.usage,
+            reused=self._recall.summary(),
+            orq=plan.orq,
+            rows=self._journal.results(),
+        )
+
+
+def _rules(plan: Plan) -> Rules:
+    scorers = {
+        name: ScorerRule(
+            type=each.step.type,
+            returns=each.returns,
+            range=each.range,
+            description=each.description,
+            tools=each.tools,
+        )
+        for name, each in plan.scorers.items()
+    }
+    return Rules(
+        scorers=scorers,
+        groups=plan.groups,
+        thresholds=plan.thresholds,
+        repeats=plan.run.repeats,
+        trials=plan.dataset.trial is not None,
+    )
+
+
+def _git_commit(folder: str) -> str | None:
+    with suppress(OSError, subprocess.CalledProcessError):
+        command = ["git", "rev-parse", "HEAD"]
+        return subprocess.check_output(command, cwd=folder, stderr=subprocess.DEVNULL, text=True).strip()
+    return None

@@ -1,0 +1,61 @@
+"""What a caller chooses for one run, beyond what the suite says."""
+
+from collections.abc import Callable, Sequence
+from os import PathLike
+from typing import TypedDict
+
+from msgspec.structs import replace
+
+from evalspec.errors import EvalspecError
+from evalspec.plan import Plan
+from evalspec.results import Shard
+
+FilePath = str | PathLike[str]
+
+
+class RunOptions(TypedDict, total=False):
+    """Each is the `evalspec run` option of the same name, unless it is explained here."""
+
+    label: str | None
+    reports: Sequence[FilePath]
+    concurrency: int | None
+    repeats: int | None
+    where: str | None
+    limit: int | None
+    baseline: FilePath | None
+    reuse: FilePath | None
+    resume: bool
+    fail_fast: bool
+    shard: Shard | None
+    dask: str | None
+    store: FilePath
+    """The folder for journals and reports. By default `.evalspec` in the working directory."""
+    progress: Callable[[int, int], None]
+    """Called after each row with the number done and the number due."""
+
+
+def apply_options(plan: Plan, options: RunOptions) -> Plan:
+    """The plan with the caller's concurrency and repeats. Options that cannot work together are refused."""
+    if unknown := options.keys() - RunOptions.__annotations__.keys():
+        raise TypeError(f"unknown run option {min(unknown)!r}")
+    concurrency, repeats = options.get("concurrency"), options.get("repeats")
+    if any(count is not None and count < 1 for count in (concurrency, repeats, options.get("limit"))):
+        raise EvalspecError("concurrency, repeats and limit must each be 1 or more.")
+    if shard := options.get("shard"):
+        if not 1 <= shard.index <= shard.count:
+            raise EvalspecError(f"there is no shard {shard.index} of {shard.count}. Count shards from 1.")
+        if options.get("fail_fast") or options.get("baseline"):
+            raise EvalspecError(
+                "a shard gives no verdict, so it takes neither --fail-fast nor --baseline. "
+                "Give the baseline to `evalspec merge`."
+            )
+    run = replace(
+        plan.run, concurrency=concurrency or plan.run.concurrency, repeats=repeats or plan.run.repeats
+    )
+    for threshold in plan.thresholds:
+        needed = threshold.metric.removeprefix("pass")[1:] if threshold.metric.startswith("pass") else "1"
+        if plan.dataset.trial is None and int(needed) > run.repeats:
+            raise EvalspecError(
+                f"{threshold.scorer} has a threshold on {threshold.metric}. Use --repeats {needed} or more."
+            )
+    return replace(plan, run=run)

@@ -1,0 +1,66 @@
+"""A plan's target and scorers, loaded and ready to call."""
+
+from __future__ import annotations
+
+from hashlib import blake2b
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from msgspec.structs import replace
+
+from evalspec.kinds import Check, Context, Judge, Target
+from evalspec.plan import Step, digest
+from evalspec.results import RowResult
+from evalspec.runtime.scoring import Scoring
+
+if TYPE_CHECKING:
+    from asyncio import Semaphore
+
+_encode_sorted = msgspec.json.Encoder(order="sorted").encode
+
+
+class Steps:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        plan = context.plan
+        self.target: Target = self._build("targets", plan.target)
+        if {"turns", "user"} & plan.target.options.keys():
+            from evalspec.chat.conversation import converse
+
+            self.target = converse(self.target, context.options(plan.target), context)
+        self.checks: list[tuple[str, Scoring, Check]] = []
+        self.judges: list[tuple[str, Scoring, Judge]] = []
+        for name, scorer in plan.scorers.items():
+            built = self._build("scorers", scorer.step)
+            (self.judges if isinstance(built, Judge) else self.checks).append((name, Scoring(scorer), built))
+        self.slots: dict[str, Semaphore] = {}
+        """Each judge has its own, so that a slow one holds up neither the target nor another judge."""
+        self._identities: dict[str | None, str] = {}
+
+    async def prepare(self) -> None:
+        """Finds what the suite names on other services, before any call is paid for."""
+        plan = self.context.plan
+        self._identities[None] = digest((plan.target, await self.target.prepare()))
+        for name, _, judge in self.judges:
+            from asyncio import Semaphore
+
+            scorer = replace(plan.scorers[name], description=None, when=None)
+            self._identities[name] = digest((scorer, await judge.prepare()))
+            self.slots[name] = Semaphore(plan.run.concurrency)
+
+    def request_key(self, scorer: str | None, repeat: int, request: Any) -> str:
+        """Equal for two calls of the target (None) or a scorer exactly when one may stand in for the other."""
+        encoded = _encode_sorted((self._identities[scorer], repeat, request))
+        return blake2b(self.context.environment.without_credentials(encoded), digest_size=12).hexdigest()
+
+    def seals(self, result: RowResult) -> dict[str, str]:
+        """A redacted output cannot be scored again, so its scores carry a digest of all they rest on."""
+        return {
+            name: digest((scorer, self._identities.get(name), result.row, result.request))
+            for name, scorer in self.context.plan.scorers.items()
+        }
+
+    def _build(self, family: str, step: Step) -> Any:
+        kind = import_module(f"evalspec.{family}.{step.type}")
+        return kind.build(self.context.options(step), self.context)

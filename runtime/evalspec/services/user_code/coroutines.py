@@ -1,0 +1,99 @@
+"""An event loop of its own for async user code, so that code which blocks it cannot block the run."""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from evalspec.services.user_code.threads import HangError, Outcome, break_off
+
+_PROBE_SECONDS = 0.25
+
+
+class _Lane:
+    def __init__(self) -> None:
+        self.loop = asyncio.new_event_loop()
+        self.blockages = 0
+        self._open = True
+        self.thread = threading.Thread(target=self._serve, name="evalspec-user-loop", daemon=True)
+        self.thread.start()
+
+    async def responds(self) -> bool:
+        probe = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(asyncio.sleep(0), self.loop))
+        answered, _ = await asyncio.wait([probe], timeout=_PROBE_SECONDS)
+        return bool(answered)
+
+    def close(self) -> None:
+        self._open = False
+        with suppress(RuntimeError):
+            self.loop.call_soon_threadsafe(self.loop.stop)
+
+    def _serve(self) -> None:
+        while self._open:
+            # `sys.exit` in a task of the user's own comes out here.
+            with suppress(BaseException):
+                self.loop.run_forever()
+        self.loop.close()
+
+
+class Coroutines:
+    """All calls share one loop, as async clients expect, unless one of them blocks it for good."""
+
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+        self._lanes: list[_Lane] = []
+
+    async def run(self, call: Callable[[], Awaitable[Any]]) -> Outcome:
+        if not self._lanes:
+            self._lanes.append(_Lane())
+        lane = self._lanes[-1]
+        blockages = lane.blockages
+        started: list[asyncio.Task[Any] | None] = []
+
+        async def attempt() -> Outcome:
+            if done.cancelled():
+                return None, None
+            started.append(asyncio.current_task())
+            try:
+                return await call(), None
+            except BaseException as error:
+                return None, error
+
+        done: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+        done = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(attempt(), lane.loop))
+        try:
+            if await self._in_time(done):
+                return done.result()
+            if not await lane.responds():
+                lane.blockages += 1
+                if asyncio.current_task(lane.loop) in started:
+                    await self._unblock(lane)
+                    raise HangError(self._timeout)
+            elif lane.blockages == blockages:
+                raise HangError(self._timeout)
+            # Another row held the loop, so this one has not had its time yet.
+            if await self._in_time(done):
+                return done.result()
+        finally:
+            done.cancel()
+        if started:
+            raise HangError(
+                self._timeout, "A call blocked the event loop: make blocking code a plain function"
+            )
+        if lane is self._lanes[-1]:
+            await self._unblock(lane)
+        return await self.run(call)
+
+    def close(self) -> None:
+        for lane in self._lanes:
+            lane.close()
+
+    async def _in_time(self, done: asyncio.Future[Outcome]) -> bool:
+        await asyncio.wait([done], timeout=self._timeout)
+        return done.done()
+
+    async def _unblock(self, lane: _Lane) -> None:
+        break_off(lane.thread)
+        if not await lane.responds() and lane is self._lanes[-1]:
+            self._lanes.append(_Lane())

@@ -1,0 +1,105 @@
+"""Threads for synchronous user code. Unlike an executor's, one that hangs is simply left behind."""
+
+import asyncio
+import threading
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any
+
+Outcome = tuple[Any, BaseException | None]
+
+
+class HangError(Exception):
+    def __init__(self, timeout: float, cause: str = "Raise `run.timeout` if it needs longer") -> None:
+        super().__init__(f"timed out after {timeout:g} s. {cause}.")
+
+
+class _Abandoned(BaseException):
+    """Raised inside user code whose time is up."""
+
+
+def break_off(thread: threading.Thread) -> None:
+    """Ends a busy loop, which would otherwise hold the interpreter lock against every other row."""
+    import ctypes
+
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(
+        ctypes.c_ulong(thread.ident or 0), ctypes.py_object(_Abandoned)
+    )
+
+
+class _Job:
+    __slots__ = ("call", "done", "thread")
+
+    def __init__(self, call: Callable[[], Any], done: asyncio.Future[Outcome]) -> None:
+        self.call = call
+        self.done = done
+        self.thread: threading.Thread | None = None
+
+
+class Threads:
+    """Starts a thread whenever all are busy: the runner limits how many calls are in flight."""
+
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+        self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
+        self._finished: deque[tuple[_Job, Outcome]] = deque()
+        self._delivery_due = False
+        self._retired: set[threading.Thread] = set()
+        self._count = 0
+        self._busy = 0
+
+    async def run(self, call: Callable[[], Any]) -> Outcome:
+        loop = asyncio.get_running_loop()
+        job = _Job(call, loop.create_future())
+        self._busy += 1
+        if self._busy > self._count:
+            self._count += 1
+            threading.Thread(target=self._work, name="evalspec-user-code", daemon=True).start()
+        self._jobs.put(job)
+        timer = loop.call_later(self._timeout, self._expire, job)
+        try:
+            return await job.done
+        finally:
+            timer.cancel()
+            self._busy -= 1
+            if thread := job.thread:
+                self._count -= 1
+                self._retired.add(thread)
+                break_off(thread)
+
+    def close(self) -> None:
+        for _ in range(self._count):
+            self._jobs.put(None)
+
+    def _expire(self, job: _Job) -> None:
+        self._deliver()
+        if not job.done.done():
+            job.done.set_exception(HangError(self._timeout))
+
+    def _work(self) -> None:
+        thread = threading.current_thread()
+        # A RuntimeError here is the run's event loop having closed.
+        with suppress(_Abandoned, RuntimeError):
+            while thread not in self._retired and (job := self._jobs.get()):
+                if job.done.done():
+                    continue
+                job.thread = thread
+                try:
+                    outcome: Outcome = job.call(), None
+                except BaseException as error:
+                    outcome = None, error
+                job.thread = None
+                self._finished.append((job, outcome))
+                # One wake-up serves all the calls that finish before the loop gets to it.
+                if not self._delivery_due:
+                    self._delivery_due = True
+                    job.done.get_loop().call_soon_threadsafe(self._deliver)
+
+    def _deliver(self) -> None:
+        self._delivery_due = False
+        while self._finished:
+            job, outcome = self._finished.popleft()
+            if not job.done.done():
+                job.done.set_result(outcome)

@@ -1,0 +1,33 @@
+from typing import Any
+
+from evalspec.errors import RowError
+from evalspec.kinds import Context, Options, Scope, Target, build_output
+from evalspec.results import Output
+
+
+class _Python(Target):
+    def __init__(self, options: Options, context: Context) -> None:
+        self._reference = options["function"]
+        self._function = context.user_code.load(self._reference)
+        self._keywords = options.template("args") if "args" in options else None
+        self._pacer = context.pacer
+
+    def request(self, scope: Scope) -> Any:
+        if self._keywords:
+            return self._keywords(scope)
+        return scope["row"] | {"messages": scope["turn"]["messages"]} if "turn" in scope else scope["row"]
+
+    async def call(self, request: Any) -> Output:
+        await self._pacer.wait()
+        result = await (self._function(**request) if self._keywords else self._function(request))
+        if isinstance(result, str):
+            return Output(result, None, None)
+        if not isinstance(result, dict):
+            raise RowError(
+                f"{self._reference} returned {result!r:.80}. Return text or a dict of output fields."
+            )
+        return build_output(result)
+
+
+def build(options: Options, context: Context) -> Target:
+    return _Python(options, context)

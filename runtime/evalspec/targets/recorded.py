@@ -1,0 +1,20 @@
+from typing import Any
+
+from evalspec.expr import compile_expression
+from evalspec.kinds import Context, Options, Scope, Target, build_output
+from evalspec.results import Output
+
+
+class _Recorded(Target):
+    def __init__(self, options: Options) -> None:
+        self._fields = [(field, compile_expression(source)) for field, source in options.source.items()]
+
+    def request(self, scope: Scope) -> dict[str, Any]:
+        return {field: read(scope) for field, read in self._fields}
+
+    async def call(self, request: dict[str, Any]) -> Output:
+        return build_output(request)
+
+
+def build(options: Options, context: Context) -> Target:
+    return _Recorded(options)
