@@ -116,7 +116,7 @@ class Builder:
         return self._term(node, run, origin, container, key)
 
     def _nullable(self, node: Node) -> Term:
-        """An operand of `== null`. A blank cell and a missing answer are null; a field that the agent left out is not."""
+        """An operand of `== null`. A blank cell or no answer is null; a field the agent left out is not."""
         term = self.build(node)
         if term.origin & AGENT and term.label != "output.answer":
             return term
@@ -202,11 +202,11 @@ def _lenient(term: Term, last: bool = True) -> Run:
     """Reads a path as null where a step is missing. What the target does not report stays unknown."""
     kind = term.node.kind
     if kind == "name" and term.parts and term.parts[0].node.kind in ("index", "name"):
-        return _lenient(term.parts[0], last)
+        return partial(_memoised, f"?{last}{term.node.value}", _lenient(term.parts[0], last))
     if kind != "index" and not (kind == "call" and term.node.value == "get" and term.parts):
         return term.run
     container, key = term.parts
-    if container.label == "output" and (
+    if container.node.value == "output" and (
         key.node.text == "tool_calls" or (key.node.text == "messages" and not last)
     ):
         return term.run
@@ -220,6 +220,7 @@ def _root(name: str, frame: Frame) -> Any:
 
 
 def _memoised(key: str, run: Run, frame: Frame) -> Any:
+    loops.check_time(frame)
     if key not in frame:
         frame[key] = run(frame)
     return frame[key]

@@ -16,7 +16,7 @@ _TOO_DEEP = "a value nests too deeply for an expression to read"
 
 
 def compile_expression(source: str, lets: Mapping[str, str] = {}) -> Callable[[Scope], Any]:
-    """A null from the agent is a fault. One from a row or a reply is a value: an answer may be mapped to it."""
+    """A null from the agent is a fault. From a row or a reply it is a value, such as no answer."""
     (term,) = _build([source], lets)
     if not term.is_agents:
         return _entry(term.run)

@@ -1,12 +1,14 @@
 """Says why a condition came out as it did, with the values involved."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from evalspec.errors import EvalspecError
 from evalspec.expr.terms import Frame, Term
 from evalspec.expr.values import show
 
 _MOST_VALUES = 5
+_MOST_TERMS = 30
 _SHOW_THEIR_ARGUMENTS = ("matches", "starts_with", "ends_with", "has", "all", "any")
 
 
@@ -16,7 +18,7 @@ def explain(term: Term, frame: Frame) -> str:
     try:
         if term.node.kind == "and":
             term = _decisive(term, frame, False)
-        for shown in _evidence(term, frame, False):
+        for shown in islice(_evidence(term, frame, False), _MOST_TERMS):
             if shown.origin and shown.label not in values:
                 values[shown.label] = f"{shown.label} = {show(shown.run(frame))}"
                 if len(values) == _MOST_VALUES:
@@ -43,11 +45,15 @@ def _evidence(term: Term, frame: Frame, outcome: bool) -> Iterator[Term]:
         yield from _evidence(parts[1], frame, holds)
     elif kind == "compare":
         yield from parts
-        # A count says little without what was counted.
-        yield from (part.parts[0] for part in parts if part.node.kind == "call" and part.node.value == "len")
+        # A count says little without what was counted, and a sum little without its terms.
+        for part in parts:
+            if part.node.kind == "arithmetic":
+                yield from part.parts
+            elif part.node.value == "len" and part.parts and part.parts[0].node.kind in ("name", "index"):
+                yield part.parts[0]
     elif kind == "call" and name in ("all", "any") and len(parts) > 1:
         if outcome == (name == "any"):
-            inner = list(_evidence(parts[0], frame, outcome))
+            inner = list(islice(_evidence(parts[0], frame, outcome), _MOST_VALUES))
             yield from inner
             yield from (each for each in parts[1:] if not any(_reads(shown, each.label) for shown in inner))
         else:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from evalspec.expr.habits import syntax_problem
 from evalspec.expr.nodes import CONSTANTS, MAX_DEPTH, Node
 from evalspec.expr.problems import Problem, SourceError
+from evalspec.expr.values import LONGEST_NUMBER
 
 # Every process builds these tables, so operators of one precedence share a terminal, and the
 # lexer's patterns are written whole: both make the build quicker.
@@ -31,13 +32,13 @@ _relation: COMPARE | IN | NOT IN
     | NAME "(" _inside? ")" -> call
     | "(" _inside ")" -> group
     | "[" _inside? "]" -> bracketed
-    | "{" _pairs? "}" -> braced
+    | "{" (_pairs ","?)? "}" -> braced
     | atom FIELD -> field
     | atom "[" test "]" -> index
     | atom "[" test? ":" test? "]" -> sliced
-_inside: _items | comprehension
-_items: test | test "," | test "," _items
-_pairs: test ":" test | test ":" test "," | test ":" test "," _pairs
+_inside: _items | _items "," | comprehension
+_items: test | _items "," test
+_pairs: test ":" test | _pairs "," test ":" test
 comprehension: test loop | comprehension loop -> extended | comprehension filter -> extended
 loop: FOR NAME IN either
 filter: IF either
@@ -61,7 +62,7 @@ FIELD: /\.[^\W\d]\w*/
 """
 
 _ESCAPES = {"\\n": "\n", "\\t": "\t", '\\"': '"', "\\'": "'"}
-_LONGEST_NUMBER = 300
+_MOST_OPERANDS = 500
 
 Children = list[Any]
 
@@ -100,6 +101,9 @@ def _node(kind: str, value: Any, children: Children, parts: Sequence[Node] | Non
     if depth > MAX_DEPTH:
         message = f"the expression nests more than {MAX_DEPTH} levels deep"
         raise SourceError(Problem("limit", message, start or 0, end or 0, "Split it up."))
+    if len(parts) > _MOST_OPERANDS and kind in ("and", "or", "compare"):
+        message = f"more than {_MOST_OPERANDS} conditions stand in a row"
+        raise SourceError(Problem("limit", message, start or 0, end or 0, "Use `in` or `all(…)` on a list."))
     return Node(kind, value, tuple(parts), start or 0, end or 0, depth)
 
 
@@ -111,7 +115,7 @@ class _Tree(Transformer[Token, Node]):
     def number(self, children: Children) -> Node:
         token = children[0]
         digits, span = token.replace("_", ""), (token.start_pos, token.end_pos)
-        if len(digits) > _LONGEST_NUMBER or float(digits) == float("inf"):
+        if len(digits) > LONGEST_NUMBER or float(digits) == float("inf"):
             raise SourceError(Problem("limit", "this number is too large", *span))
         if digits.isdigit() and digits[0] == "0" and digits != "0":
             fix = f'For a code, write "{digits}" in quotes.'
@@ -155,7 +159,8 @@ class _Tree(Transformer[Token, Node]):
     def group(self, children: Children) -> Node:
         if len(children) > 3:
             return _node("list", None, children)
-        return replace(children[1], start=children[0].start_pos, end=children[2].end_pos)
+        inner: Node = children[1]
+        return replace(inner, start=children[0].start_pos, end=children[2].end_pos)
 
     def bracketed(self, children: Children) -> Node:
         # A comprehension that has no brackets of its own starts where its element does.

@@ -8,7 +8,7 @@ from evalspec.expr.suggest import advice, did_you_mean
 from evalspec.expr.types import ANY, Record, Type, known
 
 _NOT_HERE = {
-    "output": "Only scorers see `output`. Groups and labels come from the row: the agent does not pick its own.",
+    "output": "Only scorers see `output`: the agent does not pick its own group or label.",
     "row": "This option is the same for every row. Use `params`.",
     "env": "Only URLs, headers, keys, `args` and `argv` see `env`, which keeps secrets out of results.",
     "params": "Declare it under `params`.",
@@ -69,7 +69,7 @@ class Lookup:
             if name in ("length", "size", "count"):
                 fix = "Write `len(x)`, or in a template `x | length`."
             elif container.kind == "text":
-                fix = "If it holds JSON, parse it with `json(x)` or declare the column as `json` under `dataset.columns`."
+                fix = "If it holds JSON, use `json(x)`, or declare the column as `json` in `dataset.columns`."
             message = f"{self.quote(node)} is {container}, so it has no field `{name}`"
             return self.report("type", message, key, fix)
         if name in container.unreported:

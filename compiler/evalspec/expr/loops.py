@@ -26,6 +26,15 @@ def spend(frame: Frame, value: Value) -> Value:
     return value
 
 
+def check_time(frame: Frame) -> float:
+    """Gives the deadline. The clock starts at the first step that could be slow."""
+    now = monotonic()
+    deadline: float = frame.setdefault(_DEADLINE, now + TIME_LIMIT)
+    if now > deadline:
+        raise RowError(f"the expression took more than {TIME_LIMIT:g} s. Simplify it.")
+    return deadline
+
+
 def loop(slot: object, source: Term, body: Step) -> Step:
     items_of = source.run
 
@@ -38,12 +47,12 @@ def loop(slot: object, source: Term, body: Step) -> Step:
         frame[_STEPS] = steps = frame.get(_STEPS, 0) + len(items)
         if steps > MAX_STEPS:
             raise RowError(f"the expression loops more than {MAX_STEPS:,} times. Simplify it.")
-        deadline = frame.get(_DEADLINE) or frame.setdefault(_DEADLINE, monotonic() + TIME_LIMIT)
+        deadline = frame.get(_DEADLINE) or check_time(frame)
         for frame[slot] in items:
             if body(frame):
                 return True
             if monotonic() > deadline:
-                raise RowError(f"the expression took more than {TIME_LIMIT:g} s. Simplify it.")
+                check_time(frame)
         return False
 
     return run

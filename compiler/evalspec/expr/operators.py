@@ -6,7 +6,7 @@ from typing import Any
 
 from evalspec.errors import RowError
 from evalspec.expr.functions import BadArgumentError, Function
-from evalspec.expr.loops import spend
+from evalspec.expr.loops import check_time, spend
 from evalspec.expr.terms import Frame, Run, Term, blame, clash
 from evalspec.expr.types import KINDS
 from evalspec.expr.values import (
@@ -39,7 +39,7 @@ def _power(base: Any, exponent: Any) -> Any:
     return base**exponent if abs(base) > 1 else estimate
 
 
-_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -82,7 +82,7 @@ def logic(kind: str, terms: Sequence[Term]) -> Run:
     def run(frame: Frame) -> bool:
         for test in tests:
             if test(frame) is decisive:
-                return decisive
+                return kind == "or"
         return not decisive
 
     return run
@@ -95,8 +95,9 @@ def comparison(symbols: Sequence[str], terms: Sequence[Term]) -> Run:
     def chained(frame: Frame) -> bool:
         a = left(frame)
         for each, term in zip(tests, terms[1:], strict=True):
-            if not each(a, a := term.run(frame)):
+            if not each(a, b := term.run(frame)):
                 return False
+            a = b
         return True
 
     if len(tests) > 1:
@@ -183,7 +184,7 @@ def _membership(left: Term, right: Term, wanted: bool) -> Test:
 
 
 def arithmetic(symbol: str, left: Term, right: Term, label: str) -> Run:
-    apply, origin = _ARITHMETIC[symbol], left.origin | right.origin
+    apply, origin = ARITHMETIC[symbol], left.origin | right.origin
     kinds = ("number", "text", "list") if symbol == "+" else ("number",)
 
     def run(frame: Frame) -> Any:
@@ -229,6 +230,8 @@ def call(function: Function, terms: Sequence[Term]) -> Run:
         value = first(frame)
         if type(value) not in first_accepted:
             raise terms[0].unfit(value, function.takes[0])
+        if function.pattern:
+            check_time(frame)
         try:
             if not others:
                 return apply(value)
@@ -240,5 +243,7 @@ def call(function: Function, terms: Sequence[Term]) -> Run:
             return apply(*values)
         except BadArgumentError as error:
             raise terms[error.position].fault(error.complaint) from None
+        except OverflowError:
+            raise terms[0].fault("is too large a number") from None
 
     return run

@@ -55,13 +55,15 @@ def too_slow(pattern: str) -> RowError:
 def _unrolled_size(pattern: str) -> int:
     if "{" not in pattern:
         return len(pattern)
-    # In verbose mode a comment can hide a bracket, so there every count is taken to multiply the rest.
-    verbose = re.search(r"\(\?(#|[\w-]*x)", pattern) and "#" in pattern
+    # A comment or a nested set can hide a bracket. There, every count is taken to multiply all before it.
+    unclear = re.search(r"\(\?(#|[\w-]*V1)|\[:", pattern) or (
+        "#" in pattern and re.search(r"\(\?[\w-]*x", pattern)
+    )
     groups, last = [0], 0
-    for piece in re.finditer(r"(?s)\{([0-9\s]+)|." if verbose else _PIECE, pattern):
+    for piece in re.finditer(r"(?s)\{([0-9\s]+)|." if unclear else _PIECE, pattern):
         if count := "".join((piece[1] or "").split()).lstrip("0"):
-            last = (groups[-1] if verbose else last) * (int(count[:9]) - 1)
-        elif piece[0] == "(" and not verbose:
+            last = (groups[-1] if unclear else last) * (int(count[:9]) - 1)
+        elif piece[0] == "(" and not unclear:
             groups.append(last := 0)
         elif piece[0] == ")" and len(groups) > 1:
             last = groups.pop()

@@ -58,7 +58,7 @@ class TypeRules(Lookup):
     def _conversion(self, node: Node, found: Type, wanted: str) -> str | None:
         source = self.quote(node)[1:-1]
         if found == TEXT and wanted in ("number", "boolean", "list") and (column := _column(node)):
-            declare = f"If the column holds {wanted}s, declare it: `columns: {{{column}: {wanted}}}` under `dataset`."
+            declare = _declare(column, wanted)
             return f'{declare} To test for text, write `{source} != ""`.' if wanted == "boolean" else declare
         if wanted == "boolean" and found.kind in ("text", "list", "number"):
             return f"Compare it, as in `{source if found == NUMBER else f'len({source})'} > 0`."
@@ -185,7 +185,7 @@ class TypeRules(Lookup):
             if text.kind == "literal":
                 fix = f"Leave out the quotes, or write `text({self.quote(other)[1:-1]})`."
             elif (column := _column(text)) and not (prefix and text is right[0]):
-                fix = f"If the column holds {other_type.kind}s, declare it: `columns: {{{column}: {other_type.kind}}}` under `dataset`."
+                fix = _declare(column, other_type.kind)
         return self.report("type", message, node, fix)
 
     def _not_blank(self, node: Node) -> None:
@@ -244,6 +244,10 @@ class TypeRules(Lookup):
                 )
             elif argument.text:
                 self.tools.add(argument.text)
+
+
+def _declare(column: str, kind: str) -> str:
+    return f"If the column holds {kind}s, declare it: `columns: {{{column}: {kind}}}` under `dataset`."
 
 
 def _column(node: Node) -> str | None:

@@ -69,7 +69,7 @@ def clash(left: Term, a: Any, right: Term, b: Any, *, ordering: bool = False) ->
             and (_is_unparsed(value, other) or (ordering and type(other) in NUMBERS))
         ):
             return RowError(
-                f"{message}. Declare the column's type under `dataset.columns`, or convert with number(…) or text(…)."
+                f"{message}. Declare its type in `dataset.columns`, or convert with number(…) or text(…)."
             )
     if any(term.is_agents and term.origin & LOOSE for term in (left, right)):
         return NotProducedError(message)

@@ -15,7 +15,7 @@ LARGEST = 1e308
 _NUMBER = re.compile(
     r"[-+]?(?:[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)", re.ASCII
 )
-_LONGEST_NUMBER = 300
+LONGEST_NUMBER = 300
 _encode = msgspec.json.Encoder().encode
 
 
@@ -64,7 +64,7 @@ def kind_of(value: Any) -> str:
 def read_number(text: str) -> int | float | None:
     """Commas count only between groups of three digits, so `1,5` is no number."""
     text = text.strip().replace("−", "-")
-    if len(text) > _LONGEST_NUMBER or not _NUMBER.fullmatch(text):
+    if len(text) > LONGEST_NUMBER or not _NUMBER.fullmatch(text):
         return None
     text = text.replace(",", "")
     number = int(text) if text.lstrip("+-").isdigit() else float(text)

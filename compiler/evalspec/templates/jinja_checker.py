@@ -10,7 +10,8 @@ from evalspec.expr.nodes import Node
 from evalspec.expr.suggest import advice
 from evalspec.expr.types import OBJECT, comparable, item_type, known
 from evalspec.templates.jinja_parser import lone_expression, parse_template
-from evalspec.templates.sandbox import LOOP_FIELDS, environment
+from evalspec.templates.rendering import LOOP_FIELDS
+from evalspec.templates.sandbox import environment
 
 _LOOP = Record({name: BOOLEAN if name in ("first", "last") else NUMBER for name in LOOP_FIELDS})
 _FILTERS_GIVING = [
@@ -64,7 +65,7 @@ class _Checker:
             case nodes.Operand():
                 return types[0]
             case nodes.Compare(ops=[nodes.Operand(op=op)]) if "in" not in op and not comparable(*types):
-                fix = "Declare the column's type under `dataset.columns`, or convert with `| int` or `| string`."
+                fix = "Declare the column's type in `dataset.columns`, or use `| int` or `| string`."
                 return self.lookup.report(
                     "type", f"cannot compare {types[0]} and {types[1]}", self.span(node.expr), fix
                 )
@@ -146,7 +147,10 @@ class _Checker:
                     "str": "string",
                     "dumps": "tojson",
                 }
-                fix = f"Use a filter, as in `x | {name if name in environment().filters else like.get(name, 'lower')}`."
+                like |= {"keys": "list", "values": "items"}
+                fix = f"Write `x | {like.get(name, name)}`."
+                if name not in like and name not in environment().filters:
+                    fix = "Use a filter, as in `x | lower`."
                 return self.refuse(node.node, name, f"templates cannot call `{name}()`", fix)
         return self.refuse(node, "(", "templates cannot call functions")
 

@@ -11,7 +11,8 @@ from evalspec.expr.nodes import excerpt
 from evalspec.expr.problems import SourceError
 from evalspec.templates.jinja_parser import lone_expression, parse_template
 from evalspec.templates.paths import Render
-from evalspec.templates.sandbox import RENDERING, Rendering, environment
+from evalspec.templates.rendering import RENDERING, Rendering
+from evalspec.templates.sandbox import STEP, environment
 from evalspec.templates.urls import TRUSTED, finish_url
 
 
@@ -27,15 +28,15 @@ def compile_jinja(source: str, url: bool) -> Render:
         ) from None
 
     def render(scope: dict[str, Any]) -> Any:
-        rendering = Rendering()
+        token = RENDERING.set(rendering := Rendering())
         try:
-            text = "".join(
-                template.root_render_func(template.new_context({**scope, RENDERING: rendering}, shared=True))
-            )
+            text = "".join(template.root_render_func(template.new_context(scope, shared=True)))
         except EvalspecError:
             raise
         except Exception as error:  # Filters raise whatever Python does on a value of the wrong kind.
             raise RowError(f"the template `{excerpt(source, width=60)}` failed: {error}") from None
+        finally:
+            RENDERING.reset(token)
         return rendering.value if keeps_type else finish_url(text) if url else text
 
     return render
@@ -43,7 +44,7 @@ def compile_jinja(source: str, url: bool) -> Render:
 
 def _step(value: nodes.Expr, method: str, *arguments: Any) -> nodes.Expr:
     given = [each if isinstance(each, nodes.Node) else nodes.Const(each) for each in (method, *arguments)]
-    return nodes.Filter(value, "_step", given, [], None, None)
+    return nodes.Filter(value, STEP, given, [], None, None)
 
 
 def _path(node: nodes.Node) -> tuple[str, ...]:
@@ -104,6 +105,8 @@ class _Rewriter(NodeTransformer):
                 return _step(node.left, "operate", node.operator, node.right)
             case nodes.List() | nodes.Dict() | nodes.Getitem() | nodes.Tuple(ctx="load"):
                 return _step(node, "built")
+            case nodes.Compare() | nodes.Test():
+                return _step(node, "in_time")
             case nodes.CondExpr(expr2=None):
                 node.expr2 = nodes.Const("")
         return node

@@ -1,5 +1,6 @@
 """Parses a template so that each node's `lineno` is its offset in the source."""
 
+import re
 from collections.abc import Iterator
 
 from jinja2 import TemplateSyntaxError, nodes
@@ -63,9 +64,7 @@ def _tokens(source: str) -> Iterator[tuple[int, str, str]]:
             after_tag = kind == "block_begin" or (after_tag and kind == "whitespace")
             yield start, kind, source[start:position]
     except TemplateSyntaxError as error:
-        error.lineno = position
-        error.message = (error.message or "").removesuffix(f" at {position}")
-        raise
+        raise TemplateSyntaxError(re.sub(r" at \d+$", "", error.message or ""), position) from None
 
 
 def _check_depth(node: nodes.Node, depth: int, loops: int) -> None:

@@ -32,7 +32,7 @@ class TemplateLookup(Lookup):
     def finish(self, type_: Type, expect: Type | None) -> Checked:
         as_good_as_text = expect == TEXT and type_.kind in ("number", "boolean")
         if expect and not (self.problems or comparable(type_, expect) or as_good_as_text):
-            fix = "Only a lone `{{ … }}` keeps its type, and a CSV column is text until `dataset.columns` declares it."
+            fix = "Only a lone `{{ … }}` keeps its type. Declare a CSV column's type in `dataset.columns`."
             whole = Node("literal", None, (), 0, len(self.source))
             self.report(
                 "type",
