@@ -1,61 +1,21 @@
-"""Checks values against a user's JSON Schema, without the network."""
+"""Says where an answer does not fit a user's JSON Schema."""
 
-from collections.abc import Callable, Iterator
-from fractions import Fraction
-from itertools import islice
+from collections.abc import Callable
 from typing import Any
 
-from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
-from jsonschema.exceptions import best_match
-from referencing import Registry
-from referencing.exceptions import Unresolvable
-
-from evalspec.errors import RowError
-from evalspec.expr.patterns import search
+from evalspec.kinds.json_schema import schema_checker
 from evalspec.scorers._json_values import place
 from evalspec.scorers._text import quote
 
-# Other formats are checked only if some optional package is installed, and no verdict may depend on that.
-_FORMATS = ("date", "email", "ipv4", "ipv6", "uuid")
-_ERRORS_WEIGHED = 20
-
 
 def compile_schema(schema: dict[str, Any]) -> Callable[[Any], str | None]:
-    """A function that says where a value does not fit."""
-    draft = validators.validator_for(schema, default=Draft202012Validator)
-    extend: Any = validators.extend
-    validator = extend(draft, {"pattern": _pattern, "multipleOf": _multiple_of})(
-        # A `$ref` back to a root that names its draft would drop the two keywords above.
-        {key: value for key, value in schema.items() if key != "$schema"},
-        registry=Registry(),  # The default registry downloads what it does not know.
-        format_checker=FormatChecker(_FORMATS),
-    )
+    check = schema_checker(schema)
 
     def misfit(value: Any) -> str | None:
-        try:
-            error = best_match(islice(validator.iter_errors(value), _ERRORS_WEIGHED))
-        except Unresolvable as unknown:
-            raise RowError(
-                f"the schema's `$ref` to {unknown.ref} is not inside it, and nothing is downloaded. "
-                "Copy that part into `$defs`."
-            ) from None
-        except RecursionError:
-            raise RowError("the answer or the schema's `$ref`s nest too deeply to be checked.") from None
+        error = check(value)
         if error is None:
             return None
         message = error.message.replace(repr(error.instance), quote(error.instance, 60), 1)
         return f"{place(('answer', *error.absolute_path))}: {message[:300]}"
 
     return misfit
-
-
-def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[ValidationError]:
-    """As the standard keyword, under the time limit for patterns."""
-    if type(value) is str and not search(pattern, value):
-        yield ValidationError(f"{value!r} does not match /{pattern}/")
-
-
-def _multiple_of(validator: Any, step: float, value: Any, schema: Any) -> Iterator[ValidationError]:
-    """On the decimals as written: in floating point, 19.99 is no multiple of 0.01."""
-    if type(value) in (int, float) and Fraction(str(value)) % Fraction(str(step)):
-        yield ValidationError(f"{value!r} is not a multiple of {step}")
