@@ -7,7 +7,7 @@ from uuid import uuid4
 from evalspec.chat.completions import Message
 from evalspec.chat.transcript import Transcript
 from evalspec.chat.user import SimulatedUser
-from evalspec.errors import NotProducedError, RowError
+from evalspec.errors import FatalError, NotProducedError, RowError
 from evalspec.kinds import Context, Options, PartialOutputError, Scope, Target, parse_embedded_json
 from evalspec.results import Output
 from evalspec.services.meter import meter
@@ -20,6 +20,7 @@ def converse(target: Target, options: Options, context: Context) -> Target:
 class _Conversation(Target):
     def __init__(self, target: Target, options: Options, context: Context) -> None:
         self._target = target
+        self._reads_turn = False
         self._constants = context.constants
         self._env = {name: context.constants["env"].get(name) for name in context.plan.target.env}
         self._turns = options.template("turns") if "turns" in options else lambda scope: []
@@ -32,15 +33,23 @@ class _Conversation(Target):
         turns = _script(self._turns(scope))
         if not turns and self._user is None:
             raise RowError("the target's `turns` is empty. Give this row at least one message.")
-        opening = [{"role": "user", "content": turns[0] if turns else "…"}]
+        row, first = scope["row"], {"role": "user", "content": turns[0] if turns else "Hello"}
+        opening = self._turn_request(row, [first], 0, "conversation")
+        later = [first, {"role": "assistant", "content": "Yes?"}, first | {"content": "Go on"}]
+        if not self._reads_turn and opening == self._turn_request(row, later, 1, "another"):
+            raise FatalError(
+                "the target would be sent the same request on every turn of a conversation. "
+                'Pass it "{{ turn.message }}" or "{{ turn.messages }}".'
+            )
+        self._reads_turn = True
         return {
             "turns": turns,
             "user": self._user.request(scope) if self._user else None,
             # Later turns are rendered from the row and the environment, so any change in those counts.
-            "row": scope["row"],
+            "row": row,
             "env": self._env,
             # Never sent. It brings in what only the target knows, such as its effective URL.
-            "opening": self._turn_request(scope["row"], opening, 0, "conversation"),
+            "opening": opening,
         }
 
     def _turn_request(self, row: Any, messages: list[Message], index: int, conversation_id: str) -> Any:

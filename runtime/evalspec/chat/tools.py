@@ -38,9 +38,7 @@ class Toolbox:
 
 class _Tool:
     def __init__(self, options: Options, context: Context) -> None:
-        from jsonschema import Draft202012Validator
-        from jsonschema.validators import validator_for
-        from referencing import Registry
+        from evalspec.kinds.json_schema import schema_checker
 
         self.name: str = options["name"]
         if ("function" in options) == ("result" in options):
@@ -52,8 +50,7 @@ class _Tool:
         self.definition = {"type": "function", "function": described | {"parameters": parameters}}
         # An argument that the model made up would crash the function, and that would be blamed on the suite.
         closed = ({"additionalProperties": False} if "properties" in parameters else {}) | parameters
-        # With an empty registry, a `$ref` is never fetched.
-        self._validator = validator_for(parameters, Draft202012Validator)(closed, registry=Registry())
+        self._misfit = schema_checker(closed)
         self._function = context.user_code.load(options["function"]) if "function" in options else None
         per_row = "result" if self._function is None else "args"
         self.bind: Callable[[Scope], Any] = options.template(per_row) if per_row in options else lambda _: {}
@@ -61,7 +58,7 @@ class _Tool:
     def problem_with(self, arguments: Any) -> str | None:
         if not isinstance(arguments, dict):
             return "they must be one JSON object"
-        error = next(self._validator.iter_errors(arguments), None)
+        error = self._misfit(arguments)
         if error is None:
             return None
         return f"{'.'.join(map(str, error.path))}: {error.message}" if error.path else error.message
