@@ -9,7 +9,6 @@ from evalspec.errors import NotProducedError, RowError
 from evalspec.expr.patterns import search
 from evalspec.kinds import Case, Check, Context, Finding, Options
 from evalspec.scorers._numbers import is_one_number, last_number, value_of
-from evalspec.scorers._patterns import pattern_option
 from evalspec.scorers._text import not_blank, quote
 
 _EXACT = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
@@ -19,7 +18,7 @@ def build(options: Options, context: Context) -> Check:
     separator = options["decimal_separator"]
     absolute, relative = Decimal(str(options["tolerance"])), Decimal(str(options["relative_tolerance"]))
     expected_for = options.parsed("expected", lambda value: _expected(value, separator))
-    pattern_for = pattern_option(options) if "pattern" in options else None
+    pattern_for = options.text("pattern") if "pattern" in options else None
     subject = "the number" if pattern_for else "the last number"
 
     def check(case: Case) -> Finding:
@@ -54,6 +53,6 @@ def _expected(value: Any, separator: str) -> Decimal:
 
 
 def _picked(pattern: str, answer: str) -> str:
-    if not (match := search(pattern, answer)):
+    if not (match := search(not_blank(pattern, "pattern"), answer)):
         raise NotProducedError(f"nothing matches /{pattern}/")
     return str(next((group for group in match.groups() if group is not None), match[0]))

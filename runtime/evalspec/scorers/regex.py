@@ -2,12 +2,11 @@
 
 from evalspec.expr.patterns import search
 from evalspec.kinds import Case, Check, Context, Finding, Options
-from evalspec.scorers._patterns import pattern_option
-from evalspec.scorers._text import quote
+from evalspec.scorers._text import not_blank, quote
 
 
 def build(options: Options, context: Context) -> Check:
-    pattern_for = pattern_option(options)
+    pattern_for = options.parsed("pattern", lambda value: not_blank(value, "pattern"))
     flags = "(?i)" if options["ignore_case"] else ""
 
     def check(case: Case) -> Finding:
