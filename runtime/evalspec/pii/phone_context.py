@@ -1,5 +1,7 @@
 """What the words around a stretch of digits say that it is."""
 
+from functools import lru_cache
+
 from evalspec.pii.patterns import lazy
 
 _PHONE_WORD = (
@@ -28,6 +30,7 @@ _OTHER_BEFORE = lazy(
 _OTHER_AFTER = lazy(r"(?!x\d|ext)[a-z]|[-_][a-z\d]| ?[%€£]| ?(?:usd|eur|gbp|dollars|euros?)\b")
 
 
+@lru_cache(maxsize=1)  # Asked again for each length of a candidate.
 def is_called_phone(before: str) -> bool:
     return _CALLED_PHONE().search(before.lower()) is not None
 

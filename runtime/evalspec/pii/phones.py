@@ -9,14 +9,16 @@ from evalspec.pii.phone_context import is_called_phone, is_something_else
 _RUN = re.compile(rf"\d(?:[{DASHES}{SPACES}./:()（）]{{0,3}}+\d){{6,}}+")
 _OPENING = lazy(r"(?:\(?\+ ?\(?|\()\Z")
 _NEVER_PHONE = lazy(
-    r"(?<![\d.])(?<!\d-)(?:(?:19|20)\d\d([-/.])[01]?\d\1[0-3]?\d"  # dates, year first
+    r"(?<![\d.])(?<!\d-)(?<!\+\d{3} )(?:(?:19|20)\d\d([-/.])[01]?\d\1[0-3]?\d"  # dates, year first
     r"|(?<!\d/)[0-3]?\d([-/.])[0-3]?\d\2(?:19|20)?\d\d"  # and year last
     r"|(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(?:25[0-5]|2[0-4]\d|1?\d?\d)"  # IP addresses
     r"|[0-2]?\d\.[0-5]\d ?- ?[0-2]?\d\.[0-5]\d"  # opening hours
     r"|(?:19|20)\d\d ?- ?(?:19|20)\d\d"  # spans of years
     r")(?![-./]?\d)|(?<!\d)\d\d?(?::\d\d)+(?:\.\d+)?"  # times
 )
-_CHUNK = lazy(r"(?:\(?\+ ?)?\(?\d+(?:(?:[-.]|\)[-. ]?|[-.]?\((?=\d+\)))\d+)*")
+_CHUNK = lazy(
+    r"(?:\((?=\+\d+\)))?(?:\+ ?)?(?:\((?=\d[\d -]{0,6}\)))?\d+(?:(?:[-.]|\)[-. ]?|[-.]?\((?=\d+\)))\d+)*"
+)
 _WRITTEN_AS_PHONE = lazy(
     r"(?:1[-. ]?)?(?:\(\d{3}\)[-. ]?|\d{3}(?:[./ ]| ?- ?))\d{3}(?:[. ]| ?- ?)\d{4}"  # 415-555-0132
     r"|(?:[78] ?)?\((?=(?:\D*\d){10,11}\Z)\d{2,3}\)[- ]?\d{3,}(?:[- ]\d{2,})*"  # (11) 91234-5678
@@ -58,8 +60,7 @@ def _phones_in(stretch: str, text: str, offset: int) -> Iterator[tuple[int, int]
                 if certainty and (best is None or certainty >= best[0]):
                     best = certainty, last, end
         if best:
-            unclosed = chunk[0].startswith("(") and ")" not in text[offset + chunk.start() : best[2]]
-            yield offset + chunk.start() + unclosed, best[2]
+            yield offset + chunk.start(), best[2]
             taken = best[1] + 1
 
 

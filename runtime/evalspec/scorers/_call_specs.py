@@ -22,7 +22,10 @@ class Comparison(Struct, frozen=True):
     """Whether what the agent did not produce is taken to be as wanted."""
 
     def differences(self, wanted: ToolCall, call: ToolCall) -> Iterator[Difference]:
-        if wanted.arguments is not UNSET and not (self.lenient and _lacks_arguments(call)):
+        unknown = (
+            self.lenient and _lacks_arguments(call) and type(call.arguments) is not type(wanted.arguments)
+        )
+        if wanted.arguments is not UNSET and not unknown:
             # A call to a tool without parameters is often reported with none.
             arguments = {} if call.arguments in (UNSET, None, "") and not wanted.arguments else call.arguments
             yield from differences(wanted.arguments, arguments, self.exact, self.ignored, ("arguments",))
@@ -34,7 +37,7 @@ class Comparison(Struct, frozen=True):
 
 
 def _lacks_arguments(call: ToolCall) -> bool:
-    """Text here is JSON that did not parse."""
+    """Text is JSON that did not parse, unless the tool takes plain text."""
     return call.arguments is UNSET or call.arguments is None or type(call.arguments) is str
 
 

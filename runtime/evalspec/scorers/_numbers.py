@@ -9,10 +9,10 @@ _MINUS = "-\u2010\u2011\u2012\u2013\u2212\uff0d"
 _GROUPING = "'’\u00a0\u2009\u202f"
 # Everything that hangs together, so that no part of a date, a version or a fraction is taken for a number.
 _DIGITS = re.compile(
-    rf"\d\d*+(?:[{_MINUS}]\d\d?[{_MINUS}]\d++|(?:[.,:/^]|\{{,\}})\d++"
+    rf"\d\d*+(?:[{_MINUS}]\d\d?[{_MINUS}]\d++|(?:[.,:/^]|\{{,\}}|\}}\{{)\d++"
     rf"|(?<!\d{{4}})[ {_GROUPING}]\d{{3}}(?!\d))*+(?:[eE][+\u2212-]?\d++)?"
 )
-_ID_BEFORE = re.compile(rf"(?:[{_LETTER}][{_MINUS}]?|\^[{_MINUS}]?)\Z")
+_ID_BEFORE = re.compile(rf"(?:[{_LETTER}]|(?<![{_LETTER}\d])[{_LETTER}][{_LETTER}\d\u2011-]*|\^\{{?-?)\Z")
 _LEAD = re.compile(
     rf"(?:(?<![{_LETTER}\d%)°{_MINUS}])(?P<minus>[{_MINUS}]))?(?P<currency>{_CURRENCY}(?P<inner>[{_MINUS}])?)?"
     rf"(?P<point>(?<![{_LETTER}\d.)])\.)?\Z"
@@ -44,7 +44,7 @@ def last_number(text: str) -> str | None:
             return written
         lead = _LEAD.search(text, max(0, start - 6), start)
         assert lead is not None
-        if lead["currency"] or not _ID_BEFORE.search(text, max(0, start - 2), start):
+        if lead["currency"] or not _ID_BEFORE.search(text, max(0, start - 40), start):
             return ("-" if lead["minus"] or lead["inner"] else "") + (lead["point"] or "") + written
     return None
 
