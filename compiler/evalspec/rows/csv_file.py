@@ -32,7 +32,7 @@ class CsvLines:
         self.delimiter = delimiter or max(usual + _DELIMITERS, key=lambda each: _fit(head, each, names))
         # In a file typed as `a, b, c` the space belongs to the delimiter.
         top = _from_header(head, self.delimiter, names)[:2]
-        self.spaced = all(len(cells) > 1 and cells[1].startswith(" ") for cells in top)
+        self.spaced = all(any(cell.startswith(" ") for cell in cells[1:]) for cells in top)
         self.text: Iterable[str] = chain(head, stream)
 
     def __iter__(self) -> Iterator[tuple[int, list[str]]]:
@@ -56,7 +56,7 @@ def _from_header(head: list[str], delimiter: str, names: Names) -> list[list[str
 
 
 def _fit(head: list[str], delimiter: str, names: Names) -> tuple[int, int, int]:
-    """How many known columns a delimiter finds, how many lines agree with its header, and how wide that is."""
+    """The known columns that a delimiter finds, the lines that agree with its header, and its width."""
     lines = _from_header(head, delimiter, names)
     if not lines:
         return 0, 0, 0

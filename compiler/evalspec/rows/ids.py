@@ -1,7 +1,10 @@
 """Row ids, and remembering millions of them in little memory."""
 
 from array import array
+from collections.abc import Callable
+from functools import lru_cache
 from hashlib import blake2b
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -26,7 +29,7 @@ def label(value: Any, column: str) -> str:
 
 
 class Seen:
-    """A set that keeps only a 64-bit hash of each key: 11 to 23 bytes, where a `set` of ids takes about 100."""
+    """A set that keeps only a hash of each key: 11 to 23 bytes, where a `set` of ids takes about 100."""
 
     def __init__(self) -> None:
         self.slots = array("q", [0]) * (1 << 15)
@@ -68,10 +71,19 @@ class ContentIds:
         self.copies: dict[str, int] = {}
 
     def of(self, values: dict[str, Any]) -> str:
-        folded = {fold(name): value for name, value in values.items()}
-        content = encode_sorted(folded if len(folded) == len(values) else values)
-        digest = blake2b(content, digest_size=8).hexdigest()
+        start, in_order = _layout(tuple(values))
+        content = start.copy()
+        content.update(encode_sorted(in_order(values)))
+        digest = content.hexdigest()
         if self.seen.add(digest):
             return digest
         self.copies[digest] = copy = self.copies.get(digest, 1) + 1
         return f"{digest}-{copy}"
+
+
+@lru_cache(maxsize=256)
+def _layout(names: tuple[str, ...]) -> tuple[blake2b, Callable[[dict[str, Any]], Any]]:
+    """What rows with these columns share: a hash of the names, and the order of the values."""
+    ordered = sorted(names, key=lambda name: (fold(name), name))
+    start = blake2b(encode_sorted([fold(name) for name in ordered]), digest_size=8)
+    return start, itemgetter(*ordered) if ordered else len

@@ -7,10 +7,9 @@ from typing import Any, TextIO
 import msgspec
 from msgspec import Raw
 
-from evalspec.rows.model import MAX_DEPTH, DatasetError, Records
+from evalspec.rows.model import TOO_DEEP, DatasetError, Records
 
 MAX_BYTES = 500_000_000
-TOO_DEEP = f"values nest more than {MAX_DEPTH} deep; flatten them"
 
 _decode = msgspec.json.Decoder().decode
 _encode = msgspec.json.Encoder().encode
@@ -100,6 +99,8 @@ def _syntax_error(source: bytes, fault: str, line: int, hint: str) -> DatasetErr
         remedy = f"JSON has no {word[1].decode()}, so write null or a number"
     elif b"\0" in source[:4]:
         remedy = "save the file as UTF-8, or set `encoding` (such as utf-16-le)"
+    elif source[at : at + 1] in (b"`", b"#", b"/"):
+        remedy = "JSON has no comments or code fences, so remove this one"
     elif cause == "trailing characters":
         remedy, at = f"remove them ({hint})", at - 1
     else:

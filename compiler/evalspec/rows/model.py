@@ -8,6 +8,7 @@ from msgspec import Struct
 from evalspec.errors import EvalspecError
 
 MAX_DEPTH = 100
+TOO_DEEP = f"values nest more than {MAX_DEPTH} deep; flatten them"
 
 Records = Iterator[tuple[int, dict[str, Any]]]
 """Rows as a source holds them, each with the line that it starts on."""

@@ -9,16 +9,15 @@ from typing import Any
 
 from evalspec.plan.model import Dataset
 from evalspec.rows.ids import ContentIds, Seen, encode_sorted, label
-from evalspec.rows.json_file import TOO_DEEP
-from evalspec.rows.model import MAX_DEPTH, DatasetError, Row
+from evalspec.rows.model import MAX_DEPTH, TOO_DEEP, DatasetError, Row
 from evalspec.rows.sources import Source, given_records, open_source
 
 
 class RowReader:
     """Iterating gives the rows or raises `DatasetError`; after that, `count` and `fingerprint` are set.
 
-    Rows come from `records` if given, else from the dataset's files or its `rows` option. `trusted` skips the
-    checks for duplicates and depth, for rows that passed them before: compare fingerprints to be sure of that.
+    Rows come from `records` if given, else from the dataset's files or its `rows` option. `trusted` skips
+    the checks for duplicates and depth, for rows that passed them before: compare fingerprints to be sure.
     """
 
     def __init__(
@@ -46,7 +45,7 @@ class RowReader:
         count = trial = 0
         for file in dataset.files if self.records is None else (None,):
             with self._open(file) as source:
-                id_column, values_of = source.id_column, source.values
+                id_column, values_of, count_before = source.id_column, source.values, count
                 for line, record in source.records:
                     try:
                         values = values_of(record)
@@ -72,6 +71,9 @@ class RowReader:
                     content.update(encoded)
                     count += 1
                     yield Row(row_id, trial, values, file, line if file else None)
+                # Beside full files, a failed export would quietly shrink the gate.
+                if count == count_before and file and len(dataset.files) > 1:
+                    raise DatasetError("the file has no rows; fill it, or leave it out of `path`")
         self.count, self.fingerprint = count, content.hexdigest()
 
     @contextmanager

@@ -27,7 +27,7 @@ def find_header(head: list[list[str]], names: Names) -> int | None:
         return best
     wide = next((index for index, width in enumerate(widths) if width > 1), first)
     # A bare line directly above wider ones may be the header of one column with unquoted commas.
-    is_title = len(head[first]) > 1 or not all(widths[first:wide])
+    is_title = bool(head[first][0]) and (len(head[first]) > 1 or not all(widths[first:wide]))
     return wide if is_title and widths[wide] == max(widths) else first
 
 
@@ -40,6 +40,7 @@ def table_records(lines: Iterable[tuple[int, list[str]]], names: Names) -> Recor
     header_line, header = head[index]
     columns = _columns(header, names, header_line)
     width, has_unnamed = len(columns), "" in columns
+    last_line, last_cells = header_line, header
     for line, cells in chain(head[index + 1 :], lines):
         if not (cells and cells[0].strip()) and not filled(cells):
             continue
@@ -51,6 +52,17 @@ def table_records(lines: Iterable[tuple[int, list[str]]], names: Names) -> Recor
         if has_unnamed:
             del record[""]
         yield line, record
+        last_line, last_cells = line, cells
+    if _is_total(last_cells[:width]):
+        raise DatasetError(
+            "the last row looks like a total, not a row to evaluate; remove it", line=last_line
+        )
+
+
+def _is_total(cells: list[str]) -> bool:
+    first, *others = (cell.strip() for cell in cells)
+    is_labelled = first.rstrip(":").lower() in ("total", "totals", "grand total", "sum")
+    return is_labelled and "" in others and not any(letter.isalpha() for letter in "".join(others))
 
 
 def _without_leading_blanks(lines: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:

@@ -1,6 +1,7 @@
 """Excel workbooks. Cells become text, so a sheet gives the same rows as its CSV export."""
 
 from datetime import date, datetime, time
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -27,21 +28,22 @@ def sheet_lines(path: Path, names: Names, sheet: str | None) -> list[tuple[int, 
     except (DatasetError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in the Rust library is no Exception.
-        message = f"this is no readable workbook ({error}); save it again as .xlsx, without a password"
+        message = f"cannot read the workbook ({error}); save its rows as a new .xlsx, without a password"
         raise DatasetError(message) from None
 
 
 def _choose(book: CalamineWorkbook, names: Names, wanted: str | None) -> CalamineSheet:
+    load = partial(book.get_sheet_by_name, load_merged_cells=True)
     listed = ", ".join(map(repr, book.sheet_names))
     if wanted is not None:
         for name in book.sheet_names:
             if name.strip().casefold() == wanted.strip().casefold():
-                return book.get_sheet_by_name(name)
+                return load(name)
         raise DatasetError(f"there is no sheet {wanted!r}; set `sheet` to one of {listed}")
     visible = (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible)
-    sheets = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]
+    sheets = [sheet for sheet in map(load, visible) if sheet.height]
     if not sheets:
-        return book.get_sheet_by_index(0)
+        return load(book.sheet_names[0])
     fits = [
         max((names.matches(list(map(str, row))) for row in sheet.to_python(nrows=HEAD_LINES)), default=0)
         for sheet in sheets
@@ -53,7 +55,7 @@ def _choose(book: CalamineWorkbook, names: Names, wanted: str | None) -> Calamin
 
 def _lines(sheet: CalamineSheet) -> list[tuple[int, list[str]]]:
     top, left = sheet.start or (0, 0)
-    rows = sheet.to_python(preserve_errors=True)
+    rows: list[list[Any]] = sheet.to_python(preserve_errors=True)
     # A cell that is merged down over several rows is shown in each, and stored only in the first.
     for (first, column), (last, _) in sheet.merged_cell_ranges or ():
         if first >= top and 0 <= column - left < sheet.width:

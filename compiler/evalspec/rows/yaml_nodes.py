@@ -6,12 +6,12 @@ is text.
 """
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import yaml
 from msgspec import Struct
 
-from evalspec.rows.model import MAX_DEPTH, DatasetError
+from evalspec.rows.model import MAX_DEPTH, TOO_DEEP, DatasetError
 from evalspec.rows.yaml_scalars import ScalarValue, plain_value
 
 MAX_ALIAS_WEIGHT = 50_000_000
@@ -106,8 +106,16 @@ def _syntax_error(error: yaml.MarkedYAMLError, source: str) -> YamlError:
     message = f"invalid YAML: {error.problem}"
     if mark is None:
         return YamlError(message)
-    if source[mark.index : mark.index + 1] == "\t":
+    if "nesting depth" in message:  # Newer parsers have a limit of their own, and can reach it first.
+        return _error("limit", TOO_DEEP, Node(mark.line + 1, mark.column + 1, mark.index, mark.index))
+    if source.startswith("\t", mark.index):
         message = "invalid YAML: a tab cannot indent; use spaces"
+    elif source.startswith("```", mark.index):
+        message = "invalid YAML: this is a Markdown code fence; remove it"
+    elif ":\xa0" in "".join(source.split("\n")[max(mark.line - 1, 0) : mark.line + 1]):
+        message = (
+            "invalid YAML: a no-break space follows a colon here or on the line above; type a plain space"
+        )
     else:
         if opened is not None and opened.line != mark.line:
             message += f" ({error.context} that starts on line {opened.line + 1})"
@@ -139,7 +147,7 @@ class _Composer:
         mark = event.start_mark
         place = (mark.line + 1, mark.column + 1, mark.index, event.end_mark.index)
         if isinstance(event, yaml.AliasEvent):
-            return self.alias(event.anchor, Node(*place), depth)
+            return self.alias(str(event.anchor), Node(*place), depth)
         weight, deepest = self.weight, self.deepest
         self.weight += NODE_WEIGHT
         self.deepest = depth
@@ -165,11 +173,11 @@ class _Composer:
     def children(self, parent: Node, depth: int) -> Iterator[Node]:
         while not isinstance(event := self.next_event(), yaml.CollectionEndEvent):
             yield self.node(event, depth + 1)
-        parent.end = event.end_mark.index
+        parent.end = cast(yaml.Mark, event.end_mark).index
 
     def check_depth(self, place: tuple[int, int, int, int]) -> None:
         if self.deepest > MAX_DEPTH:
-            raise _error("limit", f"values nest more than {MAX_DEPTH} deep; flatten them", Node(*place))
+            raise _error("limit", TOO_DEEP, Node(*place))
 
     def alias(self, name: str, place: Node, depth: int) -> Node:
         if name not in self.anchors:

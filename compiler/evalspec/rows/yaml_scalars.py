@@ -1,4 +1,4 @@
-"""What a plain scalar means in YAML 1.2's core schema, except that nothing is read in a way that loses text."""
+"""What a plain scalar means in YAML 1.2's core schema, except that codes such as `007` stay text."""
 
 import math
 import re
