@@ -1,0 +1,50 @@
+"""The `dataset` block to its `Dataset`."""
+
+import glob
+import os
+from pathlib import Path
+
+from evalspec.compiler.nodes import Node
+from evalspec.compiler.workspace import Workspace, settled
+from evalspec.plan import Dataset
+
+_FILE_OPTIONS = ("path", "create_from")
+
+
+def build_dataset(workspace: Workspace, block: Node, reads: tuple[str, ...]) -> Dataset | None:
+    """None if a mistake in the block, already reported, leaves its rows unknown."""
+    is_sound = all(node.faulty is None and node.checked is None for _, node in block.walk())
+    required = all(key in block for key in block.schema.get("required", ()))
+    names = [name for option in _FILE_OPTIONS if option in block for name in block[option].items]
+    matches = [_expand(workspace, name) for name in names if name.checked is None]
+    if not (is_sound and required and all(matches)):
+        return None
+    id_option = "id_column" if is_remote(block) else "id"
+    taken = ("type", "columns", "trial", id_option, *_FILE_OPTIONS)
+    return Dataset(
+        type=block.get("type"),
+        files=tuple(dict.fromkeys(workspace.relative(path) for paths in matches for path in paths)),
+        options={key: node.plain() for key, node in block.entries.items() if key not in taken},
+        columns=block.get("columns", {}),
+        id=block.get(id_option),
+        trial=block.get("trial"),
+        reads=reads,
+    )
+
+
+def is_remote(block: Node) -> bool:
+    return not {"path", "rows"} & block.schema["properties"].keys()
+
+
+def _expand(workspace: Workspace, node: Node) -> list[Path]:
+    name, folder = str(node.value), node.source.path.parent
+    if os.path.isfile(folder / name) or "\0" in name or not any(mark in name for mark in "*?["):
+        return list(filter(None, [workspace.find(node, name)]))
+    found = (settled(folder / each) for each in sorted(glob.glob(name, root_dir=folder, recursive=True)))
+    # Excel keeps a `~$` lock file beside a workbook that is open.
+    paths = [path for path in found if path.is_file() and not path.name.startswith("~$")]
+    if not paths:
+        fix = "a path is relative to the file that names it"
+        workspace.report(node, "missing-file", f"no file matches `{name}`", fix)
+    workspace.files.update(paths)
+    return paths

@@ -1,0 +1,98 @@
+"""A problem in a suite, and how it reads."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from evalspec.errors import EvalspecError
+from evalspec.expr.suggest import did_you_mean
+
+_EXCERPT_WIDTH = 120
+_MOST_LISTED = 20
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+class Position(NamedTuple):
+    file: str
+    line: int
+    column: int
+    """Both count from 1."""
+
+
+class Diagnostic(Struct, frozen=True, kw_only=True):
+    file: str
+    line: int
+    column: int
+    code: str
+    message: str
+    fix: str | None = None
+    source: str | None = None
+    """The line that it points at."""
+    length: int = 1
+
+    @property
+    def position(self) -> Position:
+        return Position(self.file, self.line, self.column)
+
+    def __str__(self) -> str:
+        lines = [f"{self.file}:{self.line}:{self.column}: error[{self.code}]: {self.message}"]
+        margin = " " * (len(str(self.line)) + 2)
+        if self.source:
+            before, marked, after = self._excerpt(self.source)
+            lines.append(f"  {self.line} | {before}{marked}{after}".rstrip())
+            lines.append(f"{margin} | {' ' * _width(before)}{'^' * max(_width(marked), 1)}")
+        if self.fix:
+            lines.append(f"{margin} = {self.fix}")
+        return "\n".join(printable(line) for line in lines)
+
+    def _excerpt(self, source: str) -> tuple[str, str, str]:
+        start = self.column - 1
+        end = start + min(self.length, _EXCERPT_WIDTH)
+        before, after = source[:start], source[end:]
+        if len(source) > _EXCERPT_WIDTH:
+            room = _EXCERPT_WIDTH // 3
+            before = before if len(before) <= room else f"…{before[-room:]}"
+            after = after if len(after) <= room else f"{after[:room]}…"
+        return before, source[start:end], after
+
+
+class InvalidSuiteError(EvalspecError):
+    def __init__(self, diagnostics: Sequence[Diagnostic]) -> None:
+        super().__init__(diagnostics)
+        self.diagnostics = list(diagnostics)
+
+    def __str__(self) -> str:
+        return render_diagnostics(self.diagnostics)
+
+
+def render_diagnostics(diagnostics: Iterable[Diagnostic]) -> str:
+    return "\n\n".join(map(str, diagnostics))
+
+
+def printable(line: str) -> str:
+    """One character for each, so that a caret stays in its place."""
+    return _CONTROL.sub("\ufffd", line.replace("\t", " "))
+
+
+def listing(names: Iterable[object], last: str = "or") -> str:
+    quoted = [f"`{name}`" for name in names]
+    if len(quoted) > _MOST_LISTED:
+        return ", ".join([*quoted[:_MOST_LISTED], "…"])
+    return f"{', '.join(quoted[:-1])} {last} {quoted[-1]}" if len(quoted) > 1 else "".join(quoted)
+
+
+def suggestion(word: str, candidates: Iterable[str], otherwise: str | None = None) -> str | None:
+    """The likely meaning of a wrong name, or else the names there are."""
+    names = list(candidates)
+    if close := did_you_mean(word, names):
+        return f"did you mean `{close}`?"
+    return f"use {listing(names)}" if names else otherwise
+
+
+def _width(text: str) -> int:
+    return sum(
+        2 if unicodedata.east_asian_width(each) in "WF" else not unicodedata.combining(each) for each in text
+    )

@@ -1,0 +1,188 @@
+"""Checks the suite's templates and expressions.
+
+It takes two rounds. The first knows no column and only finds what is read, which the dataset's reader needs.
+The second has the real columns, and reports.
+"""
+
+import re
+from collections.abc import Collection, Iterator
+
+from msgspec import Struct
+
+from evalspec.compiler.diagnostics import listing
+from evalspec.compiler.nodes import Node
+from evalspec.compiler.params import params_type, render_now
+from evalspec.compiler.quoting import check_backspace, check_comment_cut
+from evalspec.compiler.workspace import Workspace
+from evalspec.expr import ANY, BOOLEAN, NUMBER, TEXT, Checked, ListOf, Record, Type, check, check_lets
+from evalspec.expr.types import OBJECT, output_type
+from evalspec.templates import check_template, is_template
+
+_YIELDS = {"boolean": BOOLEAN, "number": NUMBER, "text": TEXT, "list": ListOf(ANY)}
+_TURN = Record({"message": TEXT, "messages": ListOf(OBJECT), "index": NUMBER, "conversation_id": TEXT})
+_BARE_READ = re.compile(r"\s*(?:\$?\{\s*)?((row|params|output|env|turn)(?:\.\w+|\[[^\]]+\])+)(?:\s*\})?\s*")
+_SHELL_VARIABLE = re.compile(r"\$\{([A-Z_]\w*)\}|^\$([A-Z_]+)$")
+_WHY_UNSEEN = {
+    "env": "only URLs, headers, keys, `args` and `argv` see `env`",
+    "output": "only scorers see `output`: the agent does not pick its own input or group",
+    "turn": "`turn` exists only in a conversation, in a target with `turns` or `user`",
+}
+
+
+class _Text(Struct):
+    node: Node
+    language: str
+    lets: Node | None
+    """The bindings that it can read."""
+
+
+class Languages:
+    def __init__(self, workspace: Workspace, root: Node) -> None:
+        self._workspace = workspace
+        self._names: dict[str, Type] = dict.fromkeys(("row", "env"), OBJECT) | {
+            "params": params_type(workspace.params),
+            "output": output_type(),
+            "response": ANY,
+            "event": ANY,
+        }
+        if "target" in root and any(map(root["target"].given, ("turns", "user"))):
+            self._names["turn"] = _TURN
+        self._texts = list(_texts(root, None))
+        self._lets: dict[Node, dict[str, Checked]] = {}
+
+    def first_round(self) -> None:
+        """Renders the templates that read only params. Every string that is not final then has `checked`."""
+        for text in self._texts:
+            node = text.node
+            if text.language in ("expression", "bindings"):
+                node.checked = self._check(text)
+            elif is_template(node.value):
+                checked = self._check(text)
+                is_constant = not checked.problems and all(read[0] == "params" for read in checked.reads)
+                if not (is_constant and render_now(self._workspace, node)):
+                    node.checked = checked
+
+    def second_round(self, row: Type, unreported: Collection[str]) -> None:
+        self._names |= {"row": row, "output": output_type(unreported)}
+        self._lets.clear()
+        for text in self._texts:
+            node = text.node
+            if node.checked is not None:
+                node.checked = self._check(text)
+            problems = node.checked.problems if node.checked else ()
+            if check_backspace(self._workspace, node):
+                continue
+            if check_comment_cut(self._workspace, node, broken=bool(problems)):
+                continue
+            if node.checked is not None:
+                self._report(text, node.checked)
+            elif node.value == node.written:
+                self._check_plain_text(text)
+
+    def _visible(self, text: _Text) -> dict[str, Type]:
+        sees = () if text.language == "function" else text.node.schema.get("x-sees", ())
+        return {name: self._names[name] for name in ("params", *sees) if name in self._names}
+
+    def _check(self, text: _Text) -> Checked:
+        node, names = text.node, self._visible(text)
+        expect = _YIELDS.get(node.schema.get("x-yields", ""))
+        if text.language not in ("expression", "bindings"):
+            return check_template(node.value, names, expect=expect)
+        if text.lets is None:
+            return check(node.value, names, expect=expect)
+        if text.lets not in self._lets:
+            # A binding that was dropped for a mistake stays known, as a value of any type.
+            names_of_lets = names | dict.fromkeys(text.lets.faulty or (), ANY)
+            self._lets[text.lets] = check_lets(text.lets.plain(), names_of_lets)
+        if text.language == "bindings":
+            return self._lets[text.lets][node.label.written]
+        names |= dict.fromkeys(text.lets.faulty or (), ANY)
+        return check(node.value, names, expect=expect, lets=self._lets[text.lets])
+
+    def _report(self, text: _Text, checked: Checked) -> None:
+        node, visible = text.node, self._visible(text)
+        for problem in checked.problems:
+            message, fix, word = problem.message, problem.fix, node.value[problem.start : problem.end]
+            if problem.code == "unknown-name" and word not in visible and word in ("turn", *self._names):
+                message = f"`{word}` cannot be read here"
+                fix = _WHY_UNSEEN.get(word, f"this sees only {listing(visible, 'and')}")
+            if node.is_default:
+                message += f", in the default `{node.value}`"
+            self._workspace.report(node, problem.code, message, fix, (problem.start, problem.end))
+        if ("env",) in checked.reads:
+            self._workspace.report(node, "template", "`env` cannot be read as a whole", "write `env.NAME`")
+        is_sound = not checked.problems and not (text.lets and _has_mistakes(text.lets))
+        if is_sound and node.schema.get("x-must-vary") and not roots(node) & {"row", "output"}:
+            message = "this reads neither `row` nor `output`, so it is the same for every row"
+            self._workspace.report(node, "cannot-fail", message, "compare something that the agent produced")
+
+    def _check_plain_text(self, text: _Text) -> None:
+        node, visible = text.node, self._visible(text)
+        if (bare := _BARE_READ.fullmatch(node.value)) and self._is_a_read(bare[1], bare[2], text):
+            message = f"this is the text `{node.value.strip()}`, not its value"
+            self._workspace.report(node, "bare-name", message, f"write {_as_template(bare[1])}")
+        elif (
+            "env" in visible
+            and not node.schema.get("x-runs-files")
+            and (shell := _SHELL_VARIABLE.search(node.value))
+        ):
+            if node.schema.get("x-credential") or node.schema.get("x-host"):
+                message, name = f"`{shell[0]}` is not expanded", shell[1] or shell[2]
+                self._workspace.report(
+                    node, "bare-name", message, f"write {{{{ env.{name} }}}}", shell.span()
+                )
+        elif node.schema.get("x-yields") == "list":
+            self._workspace.report(
+                node, "type", "this must be a list, not text", f"write [{node.raw.strip()}]"
+            )
+
+    def _is_a_read(self, read: str, name: str, text: _Text) -> bool:
+        """`output.json` and `env.py` are files, and `row.py` may be one in a command."""
+        visible = self._visible(text)
+        if name not in visible or (name == "env" and not read[4:].isupper()):
+            return False
+        if name == "row" and not text.node.schema.get("x-runs-files"):
+            return True
+        return not check_template(f"{{{{ {read} }}}}", visible).problems
+
+
+def reads(node: Node) -> set[tuple[str, ...]]:
+    """All that the expressions and remaining templates in or below a node read."""
+    return {read for _, each in node.walk() if each.checked for read in each.checked.reads}
+
+
+def roots(node: Node) -> set[str]:
+    return {read[0] for read in reads(node)}
+
+
+def fields_read(node: Node, name: str) -> tuple[str, ...]:
+    return tuple(sorted({read[1] for read in reads(node) if read[0] == name and len(read) > 1}))
+
+
+def language(node: Node) -> str:
+    return str(node.schema.get("x-language", "template"))
+
+
+def _texts(node: Node, lets: Node | None) -> Iterator[_Text]:
+    if isinstance(node.value, str):
+        if not {"enum", "const"} & node.schema.keys() and language(node) not in ("verbatim", "json-schema"):
+            yield _Text(node, language(node), lets)
+    elif isinstance(node.value, list):
+        for item in node.value:
+            yield from _texts(item, lets)
+    else:
+        own = next(
+            (each for each in node.entries.values() if language(each) == "bindings" and each.entries), lets
+        )
+        for key, child in node.entries.items():
+            # `when` belongs to the runner, which decides before the kind and its bindings come into play.
+            yield from _texts(child, None if key == "when" and language(node) != "bindings" else own)
+
+
+def _has_mistakes(lets: Node) -> bool:
+    return bool(lets.faulty) or any(each.checked and each.checked.problems for each in lets.entries.values())
+
+
+def _as_template(read: str) -> str:
+    quote = "'" if '"' in read else '"'
+    return f"{quote}{{{{ {read} }}}}{quote}"

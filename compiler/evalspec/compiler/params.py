@@ -1,0 +1,99 @@
+"""Params: their defaults, `--set`, and the templates that read nothing else."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from evalspec.compiler.diagnostics import suggestion
+from evalspec.compiler.nodes import Node
+from evalspec.compiler.schema_walk import accepts
+from evalspec.compiler.workspace import Workspace
+from evalspec.errors import EvalspecError
+from evalspec.expr import Type, infer_type
+from evalspec.rows.yaml_scalars import plain_value
+from evalspec.schemas import allowed_types, json_type
+from evalspec.templates import as_text, compile_template
+
+TYPE_WORDS = {
+    "string": "text",
+    "number": "a number",
+    "integer": "a whole number",
+    "boolean": "true or false",
+    "array": "a list",
+    "object": "a mapping",
+    "null": "null",
+}
+_PLAIN_READ = re.compile(r"\{\{\s*params\.(\w+)\s*\}\}")
+
+
+def resolve_params(workspace: Workspace, root: Node, given: Mapping[str, Any]) -> None:
+    declared = root.section("params")
+    for name, node in declared.items():
+        _keep(workspace, name, node.plain(), node.written)
+    for name, value in given.items():
+        if name not in declared:
+            fix = suggestion(name, declared, f"declare it, with a default, as `params: {{{name}: …}}`")
+            place = root["params"].label if "params" in root else root
+            workspace.report(place, "unknown-param", f"--set names the unknown param `{name}`", fix)
+            continue
+        default = workspace.params[name]
+        typed = _parse(value, default) if isinstance(value, str) else value
+        if default is None or json_type(typed) == json_type(default):
+            _keep(workspace, name, typed, value if isinstance(value, str) else as_text(value))
+        elif isinstance(default, str) and json_type(typed) == "number":
+            _keep(workspace, name, as_text(typed), "")
+        else:
+            message = f"`{name}` takes {TYPE_WORDS[json_type(default)]}, like its default, not {value!r}"
+            fix = "change the value of --set, or quote the default to make the param text"
+            workspace.report(declared[name], "type", message, fix)
+
+
+def params_type(params: Mapping[str, Any]) -> Type:
+    return infer_type([dict(params)])
+
+
+def with_spellings(workspace: Workspace, node: Node) -> str:
+    """The template, with a param such as `1.10` spelt out wherever it becomes text."""
+    spellings, template = workspace.param_spellings, str(node.value)
+    if not spellings or (_PLAIN_READ.fullmatch(template) and accepts(allowed_types(node.schema), 0)):
+        return template
+
+    def spell(read: re.Match[str]) -> str:
+        return f'{{{{ "{spellings[read[1]]}" }}}}' if read[1] in spellings else read[0]
+
+    return _PLAIN_READ.sub(spell, template)
+
+
+def render_now(workspace: Workspace, node: Node) -> bool:
+    """Replaces a template that reads only params with its value."""
+    try:
+        value = compile_template(with_spellings(workspace, node))({"params": workspace.params})
+    except EvalspecError as error:
+        workspace.report(node, "template", str(error))
+        return False
+    node.assign(value if accepts(allowed_types(node.schema), value) else as_text(value))
+    return True
+
+
+def _keep(workspace: Workspace, name: str, value: Any, written: str) -> None:
+    workspace.param_spellings.pop(name, None)
+    if json_type(value) == "number" and as_text(value) != written:
+        # Version 1.10 is not version 1.1, even where any type would do.
+        if "version" in name.lower():
+            value = written
+        else:
+            workspace.param_spellings[name] = written
+    workspace.params[name] = value
+
+
+def _parse(text: str, default: Any) -> Any:
+    if isinstance(default, str):
+        return text
+    if isinstance(default, list | dict):
+        try:
+            return msgspec.json.decode(text)
+        except (ValueError, RecursionError):
+            return text
+    return plain_value(text)

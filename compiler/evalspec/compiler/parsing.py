@@ -1,0 +1,62 @@
+"""One YAML file to nodes."""
+
+import re
+
+from evalspec.compiler.nodes import Node, Source
+from evalspec.compiler.quoting import explain_syntax_error, quoted
+from evalspec.compiler.workspace import Workspace
+from evalspec.rows import yaml_nodes
+
+_CODES = {"duplicate-key": "duplicate-key", "limit": "limit"}
+_MOST_REPAIRS = 20
+_BARE_TEMPLATE = re.compile(r"\{\{[^{}\n]*\}\}")
+
+
+def parse(workspace: Workspace, source: Source) -> Node | None:
+    """A value that YAML cannot read is reported and blanked out, so that the rest is still checked."""
+    text = source.text
+    for _ in range(_MOST_REPAIRS):
+        problems: list[yaml_nodes.YamlError] = []
+        try:
+            document = yaml_nodes.compose(text, problems)
+        except yaml_nodes.YamlError as error:
+            value = (
+                explain_syntax_error(workspace, source, error.line or 1) if error.code == "syntax" else None
+            )
+            if value is None:
+                _report(workspace, source, error)
+                return None
+            text = text[: value.start] + "x".ljust(value.end - value.start) + text[value.end :]
+            continue
+        for problem in problems:
+            _report(workspace, source, problem)
+        return Node(None, source) if document is None else _convert(document, source)
+    return None
+
+
+def _report(workspace: Workspace, source: Source, error: yaml_nodes.YamlError) -> None:
+    line = error.line or 1
+    start = source.offset(line, error.column or 1)
+    if error.code == "complex-key" and (template := _BARE_TEMPLATE.match(source.text, start)):
+        message = "YAML reads a value that starts with `{` as a mapping"
+        workspace.report(Node(None, source, start, template.end()), "quoting", message, quoted(template[0]))
+        source.muted.add(line)
+        return
+    message, _, fix = error.message.partition("; ")
+    workspace.report(Node(None, source, start, start), _CODES.get(error.code, "yaml"), message, fix or None)
+
+
+def _convert(node: yaml_nodes.Node, source: Source, key: Node | None = None) -> Node:
+    converted = Node(None, source, node.start, node.end, key=key)
+    if isinstance(node, yaml_nodes.Scalar):
+        converted.value, converted.style, converted.written = node.value, node.style, node.text
+    elif isinstance(node, yaml_nodes.Sequence):
+        converted.value = [_convert(item, source) for item in node.items]
+        converted.style = "[" if node.flow else ""
+    elif isinstance(node, yaml_nodes.Mapping):
+        converted.value = {
+            name: _convert(value, source, _convert(node.keys[name], source))
+            for name, value in node.values.items()
+        }
+        converted.style = "{" if node.flow else ""
+    return converted

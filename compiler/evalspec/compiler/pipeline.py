@@ -1,0 +1,158 @@
+"""The passes, in order. Each reports what is wrong, drops it and goes on, so one call finds every problem."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from evalspec.compiler.dataset import build_dataset
+from evalspec.compiler.diagnostics import Diagnostic, InvalidSuiteError, Position
+from evalspec.compiler.keys import hoist_sections
+from evalspec.compiler.languages import Languages, fields_read
+from evalspec.compiler.merging import apply_defaults, load_suite
+from evalspec.compiler.nodes import Node, Source, display_path
+from evalspec.compiler.params import params_type, resolve_params
+from evalspec.compiler.probes import probes
+from evalspec.compiler.python_files import PythonFiles
+from evalspec.compiler.scorers import build_scorer
+from evalspec.compiler.settings import python_path, run_settings
+from evalspec.compiler.shaping import shape
+from evalspec.compiler.steps import build_step, unreported_fields
+from evalspec.compiler.survey import Survey
+from evalspec.compiler.thresholds import Subjects, build_thresholds, check_can_fail
+from evalspec.compiler.workspace import TooManyProblemsError, Workspace
+from evalspec.errors import EvalspecError
+from evalspec.expr import BOOLEAN, Type, check
+from evalspec.expr.types import OBJECT
+from evalspec.plan import ALL_SCORERS, Group, OptionPath, OrqSettings, Plan, Scorer
+from evalspec.schemas import suite_schema
+
+
+class Compilation(Struct):
+    plan: Plan | None
+    diagnostics: list[Diagnostic]
+    files: frozenset[Path]
+    """Every file that the suite names, found or not: what it extends, its data, prompts and code."""
+    root: Node
+
+    def locate(self, path: OptionPath) -> Position:
+        """The place of the deepest key along `path` that is written, in whichever file has it."""
+        node = self.root
+        for key in path:
+            if isinstance(key, int) and isinstance(node.value, list) and key < len(node.value):
+                node = node.value[key]
+            elif isinstance(key, str) and key in node and not node[key].is_default:
+                node = node[key]
+            elif key != 0:
+                break
+        return node.label.source.position(node.label.start)
+
+
+def compile_suite(path: str | os.PathLike[str], params: Mapping[str, Any] = {}) -> Plan:
+    compilation = check_suite(path, params)
+    if compilation.plan is None:
+        raise InvalidSuiteError(compilation.diagnostics)
+    return compilation.plan
+
+
+def check_suite(path: str | os.PathLike[str], params: Mapping[str, Any] = {}) -> Compilation:
+    workspace = Workspace(Path(path))
+    root = plan = None
+    with suppress(TooManyProblemsError):
+        if (root := load_suite(workspace)) is not None:
+            hoist_sections(workspace, root)
+            resolve_params(workspace, root, params)
+            apply_defaults(workspace, root)
+            shape(workspace, root, suite_schema())
+            plan = _build_plan(workspace, root)
+    own_file = display_path(workspace.path)
+    diagnostics = sorted(workspace.diagnostics, key=lambda each: (each.file != own_file, each.position))
+    return Compilation(
+        plan, diagnostics, frozenset(workspace.files), root or Node(None, Source(workspace.path))
+    )
+
+
+def check_condition(source: str, plan: Plan) -> None:
+    """Checks a `--where` expression. Its columns are checked as it meets the rows."""
+    checked = check(source, {"row": OBJECT, "params": params_type(plan.params)}, expect=BOOLEAN)
+    if checked.problems:
+        found = (
+            Diagnostic(
+                file="--where",
+                line=1,
+                column=each.start + 1,
+                code=each.code,
+                message=each.message,
+                fix=each.fix,
+                source=source,
+                length=each.end - each.start,
+            )
+            for each in checked.problems
+        )
+        raise EvalspecError(str(InvalidSuiteError(list(found))))
+
+
+def _build_plan(workspace: Workspace, root: Node) -> Plan | None:
+    languages = Languages(workspace, root)
+    languages.first_round()
+    dataset = (
+        build_dataset(workspace, root["dataset"], fields_read(root, "row")) if "dataset" in root else None
+    )
+    survey = Survey(workspace, root["dataset"], dataset, probes(root)) if dataset else None
+    row_type: Type = survey.row_type if survey else OBJECT
+    unreported = unreported_fields(root["target"]) if "target" in root else {}
+    languages.second_round(row_type, unreported)
+    if survey:
+        survey.report_probes()
+
+    files = PythonFiles(workspace, python_path(workspace, root))
+    target = build_step(workspace, files, root["target"]) if "target" in root else None
+    blocks = root.section("scorers")
+    scorers = {name: build_scorer(workspace, files, block, unreported) for name, block in blocks.items()}
+    run = run_settings(workspace, root)
+    subjects = Subjects(
+        scorers=_known_scorers(workspace, root, scorers),
+        dataset=dataset,
+        repeats=None if "run" in root and root["run"].faulty else run.repeats,
+    )
+    thresholds = build_thresholds(workspace, root, subjects)
+    if not workspace.diagnostics:
+        check_can_fail(workspace, root, thresholds, subjects)
+    if workspace.diagnostics or survey is None or target is None:
+        return None
+    return Plan(
+        name=root.get("name", workspace.path.stem),
+        description=root.get("description"),
+        folder=str(workspace.folder),
+        file=workspace.path.name,
+        params=workspace.params,
+        python_path=tuple(dict.fromkeys(map(workspace.relative, files.python_path))),
+        dataset=survey.dataset,
+        target=target,
+        scorers=scorers,
+        groups={
+            name: Group(where=each.get("where"), by=each.get("by"))
+            for name, each in root.section("groups").items()
+        },
+        thresholds=thresholds,
+        run=run,
+        orq=OrqSettings(**root.get("orq", {})),
+    )
+
+
+def _known_scorers(workspace: Workspace, root: Node, built: dict[str, Scorer]) -> dict[str, Scorer | None]:
+    """Every scorer's name. One with a mistake in its options may return anything."""
+    if "scorers" not in root:
+        return {}
+    section = root["scorers"]
+    if not section.entries and not section.faulty:
+        fix = "add one, such as `answered: {type: expr, assert: len(output.answer) > 0}`"
+        workspace.report(section.label, "no-scorer", "the suite has no scorer", fix)
+    if ALL_SCORERS in section:
+        message = f"`{ALL_SCORERS}` is reserved for the rows that pass every boolean scorer"
+        workspace.report(section[ALL_SCORERS].label, "reserved", message, "give this scorer another name")
+    known = {name: None if section[name].faulty else scorer for name, scorer in built.items()}
+    return known | dict.fromkeys(sorted(section.faulty or ()))

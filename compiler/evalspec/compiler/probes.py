@@ -1,0 +1,120 @@
+"""The parts of a suite that read only the row, and so can be tried on every row before a call is made."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from evalspec.compiler.languages import fields_read, language, roots
+from evalspec.compiler.nodes import Node
+from evalspec.compiler.steps import is_blank, paid_calls
+from evalspec.compiler.thresholds import threshold_sections
+from evalspec.errors import EvalspecError, RowError
+from evalspec.expr import compile_condition, compile_expression
+from evalspec.rows import Row
+from evalspec.templates import compile_template
+
+Scope = dict[str, Any]
+Test = Callable[[Scope], Any]
+
+_FIRST_TURN = {"message": "", "messages": [], "index": 0, "conversation_id": ""}
+
+
+class Probe(Struct, eq=False):
+    node: Node
+    test: Test
+    """Says whether the row matches, or raises."""
+    unmatched: tuple[str, str] | None = None
+    """The code and the message for when no row does."""
+    until_match: bool = False
+    """One match is all that it asks."""
+    matched: bool = False
+    failure: tuple[Row, EvalspecError] | None = None
+
+
+def probes(root: Node) -> Iterator[Probe]:
+    for name, group in root.section("groups").items():
+        yield from _group_probes(name, group)
+    for _, section in threshold_sections(root):
+        for _, node in section.walk():
+            if _is_row_only(node):
+                yield Probe(node, compile_expression(node.value))
+    if "target" in root:
+        for node in _templates(root["target"]):
+            yield Probe(node, _where_columns_lack(node))
+    # A scorer's faults show soon enough in a run that costs nothing.
+    is_paid = "target" in root and paid_calls(root["target"]) > 0
+    gated = {name for _, section in threshold_sections(root) for name in section.entries}
+    for name, scorer in root.section("scorers").items():
+        yield from _scorer_probes(name, scorer, is_gated=name in gated, is_paid=is_paid)
+
+
+def _is_row_only(node: Node) -> bool:
+    return node.checked is not None and not node.checked.problems and roots(node) <= {"row", "params"}
+
+
+def _group_probes(name: str, group: Node) -> Iterator[Probe]:
+    unmatched = ("empty-group", f"the group `{name}` matches no row")
+    where: Test | None = None
+    if "where" in group:
+        if not _is_row_only(group["where"]):
+            return
+        where = compile_condition(group.get("where"))
+        yield Probe(group["where"], where, unmatched)
+    if "by" in group and _is_row_only(group["by"]):
+        by = compile_expression(group.get("by"))
+        yield Probe(group["by"], _only_if(where, lambda scope: by(scope) != []), None if where else unmatched)
+
+
+def _scorer_probes(name: str, scorer: Node, *, is_gated: bool, is_paid: bool) -> Iterator[Probe]:
+    when: Test | None = None
+    if "when" in scorer:
+        if not _is_row_only(scorer["when"]):
+            return
+        when = compile_condition(scorer.get("when"))
+        message = f"`when` skips every row, so the threshold of `{name}` has nothing to judge"
+        yield Probe(
+            scorer["when"], when, ("skips-all", message) if is_gated else None, until_match=not is_paid
+        )
+    for node in _templates(scorer) if is_paid else ():
+        if _is_row_only(node):
+            test = _never_blank(node) if node.schema.get("x-not-blank") else _where_columns_lack(node)
+            yield Probe(node, _only_if(when, test))
+
+
+def _templates(block: Node) -> Iterator[Node]:
+    for _, node in block.walk():
+        if node.checked and not node.checked.problems and language(node) in ("template", "pattern"):
+            yield node
+
+
+def _only_if(condition: Test | None, test: Test) -> Test:
+    """A fault in the condition is left to the condition's own probe."""
+    if condition is None:
+        return test
+
+    def guarded(scope: Scope) -> Any:
+        try:
+            applies = condition(scope)
+        except EvalspecError:
+            return False
+        return applies and test(scope)
+
+    return guarded
+
+
+def _where_columns_lack(node: Node) -> Test:
+    """Only rendering tells whether a template copes with a missing column, as with `default`."""
+    columns, render = frozenset(fields_read(node, "row")), compile_template(node.value)
+    stand_ins = {"env": dict.fromkeys(fields_read(node, "env"), "x"), "turn": _FIRST_TURN}
+    return lambda scope: scope["row"].keys() >= columns or render(scope | stand_ins)
+
+
+def _never_blank(node: Node) -> Test:
+    render = compile_template(node.value)
+
+    def test(scope: Scope) -> None:
+        if is_blank(render(scope)):
+            raise RowError("it is blank, so it checks nothing")
+
+    return test

@@ -1,0 +1,120 @@
+"""Gives each node its schema, and the form that the schema expects: files read, text as text, defaults in."""
+
+from msgspec.structs import replace
+
+from evalspec.compiler.diagnostics import listing, suggestion
+from evalspec.compiler.keys import check_presence, check_unknown_keys
+from evalspec.compiler.nodes import WHOLE_FILE, Node
+from evalspec.compiler.params import params_type, render_now
+from evalspec.compiler.parsing import parse
+from evalspec.compiler.quoting import check_misread
+from evalspec.compiler.schema_walk import accepts, entry_schema, is_file_reference, item_schema, specialised
+from evalspec.compiler.structure import validate
+from evalspec.compiler.workspace import Workspace
+from evalspec.expr.suggest import did_you_mean
+from evalspec.schemas import Schema, allowed_types, json_type, kinds
+from evalspec.templates import check_template, is_template
+
+
+def shape(workspace: Workspace, node: Node, schema: Schema, parents: tuple[Node, ...] = ()) -> Node | None:
+    """The node to use, or None if it is beyond use. What is wrong inside it is reported and dropped."""
+    types = allowed_types(schema)
+    if is_file_reference(node) and _takes_file(workspace, node, schema):
+        read = _read_file(workspace, node, schema)
+        if read is None:
+            return None
+        node = read
+    _fit_scalar(node, types)
+    if "x-family" in schema and isinstance(node.value, dict) and not _has_kind(workspace, node, schema):
+        return None
+    node.schema = specialised(schema, node)
+    if isinstance(node.value, dict | list) and types and "string" in types and check_misread(workspace, node):
+        return None
+    if not accepts(types, node.value):
+        return node
+    if isinstance(node.value, list):
+        _shape_items(workspace, node, parents)
+    elif isinstance(node.value, dict):
+        _shape_entries(workspace, node, parents)
+        if "x-family" in schema or not parents:
+            validate(workspace, node)
+    return node
+
+
+def _shape_items(workspace: Workspace, node: Node, parents: tuple[Node, ...]) -> None:
+    schema = item_schema(node.schema)
+    shaped = [shape(workspace, item, schema, (*parents, node)) for item in node.value]
+    node.value = [item for item in shaped if item is not None]
+    if len(node.value) < len(shaped):
+        node.faulty = set()
+
+
+def _shape_entries(workspace: Workspace, node: Node, parents: tuple[Node, ...]) -> None:
+    check_unknown_keys(workspace, node, parents)
+    for key, option in node.schema.get("properties", {}).items():
+        if "default" in option and key not in node and not node.given(key):
+            node.entries[key] = node.label.derive(option["default"], is_default=True)
+    for key, child in list(node.entries.items()):
+        if (shaped := shape(workspace, child, entry_schema(node.schema, key), (*parents, node))) is None:
+            node.drop(key)
+        else:
+            node.entries[key] = shaped
+    check_presence(workspace, node)
+
+
+def _fit_scalar(node: Node, types: set[str] | None) -> None:
+    if types is None or json_type(node.value) not in ("number", "boolean"):
+        return
+    if "string" in types and not accepts(types, node.value):
+        node.value = node.written
+    elif "integer" in types and isinstance(node.value, float) and node.value.is_integer():
+        node.value = int(node.value)
+
+
+def _has_kind(workspace: Workspace, node: Node, schema: Schema) -> bool:
+    known, what = kinds(schema["x-family"]), schema["x-family"].removesuffix("s")
+    if "type" not in node:
+        message = f"`type` is missing from `{node.label.written}`"
+        typo = did_you_mean("type", list(node.entries))
+        fix = f"is `{typo}` meant to be `type`?" if typo else f"add `type`, one of {listing(known)}"
+        workspace.report(node.label, "missing-key", message, fix)
+    elif (kind := node.get("type")) not in known:
+        fix = suggestion(str(kind), known)
+        workspace.report(node["type"], "unknown-type", f"there is no {what} type `{kind}`", fix)
+    return node.get("type") in known
+
+
+def _takes_file(workspace: Workspace, node: Node, schema: Schema) -> bool:
+    """Where a mapping may stand too, `{file: …}` is data in rows and tool calls, or if it reads the row."""
+    types, language = allowed_types(schema), schema.get("x-language", "template")
+    if language == "json-schema":
+        return types is not None
+    if types is not None and not {"string", "object"} <= types:
+        return "string" in types
+    is_text = language == "template" and not schema.get("x-tool-names")
+    return is_text and not _path_problems(workspace, node["file"])
+
+
+def _path_problems(workspace: Workspace, name: Node) -> list[str]:
+    if not is_template(name.value):
+        return []
+    checked = check_template(name.value, {"params": params_type(workspace.params)})
+    return [problem.message for problem in checked.problems]
+
+
+def _read_file(workspace: Workspace, node: Node, schema: Schema) -> Node | None:
+    name = node["file"]
+    if problems := _path_problems(workspace, name):
+        workspace.report(name, "template", problems[0], "the path of a file can read only `params`")
+        return None
+    name.schema = {"type": "string"}
+    if is_template(name.value) and not render_now(workspace, name):
+        return None
+    path = workspace.find(name, name.value)
+    source = workspace.read(path, name) if path else None
+    if source is None:
+        return None
+    if schema.get("x-language") == "json-schema":
+        parsed = parse(workspace, source)
+        return None if parsed is None else replace(parsed, key=node.key)
+    return Node(source.text, source, 0, len(source.text), WHOLE_FILE, source.text, node.key)

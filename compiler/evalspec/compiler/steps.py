@@ -1,0 +1,117 @@
+"""A target's or scorer's block to its `Step`, by the `x-` keywords of its kind."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from jsonschema import Draft202012Validator, SchemaError
+
+from evalspec.compiler.functions import resolve_function
+from evalspec.compiler.languages import fields_read, language, reads
+from evalspec.compiler.nodes import Node
+from evalspec.compiler.params import with_spellings
+from evalspec.compiler.python_files import PythonFiles, find_module
+from evalspec.compiler.workspace import Workspace, settled
+from evalspec.expr.patterns import pattern_problem
+from evalspec.plan import Step
+
+
+def build_step(workspace: Workspace, files: PythonFiles, block: Node, shared: Collection[str] = ()) -> Step:
+    """`shared` names the options that the runner reads, and the kind does not."""
+    code = _check_options(workspace, files, block, block)
+    templates = []
+    for path, node in block.walk():
+        if node.checked is not None and language(node) in ("template", "pattern"):
+            node.value = with_spellings(workspace, node)
+            templates.append(path)
+    params = workspace.params if ("params",) in reads(block) else fields_read(block, "params")
+    return Step(
+        type=block.get("type"),
+        options={key: value for key, value in block.plain().items() if key not in ("type", *shared)},
+        templates=tuple(sorted(templates, key=repr)),
+        params={name: workspace.params[name] for name in params if name in workspace.params},
+        env=fields_read(block, "env"),
+        code=code,
+        calls=paid_calls(block),
+    )
+
+
+def paid_calls(block: Node) -> int:
+    paid = block.schema.get("x-paid", False)
+    if not (paid["if"] in block if isinstance(paid, dict) else paid):
+        return 0
+    each = block.schema.get("x-calls-each", "")
+    return len(block[each].items) if each in block else 1
+
+
+def unreported_fields(target: Node) -> dict[str, list[str]]:
+    """The output fields that the target cannot give, each with the options that would give it."""
+    reports: dict[str, list[str]] = target.schema.get("x-reports", {})
+    return {
+        field: options
+        for field, options in reports.items()
+        if not any(option in target or target.given(option) for option in options)
+    }
+
+
+def is_blank(value: Any) -> bool:
+    return value is None or value == [] or (isinstance(value, str) and not value.strip())
+
+
+def _check_options(workspace: Workspace, files: PythonFiles, node: Node, parent: Node) -> dict[str, str]:
+    """Checks what is final, and returns the digests of the code that it names."""
+    if node.checked is not None:
+        return {}
+    if node.schema.get("x-not-blank") and node.faulty is None and is_blank(node.value):
+        place = node.label if node.start == node.end or node.source is not node.label.source else node
+        workspace.report(place, "cannot-fail", "this is blank, so it checks nothing", "say what to look for")
+    elif language(node) == "json-schema":
+        _check_json_schema(workspace, node)
+    elif isinstance(node.value, dict | list):
+        children = list(node.entries.values()) if isinstance(node.value, dict) else node.value
+        return {
+            key: each
+            for child in children
+            for key, each in _check_options(workspace, files, child, node).items()
+        }
+    elif isinstance(node.value, str) and (path := _check_text(workspace, files, node, parent)):
+        return files.code(path)
+    return {}
+
+
+def _check_text(workspace: Workspace, files: PythonFiles, node: Node, parent: Node) -> Path | None:
+    if language(node) == "function":
+        return resolve_function(workspace, files, node, parent)
+    if language(node) == "pattern" and (problem := pattern_problem(node.value)):
+        workspace.report(node, "regex", problem)
+    return _local_file(workspace, node, parent) if node.schema.get("x-runs-files") else None
+
+
+def _local_file(workspace: Workspace, node: Node, parent: Node) -> Path | None:
+    """The file that an argument of a command names, if any. The argument is rebased to the suite's folder."""
+    index = parent.items.index(node) if node in parent.items else 0
+    if index and parent.items[index - 1].value == "-m":
+        return find_module(f"{node.value}.__main__", [workspace.folder]) or find_module(
+            node.value, [workspace.folder]
+        )
+    folder = node.source.path.parent
+    path = settled(folder / node.value)
+    if os.path.isabs(node.value):
+        return path if os.path.isfile(path) and path.is_relative_to(workspace.folder) else None
+    if not os.path.isfile(path):
+        return None
+    if folder != workspace.folder:
+        relative = workspace.relative(path)
+        node.value = relative if "/" in relative else f"./{relative}"
+    return path
+
+
+def _check_json_schema(workspace: Workspace, node: Node) -> None:
+    try:
+        if "draft-0" not in str(node.get("$schema")):
+            Draft202012Validator.check_schema(node.plain())
+    except SchemaError as error:
+        for key in error.absolute_path:
+            node = node.value[key]
+        workspace.report(node, "json-schema", f"this is no valid JSON Schema: {error.message:.200}")

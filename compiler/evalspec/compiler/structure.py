@@ -1,0 +1,100 @@
+"""JSON Schema validation, with its errors in the suite's own words."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from jsonschema import Draft202012Validator, ValidationError
+
+from evalspec.compiler.diagnostics import listing, suggestion
+from evalspec.compiler.nodes import Node
+from evalspec.compiler.params import TYPE_WORDS
+from evalspec.compiler.schema_walk import accepts
+from evalspec.compiler.workspace import Workspace
+from evalspec.schemas import allowed_types, branches, json_type
+
+_BOUNDS = {
+    "minimum": "be at least {}",
+    "maximum": "be at most {}",
+    "exclusiveMinimum": "be above {}",
+    "exclusiveMaximum": "be below {}",
+    "maxItems": "have at most {} items",
+    "maxLength": "have at most {} characters",
+    "uniqueItems": "not hold the same item twice",
+    "pattern": "match the pattern `{}`",
+    "const": "be {}",
+}
+_SIZES = ("minItems", "minLength", "minProperties")
+
+
+def validate(workspace: Workspace, block: Node) -> None:
+    """Drops each value that is wrong, so that later passes can trust the type of what is left."""
+    wrong: dict[Node, Node] = {}
+    for error in _specific(Draft202012Validator(block.schema).iter_errors(block.plain())):
+        parent = node = block
+        for key in error.absolute_path:
+            parent, node = node, node.value[key]
+        # Keys are checked while shaping, which knows more of what was meant.
+        if error.validator in ("required", "dependentRequired", "additionalProperties") or node in wrong:
+            continue
+        if error.validator in _SIZES and node.faulty is not None:
+            continue
+        name = next((f"`{key}`" for key in reversed(error.absolute_path) if isinstance(key, str)), "this")
+        subject = f"each item of {name}" if isinstance(parent.value, list) else name
+        place = node if node.start < node.end and not node.entries else node.label
+        workspace.report(place, *_explain(error, node, subject))
+        wrong[node] = parent
+    for node, parent in wrong.items():
+        if isinstance(parent.value, list):
+            parent.value.remove(node)
+        for key in [key for key, each in parent.entries.items() if each is node]:
+            parent.drop(key)
+
+
+def _specific(errors: Iterable[ValidationError]) -> Iterator[ValidationError]:
+    """Of several alternatives, only the one of the value's own type has something useful to say."""
+    for error in errors:
+        options = branches(error.schema) if error.context and isinstance(error.schema, dict) else []
+        fitting = [
+            index for index, each in enumerate(options) if accepts(allowed_types(each), error.instance)
+        ]
+        if fitting:
+            yield from _specific(each for each in error.context or () if each.schema_path[0] == fitting[0])
+        else:
+            yield error
+
+
+def _explain(error: ValidationError, node: Node, subject: str) -> tuple[str, str, str | None]:
+    keyword, limit, types = str(error.validator), error.validator_value, allowed_types(node.schema)
+    if keyword == "enum" and isinstance(limit, list):
+        choices = [each if isinstance(each, str) else json.dumps(each) for each in limit]
+        return "value", f"{subject} cannot be `{node.raw.strip()}`", suggestion(str(node.value), choices)
+    if keyword in ("type", "anyOf", "oneOf") and types:
+        wanted = " or ".join(word for name, word in TYPE_WORDS.items() if name in types)
+        found = "empty" if node.value is None else TYPE_WORDS[json_type(node.value)]
+        if json_type(node.value) in ("number", "boolean"):
+            found = node.written
+        return "type", f"{subject} must be {wanted}, not {found}", _type_fix(node, types)
+    if keyword in _SIZES:
+        return (
+            "value",
+            f"{subject} must " + ("not be empty" if limit == 1 else f"have a length of {limit} or more"),
+            None,
+        )
+    if keyword in _BOUNDS:
+        return "value", f"{subject} must {_BOUNDS[keyword].format(limit)}", None
+    return "value", f"{subject}: {error.message}", None
+
+
+def _type_fix(node: Node, types: set[str]) -> str | None:
+    text = node.value.strip() if isinstance(node.value, str) else ""
+    if node.value is None:
+        return "give it a value or remove it; `null` removes only a key that is inherited"
+    if "{{" in text:
+        return "only text can be a template; write the value itself"
+    if "boolean" in types and text:
+        return f"write {listing(['true', 'false'])}"
+    if types & {"number", "integer"} and text.removesuffix("%").replace(".", "", 1).isdecimal():
+        return f"write {float(text[:-1]) / 100:g}" if text.endswith("%") else "remove the quotes"
+    if "array" in types and text and "\n" not in text:
+        return f"write [{node.raw}]"
+    return None

@@ -1,0 +1,120 @@
+"""One streaming pass over the rows: their columns and types, their count, and how each probe fares."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+from msgspec.structs import replace
+
+from evalspec.compiler.dataset import is_remote
+from evalspec.compiler.diagnostics import Diagnostic
+from evalspec.compiler.nodes import Node, display_path
+from evalspec.compiler.probes import Probe
+from evalspec.compiler.workspace import Workspace, settled
+from evalspec.errors import EvalspecError
+from evalspec.expr import ANY, BOOLEAN, NULL, NUMBER, TEXT, ListOf, Record, Type, infer_type, unify
+from evalspec.expr.types import OBJECT
+from evalspec.plan import Dataset
+from evalspec.rows import DatasetError, Row, RowReader
+
+_BATCH = 128
+_MOST_COLUMNS = 10_000
+_DECLARED = {"text": TEXT, "number": NUMBER, "boolean": BOOLEAN, "list": ListOf(ANY), "json": ANY}
+
+
+class Survey:
+    def __init__(self, workspace: Workspace, block: Node, dataset: Dataset, probes: Iterable[Probe]) -> None:
+        self._workspace = workspace
+        self._block = block
+        self._is_remote = is_remote(block)
+        # A remote dataset may have been edited since it was created, so its file only tells the columns.
+        self._probes = [] if self._is_remote else list(probes)
+        self._columns: dict[str, Any] = {}
+        self._types = dict.fromkeys(dataset.reads, NULL)
+        self.dataset = dataset
+        self.row_type: Type = OBJECT
+        if self._is_remote and not dataset.files:
+            self.row_type = Record(self._declared()) if dataset.columns else OBJECT
+        elif not self._read():
+            self._probes = []
+
+    def report_probes(self) -> None:
+        """After the type check, whose message is the better one where both object."""
+        for probe in self._probes:
+            if probe.node.checked and probe.node.checked.problems:
+                continue
+            if probe.failure is None:
+                if probe.unmatched and not probe.matched:
+                    fix = f"check it against the {self.dataset.row_count:,} rows, or remove it"
+                    self._workspace.report(probe.node, *probe.unmatched, fix)
+            elif not probe.until_match:
+                row, error = probe.failure
+                place = f" ({self._display(row.file)}:{row.line})" if row.file else ""
+                self._workspace.report(probe.node, "row", f"this fails on row `{row.id}`{place}: {error}")
+
+    def _declared(self) -> dict[str, Type]:
+        return {name: _DECLARED[kind] for name, kind in self.dataset.columns.items()}
+
+    def _read(self) -> bool:
+        reader = RowReader(self.dataset, self._workspace.folder)
+        rows = iter(reader)
+        try:
+            while batch := list(islice(rows, _BATCH)):
+                self._note_columns(batch)
+                self._try_probes(batch)
+        except DatasetError as error:
+            self._report(error)
+            return False
+        if not reader.count:
+            self._workspace.report(
+                self._block.label, "no-rows", "the dataset has no rows", "add at least one"
+            )
+            return False
+        found = {name: self._types.get(name, ANY) for name in self._columns}
+        declared = {
+            name: each for name, each in self._declared().items() if found.get(name, NULL) in (NULL, ANY)
+        }
+        self.row_type = Record(found | declared, open=len(found) > _MOST_COLUMNS)
+        if not self._is_remote:
+            self.dataset = replace(self.dataset, row_count=reader.count, fingerprint=reader.fingerprint)
+            for name, node in self._block.section("columns").items():
+                if name not in found:
+                    self._workspace.report_unknown(node.label, "column", name, list(found))
+        return True
+
+    def _note_columns(self, batch: list[Row]) -> None:
+        if len(self._columns) <= _MOST_COLUMNS:
+            for row in batch:
+                self._columns.update(row.values)
+        for name, known in self._types.items():
+            self._types[name] = unify(known, infer_type([row.values.get(name) for row in batch]))
+
+    def _try_probes(self, batch: list[Row]) -> None:
+        scope: dict[str, Any] = {"params": self._workspace.params}
+        for probe in self._probes:
+            if probe.failure or (probe.matched and probe.until_match):
+                continue
+            test = probe.test
+            for row in batch:
+                scope["row"] = row.values
+                try:
+                    if test(scope):
+                        probe.matched = True
+                except EvalspecError as error:
+                    probe.failure = (row, error)
+                    break
+
+    def _report(self, error: DatasetError) -> None:
+        message, _, fix = error.message.partition("; ")
+        if error.file is None:
+            rows = self._block["rows"].items if "rows" in self._block else []
+            place = rows[error.index] if error.index is not None and rows else self._block.label
+            self._workspace.report(place, "dataset", message, fix or None)
+            return
+        file, line, column = self._display(error.file), error.line or 1, error.column or 1
+        self._workspace.add(
+            Diagnostic(file=file, line=line, column=column, code="dataset", message=message, fix=fix or None)
+        )
+
+    def _display(self, file: str) -> str:
+        return display_path(settled(self._workspace.folder / file))

@@ -1,0 +1,90 @@
+"""What the passes over one suite share: its folder, the files read so far, and the problems found."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from evalspec.compiler.diagnostics import Diagnostic, suggestion
+from evalspec.compiler.nodes import Node, Source, display_path
+from evalspec.expr.suggest import did_you_mean
+from evalspec.rows import DatasetError
+from evalspec.rows.text import read_text
+
+MAX_FILE_BYTES = 4_000_000
+MAX_DIAGNOSTICS = 200
+
+
+class TooManyProblemsError(Exception):
+    pass
+
+
+class Workspace:
+    def __init__(self, path: Path) -> None:
+        self.path = settled(path)
+        self.folder = self.path.parent
+        self.files = {self.path}
+        self.diagnostics: list[Diagnostic] = []
+        self.params: dict[str, Any] = {}
+        self.param_spellings: dict[str, str] = {}
+        """How a number such as `1.10` was written, where its value would print otherwise."""
+
+    def report(
+        self, node: Node, code: str, message: str, fix: str | None = None, part: tuple[int, int] | None = None
+    ) -> None:
+        """`part` is a range of the node's text."""
+        start, end = node.span(*part) if part else (node.start, node.end)
+        position = node.source.position(start)
+        if position.line in node.source.muted:
+            return
+        line = node.source.line(position.line)
+        length = max(min(end - start, len(line) - position.column + 1), 1)
+        self.add(
+            Diagnostic(**position._asdict(), code=code, message=message, fix=fix, source=line, length=length)
+        )
+
+    def add(self, diagnostic: Diagnostic) -> None:
+        if diagnostic not in self.diagnostics:
+            self.diagnostics.append(diagnostic)
+        if len(self.diagnostics) >= MAX_DIAGNOSTICS:
+            raise TooManyProblemsError
+
+    def report_unknown(self, node: Node, what: str, name: str, known: list[str]) -> None:
+        self.report(node, f"unknown-{what}", f"unknown {what} `{name}`", suggestion(name, known))
+
+    def find(self, node: Node, name: str) -> Path | None:
+        """A file that must exist, relative to the file that names it."""
+        path = settled(node.source.path.parent / name)
+        self.files.add(path)
+        if os.path.isfile(path):
+            return path
+        self.report_missing(node, path)
+        return None
+
+    def report_missing(self, node: Node, path: Path) -> None:
+        try:
+            close = did_you_mean(path.name, sorted(set(os.listdir(path.parent)) - {path.name}))
+        except (OSError, ValueError):
+            close = None
+        fix = f"did you mean `{close}`?" if close else "a path is relative to the file that names it"
+        self.report(node, "missing-file", f"there is no file `{display_path(path)}`", fix)
+
+    def read(self, path: Path, named_at: Node) -> Source | None:
+        self.files.add(path)
+        try:
+            return Source(path, read_text(path, limit=MAX_FILE_BYTES))
+        except DatasetError as error:
+            self.report(named_at, "unreadable-file", f"`{display_path(path)}`: {error.message}")
+            return None
+
+    def relative(self, path: Path) -> str:
+        """The path as a plan has it."""
+        return Path(os.path.relpath(path, self.folder)).as_posix()
+
+
+def settled(path: Path) -> Path:
+    """An absolute path through real folders. The file keeps its name, even if it is a link."""
+    if "\0" in str(path):
+        return path
+    if path.name in ("", ".."):
+        return Path(os.path.realpath(path))
+    return Path(os.path.realpath(path.parent), path.name)
