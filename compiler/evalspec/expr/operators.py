@@ -1,13 +1,14 @@
 """Closures for operators and functions. Each tries the common case first and checks types only off it."""
 
 import operator
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from evalspec.errors import RowError
 from evalspec.expr.functions import BadArgumentError, Function
 from evalspec.expr.loops import check_time, spend
-from evalspec.expr.terms import Frame, Run, Term, blame, clash
+from evalspec.expr.terms import DATA, LOOSE, Frame, Run, Term, blame, clash
 from evalspec.expr.types import KINDS
 from evalspec.expr.values import (
     LARGEST,
@@ -129,11 +130,12 @@ def _test(symbol: str, left: Term, right: Term) -> Test:
         if type(a) is not type(b) or not (a and b):
             if type(a) is type(b):
                 raise (right if a else left).fault("is blank")
-            raise clash(left, a, right, b, ordering=True)
+            raise clash(left, a, right, b, any_text=True)
         if read_number(a) is not None and read_number(b) is not None:
-            raise RowError(
+            raise blame(
+                left.origin if right.is_agents else DATA,
                 f"`{left.label}` and `{right.label}` are numbers as text ({show(a)}, {show(b)}), which sort "
-                "by letter. Declare them under `dataset.columns`, or convert them with number(…)."
+                "by letter. Declare them under `dataset.columns`, or convert them with number(…).",
             )
         return relation(a, b)
 
@@ -159,6 +161,8 @@ def _membership(left: Term, right: Term, wanted: bool) -> Test:
     # A list written out with several kinds, such as ["yes", true, null], is mixed on purpose.
     written = {kind_of(part.value) for part in right.node.parts if part.kind == "literal"}
     on_purpose = written if right.node.kind == "list" and not right.origin else set()
+    # In a CSV column that should have been declared a list, "A1" would be found in "A10,A2".
+    may_be_list = left.origin & LOOSE and right.origin == DATA and right.node.kind == "index"
 
     def test(a: Any, b: Any) -> bool:
         if type(b) is list:
@@ -175,9 +179,23 @@ def _membership(left: Term, right: Term, wanted: bool) -> Test:
         if type(b) is not str and type(b) is not dict:
             raise right.unfit(b, "list text object")
         if type(a) is not str:
-            raise left.unfit(a, "text") if type(b) is dict or a is None else clash(left, a, right, b)
+            raise (
+                left.unfit(a, "text")
+                if type(b) is dict or a is None
+                else clash(left, a, right, b, any_text=True)
+            )
         if type(b) is str and (not a or (left.origin and a.isspace())):
             raise left.fault("is blank, which every text contains")
+        if (
+            may_be_list
+            and type(b) is str
+            and a in b
+            and not re.search(rf"(?<![\w-]){re.escape(a)}(?![\w-])", b)
+        ):
+            raise RowError(
+                f"`{left.label}` ({show(a)}) is only part of a word in `{right.label}` ({show(b)}). "
+                "If that column is a list, declare it in `dataset.columns`; otherwise use matches(…)."
+            )
         return (a in b) is wanted
 
     return test
@@ -203,7 +221,7 @@ def arithmetic(symbol: str, left: Term, right: Term, label: str) -> Run:
             if kind_of(value) not in kinds:
                 raise term.unfit(value, " ".join(kinds))
         if type(a) is not type(b):
-            raise clash(left, a, right, b, ordering=True)
+            raise clash(left, a, right, b, any_text=True)
         return spend(frame, a + b)
 
     return run

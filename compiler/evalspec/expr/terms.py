@@ -55,8 +55,11 @@ def joint_origin(terms: Iterable[Term]) -> int:
     return origin
 
 
-def clash(left: Term, a: Any, right: Term, b: Any, *, ordering: bool = False) -> EvalspecError:
-    """The fault when `a`, in or of `left`, meets `b`, a value of another kind."""
+def clash(left: Term, a: Any, right: Term, b: Any, *, any_text: bool = False) -> EvalspecError:
+    """The fault when `a`, in or of `left`, meets `b`, a value of another kind.
+
+    With `any_text`, a row's text that meets a number is suspect even if it does not look like one.
+    """
     message = f"`{left.label}` has {describe(a)} where `{right.label}` has {describe(b)}"
     sides = ((left, a, b), (right, b, a))
     for term, value, _ in sides:
@@ -66,7 +69,7 @@ def clash(left: Term, a: Any, right: Term, b: Any, *, ordering: bool = False) ->
         if (
             term.origin & DATA
             and type(value) is str
-            and (_is_unparsed(value, other) or (ordering and type(other) in NUMBERS))
+            and (_is_unparsed(value, other) or (any_text and type(other) in NUMBERS))
         ):
             return RowError(
                 f"{message}. Declare its type in `dataset.columns`, or convert with number(…) or text(…)."

@@ -103,7 +103,10 @@ class _Rewriter(NodeTransformer):
         match node:
             case nodes.BinExpr() if node.operator not in ("and", "or"):
                 return _step(node.left, "operate", node.operator, node.right)
-            case nodes.List() | nodes.Dict() | nodes.Getitem() | nodes.Tuple(ctx="load"):
+            case nodes.Getitem():  # Left bare, a slice of a constant makes Python print a SyntaxWarning.
+                node.node = _step(node.node, "in_time")
+                return _step(node, "built")
+            case nodes.List() | nodes.Dict() | nodes.Tuple(ctx="load"):
                 return _step(node, "built")
             case nodes.Compare() | nodes.Test():
                 return _step(node, "in_time")

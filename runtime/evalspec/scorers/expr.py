@@ -1,4 +1,4 @@
-from evalspec.expr import compile_assertions, compile_expression
+from evalspec.expr import compile_assertions, compile_number
 from evalspec.kinds import Case, Check, Context, Finding, Options
 
 _HOLDS = Finding(True)
@@ -7,7 +7,7 @@ _HOLDS = Finding(True)
 def build(options: Options, context: Context) -> Check:
     lets = options.source.get("let", {})
     if "value" in options:
-        compute = compile_expression(options.source["value"], lets)
+        compute = compile_number(options.source["value"], lets)
         return lambda case: Finding(compute(case.scope))
 
     sources = options.source["assert"]
