@@ -140,3 +140,19 @@ def test_tau_bench_is_read_as_it_is(files):
     assert {(row.id, row.trial) for row in rows} == {
         (str(task), trial) for task in range(50) for trial in range(4)
     }
+
+
+def test_inline_rows_keep_the_text_of_ids_and_text_columns(project):
+    project.write(
+        "suite.yaml",
+        """
+        evalspec: 1
+        name: versions
+        dataset: {type: inline, columns: {v: text}, rows: [{id: 1.10, v: 1.10}, {id: 1.1, v: 2}]}
+        target: {type: recorded, answer: row.v}
+        scorers: {answered: {type: expr, assert: len(output.answer) > 0}}
+        thresholds: {answered: 1.0}
+        """,
+    )
+    rows = project.run().report["rows"]
+    assert [(row["id"], row["output"]["answer"]) for row in rows] == [("1.10", "1.10"), ("1.1", "2")]

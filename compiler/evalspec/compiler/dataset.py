@@ -7,6 +7,7 @@ from pathlib import Path
 from evalspec.compiler.nodes import Node
 from evalspec.compiler.workspace import Workspace, settled
 from evalspec.plan import Dataset
+from evalspec.rows.yaml_scalars import cell_value
 
 _FILE_OPTIONS = ("path", "create_from")
 
@@ -20,6 +21,8 @@ def build_dataset(workspace: Workspace, block: Node, reads: tuple[str, ...]) -> 
     if not (is_sound and required and all(matches)):
         return None
     id_option = "id_column" if is_remote(block) else "id"
+    for row in block["rows"].items if "rows" in block else ():
+        _keep_spelling(row, block.get("columns", {}), block.get(id_option, "id"))
     taken = ("type", "columns", "trial", id_option, *_FILE_OPTIONS)
     return Dataset(
         type=block.get("type"),
@@ -34,6 +37,13 @@ def build_dataset(workspace: Workspace, block: Node, reads: tuple[str, ...]) -> 
 
 def is_remote(block: Node) -> bool:
     return not {"path", "rows"} & block.schema["properties"].keys()
+
+
+def _keep_spelling(row: Node, columns: dict[str, str], id_column: str) -> None:
+    for name, node in (*row.entries.items(), *row.section("inputs").items()):
+        if isinstance(node.value, int | float) and node.written:
+            is_text = columns.get(name) == "text"
+            node.value = cell_value(node.value, node.written, is_text=is_text, is_id=name == id_column)
 
 
 def _expand(workspace: Workspace, node: Node) -> list[Path]:

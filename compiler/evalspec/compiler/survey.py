@@ -105,7 +105,8 @@ class Survey:
                     break
 
     def _report(self, error: DatasetError) -> None:
-        message, _, fix = error.message.partition("; ")
+        # The remedy comes last, and a quoted cell before it may hold a semicolon.
+        message, _, fix = error.message.rpartition("; ") if "; " in error.message else (error.message, "", "")
         if error.file is None:
             rows = self._block["rows"].items if "rows" in self._block else []
             place = rows[error.index] if error.index is not None and rows else self._block.label

@@ -6,6 +6,7 @@ from typing import Any
 from evalspec.rows.json_file import not_a_row, only_list
 from evalspec.rows.model import Records
 from evalspec.rows.yaml_nodes import Mapping, Node, Scalar, Sequence, compose_all, to_value
+from evalspec.rows.yaml_scalars import cell_value
 
 MAX_BYTES = 20_000_000
 
@@ -23,19 +24,15 @@ def yaml_records(source: str, text_columns: Collection[str], id_column: str) -> 
         for node in document.items if isinstance(document, Sequence) else [document]:
             if not isinstance(node, Mapping):
                 raise not_a_row(to_value(node), node.line)
-            yield node.line, row_value(node, text_columns, id_column)
+            yield node.line, _row_value(node, text_columns, id_column)
 
 
-def row_value(row: Mapping, text_columns: Collection[str], id_column: str) -> dict[str, Any]:
-    """`to_value`, except that `1.10` stays as typed in a text column and in an id."""
-
+def _row_value(row: Mapping, text_columns: Collection[str], id_column: str) -> dict[str, Any]:
     def cell(name: str, node: Node) -> Any:
         if name == "inputs" and isinstance(node, Mapping):
-            return row_value(node, text_columns, id_column)
-        if isinstance(node, Scalar) and node.value is not None:
-            is_fraction = isinstance(node.value, float) and not node.text.endswith(".0")
-            if name in text_columns or (name == id_column and is_fraction):
-                return node.text
+            return _row_value(node, text_columns, id_column)
+        if isinstance(node, Scalar):
+            return cell_value(node.value, node.text, is_text=name in text_columns, is_id=name == id_column)
         return to_value(node)
 
     return {name: cell(name, node) for name, node in row.values.items()}

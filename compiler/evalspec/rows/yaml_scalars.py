@@ -25,3 +25,9 @@ def plain_value(text: str) -> ScalarValue:
     if number["whole"]:
         return int(text)
     return value if math.isfinite(value := float(text)) else text
+
+
+def cell_value(value: ScalarValue, text: str, *, is_text: bool, is_id: bool) -> ScalarValue:
+    """A row's scalar: `1.10` stays as typed in a text column and in an id."""
+    is_fraction = isinstance(value, float) and not text.endswith(".0")
+    return text if value is not None and (is_text or (is_id and is_fraction)) else value
