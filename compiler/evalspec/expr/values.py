@@ -46,10 +46,13 @@ def check_size(size: int) -> None:
 def show(value: Any, width: int = 80) -> str:
     """A value for a message: JSON on one line, clipped."""
     if type(value) is str:
-        clipped = value if len(value) <= width else value[: width - 1] + "…"
-        return _encode(clipped.encode(errors="replace").decode()).decode()
-    text = as_text(value[:width] if type(value) is list else value)
-    return text if len(text) <= width else text[: width - 1] + "…"
+        return _encode(_clipped(value, width).encode(errors="replace").decode()).decode()
+    return _clipped(as_text(value[:width] if type(value) is list else value), width)
+
+
+def _clipped(text: str, width: int) -> str:
+    """Never inside a word: secrets are masked later by exact match, which would miss the start of one."""
+    return text if len(text) <= width else re.sub(r"[\w.+/=%~-]+$", "", text[: width - 1], flags=re.A) + "…"
 
 
 def describe(value: Any) -> str:
