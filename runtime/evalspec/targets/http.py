@@ -10,6 +10,8 @@ from evalspec.services.http import Event, Reply
 from evalspec.targets._bodies import Body
 from evalspec.templates import as_text
 
+_FIELDS = Output.__struct_fields__
+
 
 class HttpTarget(Target):
     def __init__(self, options: Options, context: Context) -> None:
@@ -18,13 +20,9 @@ class HttpTarget(Target):
         self._url = options.template("url", url=True)
         self._headers = options.template("headers") if "headers" in options else lambda scope: {}
         self._body = Body(options) if "body" in options else None
-        self._sources = {name: options.source[name] for name in Output.__struct_fields__ if name in options}
-        self._fields = {name: compile_expression(source) for name, source in self._sources.items()}
-        self._last_event = options.source.get("last_event")
-        self._ends = compile_condition(self._last_event) if self._last_event else None
-
-    async def prepare(self) -> Any:
-        return [self._sources, self._last_event, self._context.plan.target.params]
+        source = options.source
+        self._fields = {name: compile_expression(source[name]) for name in _FIELDS if name in source}
+        self._ends = compile_condition(source["last_event"]) if "last_event" in source else None
 
     def request(self, scope: Scope) -> Any:
         headers = {name.lower(): as_text(value) for name, value in self._headers(scope).items()}
