@@ -6,13 +6,16 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from evalspec.errors import EvalspecError
 from evalspec.expr.suggest import did_you_mean
 
 _EXCERPT_WIDTH = 120
 _MOST_LISTED = 20
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# A fix is a sentence, unless it ends in YAML to copy.
+_NO_FULL_STOP = (".", "?", "…", "'", '"', "]")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]|(?<=##)\\[")
 
 
 class Position(NamedTuple):
@@ -32,6 +35,11 @@ class Diagnostic(Struct, frozen=True, kw_only=True):
     source: str | None = None
     """The line that it points at."""
     length: int = 1
+
+    def __post_init__(self) -> None:
+        if fix := self.fix:
+            end = "" if fix.endswith(_NO_FULL_STOP) else "."
+            force_setattr(self, "fix", f"{fix[0].upper()}{fix[1:]}{end}")
 
     @property
     def position(self) -> Position:
@@ -73,7 +81,7 @@ def render_diagnostics(diagnostics: Iterable[Diagnostic]) -> str:
 
 
 def printable(line: str) -> str:
-    """One character for each, so that a caret stays in its place."""
+    """Without what a terminal or a CI runner would obey. The length stays, so a caret keeps its place."""
     return _CONTROL.sub("\ufffd", line.replace("\t", " "))
 
 

@@ -44,7 +44,7 @@ def is_suite(path: Path) -> bool:
 
 
 def check_paths(paths: Iterable[Path], params: Mapping[str, Any] = {}) -> dict[Path, Compilation]:
-    """Checks the suites that the paths stand for: a suite itself, those in a folder, or those that use a file.
+    """Checks the suites that the paths stand for: a suite, those in a folder, or those that use a file.
 
     A file that is incomplete by itself is checked through the suites that extend it.
     """

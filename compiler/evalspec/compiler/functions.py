@@ -108,9 +108,12 @@ def _check_signature(workspace: Workspace, node: Node, block: Node, function: _F
         if not unknown and (missing := [name for name in required if not given.given(name)]):
             message = f"`{function.name}` also needs {listing(missing, 'and')}"
             workspace.report(given.label, "signature", message, f"add that to `{option}`")
-    elif (count := node.schema.get("x-positional")) is not None and not block.given(option):
-        if (len(positional) < count and not spec.vararg) or set(required) - set(positional[:count]):
-            arguments = f"{count} argument{'' if count == 1 else 's'}"
-            message = f"`{function.name}({ast.unparse(spec)})` cannot be called with {arguments}"
-            fix = f"name its arguments under `{option}`" if option else block.schema.get("description")
-            workspace.report(node, "signature", message, fix)
+        return
+    count = node.schema.get("x-positional")
+    if count is None or block.given(option):
+        return
+    if (len(positional) < count and not spec.vararg) or set(required) - set(positional[:count]):
+        arguments = f"{count} argument{'' if count == 1 else 's'}"
+        message = f"`{function.name}({ast.unparse(spec)})` cannot be called with {arguments}"
+        fix = f"name its arguments under `{option}`" if option else block.schema.get("description")
+        workspace.report(node, "signature", message, fix)

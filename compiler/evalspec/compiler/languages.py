@@ -9,7 +9,6 @@ from collections.abc import Collection, Iterator
 
 from msgspec import Struct
 
-from evalspec.compiler.diagnostics import listing
 from evalspec.compiler.nodes import Node
 from evalspec.compiler.params import params_type, render_now
 from evalspec.compiler.quoting import check_backspace, check_comment_cut
@@ -20,13 +19,7 @@ from evalspec.templates import check_template, is_template
 
 _YIELDS = {"boolean": BOOLEAN, "number": NUMBER, "text": TEXT, "list": ListOf(ANY)}
 _TURN = Record({"message": TEXT, "messages": ListOf(OBJECT), "index": NUMBER, "conversation_id": TEXT})
-_BARE_READ = re.compile(r"\s*(?:\$?\{\s*)?((row|params|output|env|turn)(?:\.\w+|\[[^\]]+\])+)(?:\s*\})?\s*")
 _SHELL_VARIABLE = re.compile(r"\$\{([A-Z_]\w*)\}|^\$([A-Z_]+)$")
-_WHY_UNSEEN = {
-    "env": "only URLs, headers, keys, `args` and `argv` see `env`",
-    "output": "only scorers see `output`: the agent does not pick its own input or group",
-    "turn": "`turn` exists only in a conversation, in a target with `turns` or `user`",
-}
 
 
 class _Text(Struct):
@@ -100,15 +93,10 @@ class Languages:
         return check(node.value, names, expect=expect, lets=self._lets[text.lets])
 
     def _report(self, text: _Text, checked: Checked) -> None:
-        node, visible = text.node, self._visible(text)
+        node = text.node
         for problem in checked.problems:
-            message, fix, word = problem.message, problem.fix, node.value[problem.start : problem.end]
-            if problem.code == "unknown-name" and word not in visible and word in ("turn", *self._names):
-                message = f"`{word}` cannot be read here"
-                fix = _WHY_UNSEEN.get(word, f"this sees only {listing(visible, 'and')}")
-            if node.is_default:
-                message += f", in the default `{node.value}`"
-            self._workspace.report(node, problem.code, message, fix, (problem.start, problem.end))
+            message = problem.message + (f", in the default `{node.value}`" if node.is_default else "")
+            self._workspace.report(node, problem.code, message, problem.fix, (problem.start, problem.end))
         if ("env",) in checked.reads:
             self._workspace.report(node, "template", "`env` cannot be read as a whole", "write `env.NAME`")
         is_sound = not checked.problems and not (text.lets and _has_mistakes(text.lets))
@@ -117,33 +105,15 @@ class Languages:
             self._workspace.report(node, "cannot-fail", message, "compare something that the agent produced")
 
     def _check_plain_text(self, text: _Text) -> None:
-        node, visible = text.node, self._visible(text)
-        if (bare := _BARE_READ.fullmatch(node.value)) and self._is_a_read(bare[1], bare[2], text):
-            message = f"this is the text `{node.value.strip()}`, not its value"
-            self._workspace.report(node, "bare-name", message, f"write {_as_template(bare[1])}")
-        elif (
-            "env" in visible
-            and not node.schema.get("x-runs-files")
-            and (shell := _SHELL_VARIABLE.search(node.value))
-        ):
-            if node.schema.get("x-credential") or node.schema.get("x-host"):
-                message, name = f"`{shell[0]}` is not expanded", shell[1] or shell[2]
-                self._workspace.report(
-                    node, "bare-name", message, f"write {{{{ env.{name} }}}}", shell.span()
-                )
+        node, report = text.node, self._workspace.report
+        connects = node.schema.get("x-credential") or node.schema.get("x-host")
+        if problems := check_template(node.value, self._visible(text)).problems:
+            report(node, problems[0].code, problems[0].message, problems[0].fix)
+        elif connects and (shell := _SHELL_VARIABLE.search(node.value)):
+            fix = f"write `{{{{ env.{shell[1] or shell[2]} }}}}`, and quote the value"
+            report(node, "bare-path", f"`{shell[0]}` is taken as plain text here", fix, shell.span())
         elif node.schema.get("x-yields") == "list":
-            self._workspace.report(
-                node, "type", "this must be a list, not text", f"write [{node.raw.strip()}]"
-            )
-
-    def _is_a_read(self, read: str, name: str, text: _Text) -> bool:
-        """`output.json` and `env.py` are files, and `row.py` may be one in a command."""
-        visible = self._visible(text)
-        if name not in visible or (name == "env" and not read[4:].isupper()):
-            return False
-        if name == "row" and not text.node.schema.get("x-runs-files"):
-            return True
-        return not check_template(f"{{{{ {read} }}}}", visible).problems
+            report(node, "type", "this must be a list, not text", f"write [{node.raw.strip()}]")
 
 
 def reads(node: Node) -> set[tuple[str, ...]]:
@@ -181,8 +151,3 @@ def _texts(node: Node, lets: Node | None) -> Iterator[_Text]:
 
 def _has_mistakes(lets: Node) -> bool:
     return bool(lets.faulty) or any(each.checked and each.checked.problems for each in lets.entries.values())
-
-
-def _as_template(read: str) -> str:
-    quote = "'" if '"' in read else '"'
-    return f"{quote}{{{{ {read} }}}}{quote}"

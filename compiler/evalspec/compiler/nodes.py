@@ -64,7 +64,7 @@ class Node(Struct, eq=False):
     """What the value must fit, with the `x-` keywords that it inherits."""
     is_default: bool = False
     faulty: set[str] | None = None
-    """The keys that were dropped from this mapping for their mistakes, so that none is then called missing."""
+    """The keys that were dropped for their mistakes, so that none is then called missing."""
     checked: Checked | None = None
     """Set on an expression, and on a template that is left for the run."""
 

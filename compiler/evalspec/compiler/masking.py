@@ -1,0 +1,56 @@
+"""A plan that can be shown: without the credentials that a suite spells out."""
+
+import re
+from typing import Any
+
+from msgspec.structs import replace
+
+from evalspec.compiler.schema_walk import entry_schema, item_schema
+from evalspec.plan import Plan, Step
+from evalspec.schemas import Family, Schema, kind_schema
+from evalspec.templates import as_text
+
+MASK = "***"
+_SHORTEST_SECRET = 4
+_ONLY_PLACEHOLDERS = re.compile(r"(?:(?:Bearer|Basic|Token) )?\{\{\s*\w+\.\w+\s*\}\}")
+_URL_SECRET = re.compile(
+    r"(?<=://)[^/@{]+(?=@)|(?i:(?<=key=)|(?<=token=)|(?<=secret=)|(?<=password=))[^&#{]+"
+)
+
+
+def masked_plan(plan: Plan) -> Plan:
+    secrets: list[str] = []
+
+    def mask_step(family: Family, step: Step) -> Step:
+        options = _mask(step.options, kind_schema(family, step.type), secrets)
+        return replace(step, options=options, params=mask_params(step.params))
+
+    def mask_params(params: dict[str, Any]) -> dict[str, Any]:
+        """A param may be what a credential was rendered from."""
+        return {name: MASK if _is_part(as_text(value), secrets) else value for name, value in params.items()}
+
+    target = mask_step("targets", plan.target)
+    scorers = {
+        name: replace(each, step=mask_step("scorers", each.step)) for name, each in plan.scorers.items()
+    }
+    return replace(plan, target=target, scorers=scorers, params=mask_params(plan.params))
+
+
+def _mask(value: Any, schema: Schema, secrets: list[str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _mask(each, entry_schema(schema, key), secrets) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_mask(each, item_schema(schema), secrets) for each in value]
+    if isinstance(value, str) and schema.get("x-credential") and not _ONLY_PLACEHOLDERS.fullmatch(value):
+        secrets.append(value)
+        return MASK
+    if isinstance(value, str) and schema.get("x-host"):
+        secrets += _URL_SECRET.findall(value)
+        return _URL_SECRET.sub(MASK, value)
+    return value
+
+
+def _is_part(text: str, secrets: list[str]) -> bool:
+    return len(text) >= _SHORTEST_SECRET and any(
+        text in secret or secret in text for secret in secrets if secret
+    )

@@ -1,0 +1,151 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from evalspec.cli.console import show
+from evalspec.cli.options import format_option, set_option, suite_argument
+
+if TYPE_CHECKING:
+    from evalspec.plan import Bounds, Plan, Scorer, Threshold
+
+_VALUE_WIDTH = 90
+
+
+@click.command("plan")
+@suite_argument
+@set_option
+@click.option("--json", "as_json", is_flag=True, help="Short for --format json.")
+@format_option
+def command(suite: Path, params: dict[str, str], as_json: bool, output_format: str) -> int:
+    """Show what a run would do, and how many calls it would make.
+
+    Nothing is called, and no secret is read or shown.
+
+    \b
+    Examples:
+      evalspec plan suite.yaml
+      evalspec plan suite.yaml --set version=1.0.0 --json
+    """
+    from evalspec.cli.annotations import annotation
+    from evalspec.compiler import compile_suite
+    from evalspec.compiler.masking import masked_plan
+    from evalspec.reports.escape import markdown_text, terminal_text
+
+    compiled = compile_suite(suite, params)
+    plan = masked_plan(compiled)
+    if as_json or output_format == "json":
+        import json
+
+        import msgspec
+
+        from evalspec.plan import fingerprints
+
+        extras = {"calls": _calls(plan), "fingerprints": msgspec.to_builtins(fingerprints(compiled))}
+        show(json.dumps(msgspec.to_builtins(plan) | extras, indent=2))
+    elif output_format == "markdown":
+        rows = (f"| {label} | {markdown_text(text)} |" for label, text in _lines(plan))
+        show("\n".join([f"### evalspec plan: {markdown_text(plan.name)}", "", "| | |", "|---|---|", *rows]))
+    else:
+        text = "\n".join(
+            f"{label:8}{':' if label else ' '} {terminal_text(text)}" for label, text in _lines(plan)
+        )
+        title = f"evalspec plan: {plan.name}"
+        is_text = output_format == "text"
+        show(
+            f"── {terminal_text(plan.name)} ──────────\n{text}"
+            if is_text
+            else annotation("notice", text, title=title)
+        )
+    return 0
+
+
+def _calls(plan: Plan) -> dict[str, Any]:
+    """Totals are null where the rows are remote. A `when` can lower them; tools and turns can raise them."""
+    rows, repeats = plan.dataset.row_count, plan.run.repeats
+    each = {"target": plan.target.calls, "judge": sum(scorer.step.calls for scorer in plan.scorers.values())}
+    totals = {name: None if rows is None else calls * repeats * rows for name, calls in each.items()}
+    return totals | {"per_row": {name: calls * repeats for name, calls in each.items()}}
+
+
+def _lines(plan: Plan) -> Iterator[tuple[str, str]]:
+    dataset, run = plan.dataset, plan.run
+    if plan.params:
+        yield "params", ", ".join(f"{name}={_shown(value)}" for name, value in plan.params.items())
+    if dataset.row_count is None:
+        yield (
+            "rows",
+            f"from the {dataset.type} dataset {dataset.options.get('name') or dataset.options.get('id')}",
+        )
+    else:
+        yield "rows", f"{dataset.row_count:,} from {_shown(', '.join(dataset.files) or 'the suite')}"
+    yield "target", plan.target.type
+    yield from _options(plan.target.options)
+    for name, scorer in plan.scorers.items():
+        yield "scorer", f"{name}: {scorer.step.type}, {_gives(scorer)}"
+        yield from _options(({"when": scorer.when} if scorer.when else {}) | scorer.step.options)
+    for name, group in plan.groups.items():
+        parts = (f"{word} {source}" for word, source in (("where", group.where), ("by", group.by)) if source)
+        yield "group", f"{name}: {', '.join(parts)}"
+    for threshold in plan.thresholds:
+        yield "gate", _gate(threshold)
+    settings = f"concurrency {run.concurrency}, timeout {run.timeout:g} s, retries {run.retries}, repeats {run.repeats}"
+    yield "run", settings + (f", at most {run.rate_limit:g} requests a minute" if run.rate_limit else "")
+    if limits := [
+        f"{name} {limit:,}" for name in run.budget.__struct_fields__ if (limit := getattr(run.budget, name))
+    ]:
+        yield "budget", ", ".join(limits)
+    if variables := sorted({name for step in plan.steps for name in step.env}):
+        yield "env", ", ".join(variables)
+    if plan.orq.upload:
+        yield "upload", f"to orq.ai, as the Experiment {plan.orq.experiment or plan.name}"
+    yield "calls", _call_summary(plan)
+
+
+def _call_summary(plan: Plan) -> str:
+    calls = _calls(plan)
+    counts = calls["per_row"] if plan.dataset.row_count is None else calls
+    text = f"{counts['target']:,} to the target, {counts['judge']:,} to judges"
+    if plan.dataset.row_count is None:
+        text += ", for each row"
+    if plan.target.options.keys() & {"tools", "turns", "user"}:
+        text += "; each further turn or tool step adds one"
+    if any(scorer.when and scorer.step.calls for scorer in plan.scorers.values()):
+        text += "; fewer where `when` skips a row"
+    return text
+
+
+def _options(options: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for name, value in options.items():
+        yield "", f"  {name}: {_shown(value)}"
+
+
+def _shown(value: Any) -> str:
+    from evalspec.reports.escape import clip
+    from evalspec.templates import as_text
+
+    return clip(" ".join(as_text(value).split()), _VALUE_WIDTH)
+
+
+def _gives(scorer: Scorer) -> str:
+    if scorer.returns == "number":
+        return "a number" + (f" from {scorer.range.min:g} to {scorer.range.max:g}" if scorer.range else "")
+    return (f"passes {_limits(scorer.cutoff)}" if scorer.cutoff else "a boolean") + (
+        ", negated" if scorer.negate else ""
+    )
+
+
+def _gate(threshold: Threshold) -> str:
+    subject = threshold.scorer + (f" [{threshold.group}]" if threshold.group else "")
+    drop = "" if threshold.max_drop is None else f", dropping at most {threshold.max_drop:g}"
+    return f"{subject} {threshold.metric} {_limits(threshold)}{drop}" + (
+        " (warn)" if threshold.level == "warn" else ""
+    )
+
+
+def _limits(limits: Bounds | Threshold) -> str:
+    pairs = (("at least", limits.min), ("at most", limits.max))
+    return " and ".join(f"{words} {limit:.15g}" for words, limit in pairs if limit is not None)
