@@ -87,7 +87,7 @@ class Pairing:
         return why_unpaired(len(self._new_ids & self._old_ids), rows)
 
     def drop(self, threshold: Threshold, group: str | None) -> Fraction | None:
-        """How far the metric fell on the rows that both runs judged. None if the baseline does not give it."""
+        """How far the metric fell on the rows that both runs judged, if the baseline gives it."""
         series = Series.of(threshold)
         old_rows = self._old.get(series)
         if not old_rows or is_boolean(self._old_rules, series.scorer) != is_boolean(

@@ -101,8 +101,10 @@ class Cell:
         # that could stand for those not produced, the worst gives the same one to every row of a label.
         values = [
             kappa(
-                (label, stand_ins[int(label)] if score == NOT_PRODUCED else score, Fraction(count, size))
-                for (label, score, size), count in self.ratings.items()
+                [
+                    (label, stand_ins[int(label)] if score == NOT_PRODUCED else score, Fraction(count, size))
+                    for (label, score, size), count in self.ratings.items()
+                ]
             )
             for stand_ins in (product((0, 1), repeat=2) if self.not_produced else [()])
         ]

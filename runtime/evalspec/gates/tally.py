@@ -77,16 +77,22 @@ class Tally:
         cell = self._table.cells[group][series]
         if series in self._errored or not cell.rows:
             return False
+        if cell.lacks_numbers:
+            return True
         if not remaining:
             try:
                 return judged(threshold, group, cell).status == "failed"
             except UndefinedError:
                 return False
-        if is_percentile(threshold.metric):
-            # Ranking takes time in proportion to the distinct scores, so it is done ever more rarely.
-            if cell.rows < self._next_check.get((threshold, group), 0):
-                return False
-            self._next_check[threshold, group] = cell.rows + len(cell.sample("min").kept) // 16
+        # The bound has already assumed that rows pass, so for a `min` only the others can move it.
+        kept, setbacks = cell.sample("min").kept, cell.results
+        if cell.boolean and threshold.max is None:
+            setbacks -= cell.repeats * kept.get((True,) * cell.repeats, 0)
+        if setbacks < self._next_check.get((threshold, group), 0):
+            return False
+        # Ranking takes time in proportion to the distinct scores, so it is done ever more rarely.
+        pause = len(kept) // 16 if is_percentile(threshold.metric) else 0
+        self._next_check[threshold, group] = setbacks + 1 + pause
         return out_of_reach(threshold, group, cell, remaining) is not None
 
     def judge(

@@ -9,10 +9,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from evalspec.errors import FatalError
-from evalspec.gates import Tally, check_baseline
+from evalspec.gates import Tally, check_baseline, rules_of
 from evalspec.kinds import Context
 from evalspec.plan import Plan, fingerprints
-from evalspec.results import DatasetInfo, ErrorEntry, Report, RowResult, Rules, ScorerRule, load_report
+from evalspec.results import DatasetInfo, ErrorEntry, Report, RowResult, load_report
 from evalspec.results.report import FORMAT
 from evalspec.results.version import VERSION
 from evalspec.rows import RowReader
@@ -38,7 +38,7 @@ class Run:
         self._plan = plan = apply_options(plan, options)
         self._options = options
         self._started = datetime.now(UTC)
-        self._rules = _rules(plan)
+        self._rules = rules_of(plan)
         self.baseline = load_report(path) if (path := options.get("baseline")) else None
         if self.baseline:
             check_baseline(self.baseline, self._rules)
@@ -203,26 +203,6 @@ class Run:
             orq=plan.orq,
             rows=self._journal.results(),
         )
-
-
-def _rules(plan: Plan) -> Rules:
-    scorers = {
-        name: ScorerRule(
-            type=each.step.type,
-            returns=each.returns,
-            range=each.range,
-            description=each.description,
-            tools=each.tools,
-        )
-        for name, each in plan.scorers.items()
-    }
-    return Rules(
-        scorers=scorers,
-        groups=plan.groups,
-        thresholds=plan.thresholds,
-        repeats=plan.run.repeats,
-        trials=plan.dataset.trial is not None,
-    )
 
 
 def _git_commit(folder: str) -> str | None:

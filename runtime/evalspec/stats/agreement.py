@@ -1,21 +1,26 @@
 """Cohen's kappa."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from fractions import Fraction
 
+Ratings = Sequence[tuple[float, float, Fraction]]
+"""One rater's category, the other's, and the weight of that pair."""
 
-def kappa(weights: Iterable[tuple[float, float, Fraction]]) -> Fraction | None:
-    """From (one rating, the other, weight). None when both raters use one and the same category."""
+
+def kappa(ratings: Ratings) -> Fraction | None:
+    """None when both raters use one and the same category."""
+    if not (by_chance := disagreement_by_chance(ratings)):
+        return None
+    wrong = sum(weight for one, other, weight in ratings if one != other)
+    return 1 - wrong / (by_chance * sum(weight for _, _, weight in ratings))
+
+
+def disagreement_by_chance(ratings: Ratings) -> Fraction:
     first: defaultdict[float, Fraction] = defaultdict(Fraction)
     second: defaultdict[float, Fraction] = defaultdict(Fraction)
-    agreed = Fraction()
-    for one, other, weight in weights:
+    for one, other, weight in ratings:
         first[one] += weight
         second[other] += weight
-        if one == other:
-            agreed += weight
-    total = sum(first.values())
-    by_chance = sum(weight * second[category] for category, weight in first.items())
-    room = total * total - by_chance
-    return (agreed * total - by_chance) / room if room else None
+    total = sum(first.values(), Fraction())
+    return 1 - sum(weight * second[category] for category, weight in first.items()) / (total * total)

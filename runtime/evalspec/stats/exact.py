@@ -1,8 +1,10 @@
 """Numbers as the decimals that they were written as, so that three scores of 0.7 have the mean 0.7."""
 
 import sys
+from collections.abc import Sequence
 from decimal import MAX_PREC, Context, Decimal
 from fractions import Fraction
+from functools import reduce
 
 UNROUNDED = Context(prec=MAX_PREC)
 
@@ -13,6 +15,15 @@ def as_decimal(number: float) -> Decimal:
 
 def exact(number: float) -> Fraction:
     return Fraction(as_decimal(number))
+
+
+def exact_total(numbers: Sequence[float]) -> Decimal:
+    return reduce(UNROUNDED.add, map(as_decimal, numbers))
+
+
+def exact_mean(numbers: Sequence[float]) -> Fraction:
+    numerator, denominator = exact_total(numbers).as_integer_ratio()
+    return Fraction(numerator, denominator * len(numbers))
 
 
 def as_float(number: Fraction) -> float:

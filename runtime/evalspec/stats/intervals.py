@@ -1,12 +1,10 @@
 """95% confidence intervals for a mean."""
 
 import math
-from functools import cache
+
+from evalspec.stats.distributions import Z, t_critical
 
 Interval = tuple[float, float]
-
-Z = 1.959963984540054
-_EXPANSION_FROM = 100
 
 
 def wilson(share: float, size: float) -> Interval:
@@ -35,31 +33,8 @@ def t_interval(mean: float, variance: float, size: int) -> Interval | None:
     return (mean - reach, mean + reach) if math.isfinite(abs(mean) + reach) else None
 
 
-@cache
-def t_critical(degrees: int) -> float:
-    """The value that Student's t exceeds 2.5% of the time."""
-    if degrees >= _EXPANSION_FROM:
-        # Fisher's expansion, good to ten digits from here on.
-        terms = (
-            (Z**3 + Z) / 4,
-            (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96,
-            (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384,
-            (79 * Z**9 + 776 * Z**7 + 1482 * Z**5 - 1920 * Z**3 - 945 * Z) / 92160,
-        )
-        return Z + sum(term / degrees**power for power, term in enumerate(terms, 1))
-    low, high = Z, 13.0
-    while high - low > 1e-12:
-        middle = (low + high) / 2
-        low, high = (middle, high) if _t_within(middle, degrees) < 0.95 else (low, middle)
-    return high
-
-
-def _t_within(value: float, degrees: int) -> float:
-    """The chance that t lies between -value and value, by the finite series for whole degrees."""
-    angle = math.atan(value / math.sqrt(degrees))
-    cosine, odd = math.cos(angle), degrees % 2
-    term, series = cosine if odd else 1.0, 0.0
-    for power in range(odd, degrees - 1, 2):
-        series += term
-        term *= cosine * cosine * (power + 1) / (power + 2)
-    return (angle + math.sin(angle) * series) * 2 / math.pi if odd else math.sin(angle) * series
+def paired_shares(gained: int, lost: int, pairs: int) -> Interval:
+    """Bonett and Price's interval for the change in a share, from the pairs that turned each way."""
+    up, down = (gained + 1) / (pairs + 2), (lost + 1) / (pairs + 2)
+    reach = Z * math.sqrt((up + down - (up - down) ** 2) / (pairs + 2))
+    return max(up - down - reach, -1.0), min(up - down + reach, 1.0)

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from decimal import Decimal
 from fractions import Fraction
-from functools import reduce
 
-from evalspec.stats.exact import UNROUNDED, as_decimal, exact
+from evalspec.stats.exact import UNROUNDED, as_decimal, exact, exact_total
 
 
 class _Stratum:
@@ -38,7 +38,7 @@ class Sample:
             total = as_decimal(low)
         else:
             low, high = min(row), max(row)
-            total = reduce(UNROUNDED.add, map(as_decimal, row))
+            total = exact_total(row)
         stratum = self._strata.get(size) or self._strata.setdefault(size, _Stratum(total))
         stratum.total = UNROUNDED.fma(total, count, stratum.total)
         if total < stratum.least:
@@ -58,8 +58,6 @@ class Sample:
             self.kept[row] = self.kept.get(row, 0) + count
 
     def copy(self) -> "Sample":
-        from copy import copy
-
         twin = copy(self)
         twin.kept = dict(self.kept)
         twin._strata = {size: copy(stratum) for size, stratum in self._strata.items()}

@@ -1,0 +1,132 @@
+"""Shares the risk of a false alarm among the thresholds, and finds what evidence is lacking."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from evalspec.calibrate.catching import catch_chance
+from evalspec.calibrate.evidence import Evidence
+from evalspec.calibrate.forecasts import Stance
+from evalspec.calibrate.limits import Limit, any_of, keys_of
+from evalspec.calibrate.metrics import TooFewRepeatsError
+from evalspec.calibrate.model import RISK, Calibration, Suggestion
+from evalspec.errors import EvalspecError
+from evalspec.plan import Fingerprints, Threshold
+from evalspec.results import Report, Rules
+
+# Rows that never failed still can. The exact bound for a count allows for one event more than was seen.
+_CAUTIOUS = Stance(unseen=1)
+# With three runs' worth of scores, margins are within 16% of those that perfect knowledge would give.
+_ENOUGH_RUNS = 3
+_MORE_RUNS = (2, 3, 5, 10, 20, 30, 50, 100)
+
+Limits = dict[Threshold, list[Limit]]
+
+
+def calibrate(
+    rules: Rules, good: Sequence[Report], bad: Sequence[Report] = (), *, today: Fingerprints | None = None
+) -> Calibration:
+    """`good` are runs of a version that should pass. With `today`, the runs must have today's scorers."""
+    if not good:
+        raise EvalspecError("calibrating takes at least one report of a good version.")
+    evidence = Evidence(rules, good, "good", today)
+    for threshold in rules.thresholds:
+        if threshold.level == "error" and evidence.lacks_numbers(threshold):
+            raise EvalspecError(
+                f"in a good report, the agent did not produce a number for {threshold.scorer}, which misses "
+                "any threshold. Mend the agent, or give the scorer a `cutoff`."
+            )
+    limits = _limits(evidence, _CAUTIOUS)
+    suggested = _strictest(limits)
+    suggestions = [
+        Suggestion(
+            today=each,
+            chance=_chance(limits[each], each) if each in limits else None,
+            suggested=suggested.get(each) or replace(each, level="warn"),
+            supported=each in suggested or each.level == "warn",
+        )
+        for each in rules.thresholds
+    ]
+    calibration = Calibration(
+        rows=evidence.rows,
+        runs=len(good),
+        repeats=evidence.repeats,
+        repeats_needed=_repeats_needed(evidence, suggestions),
+        chance=_chance_today(limits),
+        suggested_chance=any_of(_chance(limits[old], new) for old, new in suggested.items()),
+        catch_chance=None,
+        suggested_catch_chance=None,
+        suggestions=suggestions,
+        notes=list(_notes(good, today)),
+    )
+    if bad:
+        against = Evidence(rules, bad, "bad", today)
+        calibration.catch_chance = catch_chance(rules.thresholds, evidence, against)
+        calibration.suggested_catch_chance = catch_chance(calibration.thresholds, evidence, against)
+    return calibration
+
+
+def _limits(evidence: Evidence, stance: Stance) -> Limits:
+    """Of the thresholds that can fail a run, and that the evidence can speak to."""
+    limits = {}
+    for threshold in evidence.rules.thresholds:
+        if threshold.level == "error":
+            try:
+                limits[threshold] = [Limit(evidence, threshold, key, stance) for key in keys_of(threshold)]
+            except TooFewRepeatsError:
+                continue
+    return limits
+
+
+def _chance(limits: list[Limit], threshold: Threshold) -> float:
+    return any_of(limit.chance(getattr(threshold, limit.key)) for limit in limits)
+
+
+def _chance_today(limits: Limits) -> float:
+    return any_of(_chance(own, threshold) for threshold, own in limits.items())
+
+
+def _at_risk(limits: Limits, risk: float) -> dict[Threshold, Threshold]:
+    found = {old: {limit.key: limit.strictest(risk) for limit in own} for old, own in limits.items()}
+    return {old: replace(old, **values) for old, values in found.items() if None not in values.values()}
+
+
+def _strictest(limits: Limits) -> dict[Threshold, Threshold]:
+    """Every limit may take the same risk: the most that keeps the whole gate under RISK."""
+    safe, risky = RISK / (sum(map(len, limits.values())) or 1), RISK
+    best = _at_risk(limits, safe)
+    for _ in range(8):
+        middle = (safe * risky) ** 0.5
+        tried = _at_risk(limits, middle)
+        if any_of(_chance(limits[old], new) for old, new in tried.items()) < RISK:
+            safe, best = middle, tried
+        else:
+            risky = middle
+    return best
+
+
+def _repeats_needed(evidence: Evidence, suggestions: list[Suggestion]) -> int | None:
+    """The fewest that would clear today's thresholds if the rates held, else that would support them all."""
+    enough = _ENOUGH_RUNS * evidence.rules.repeats
+    unsupported = [each.today for each in suggestions if not each.supported]
+    needed = enough if evidence.passes < enough else None
+    if not unsupported and any_of(each.chance or 0 for each in suggestions) < RISK:
+        return needed
+    supporting = None
+    for runs in _MORE_RUNS:
+        if (repeats := runs * evidence.rules.repeats) <= evidence.passes:
+            continue
+        limits = _limits(evidence, _CAUTIOUS._replace(boost=repeats / evidence.passes))
+        if _chance_today(limits) < RISK:
+            return max(repeats, enough)
+        if unsupported and supporting is None and set(unsupported) <= _strictest(limits).keys():
+            supporting = max(repeats, enough)
+    return supporting or needed
+
+
+def _notes(good: Sequence[Report], today: Fingerprints | None) -> Iterator[str]:
+    datasets = {each.fingerprints.dataset for each in good} | {today and today.dataset}
+    if len(datasets - {None}) > 1:
+        yield "the dataset has changed since some of these runs; the chances are for the rows that they had"
+    if len({each.fingerprints.target for each in good}) > 1:
+        yield "the good runs had different targets; their differences count as noise"

@@ -1,0 +1,147 @@
+"""A comparison for people. JSON is the record itself."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from evalspec.compare.model import Comparison, RowChange, RunName, ScorerChange
+from evalspec.reports.escape import clip, markdown_text, terminal_text
+from evalspec.reports.figures import counted, figure
+from evalspec.reports.wording import listed, plain
+
+_MOST_ROWS = 20
+_LONGEST_REASON = 160
+_LABELS = {"regressed": "WORSE", "improved": "better", "changed": "changed", "not significant": "noise?"}
+
+
+def json(comparison: Comparison) -> str:
+    return msgspec.json.format(msgspec.json.encode(comparison), indent=2).decode()
+
+
+def text(comparison: Comparison) -> str:
+    lines = [f"── {_title(comparison)} ──", f"rows    : {_rows(comparison)}"]
+    lines += [f"note    : {note}" for note in comparison.notes]
+    for change in comparison.scorers:
+        label = _LABELS[change.status] if change.worse or change.better else "same"
+        lines.append(f"{label:<8}: {_summary(change)}")
+        details = [] if change.status != "not significant" else [_power(change)]
+        for heading, rows in _moves(change):
+            details.append(f"{heading}:")
+            details += [f"  {row}" for row in rows]
+        lines += [f"          {detail}" for detail in details]
+    lines.append(f"compared: {_conclusion(comparison)}")
+    return "\n".join(map(terminal_text, lines))
+
+
+def markdown(comparison: Comparison) -> str:
+    lines = [
+        f"### {markdown_text(_title(comparison))}",
+        "",
+        f"**{markdown_text(_conclusion(comparison))}**",
+        "",
+    ]
+    lines += [f"- {markdown_text(note)}" for note in (f"rows: {_rows(comparison)}", *comparison.notes)]
+    lines += ["", "| Scorer | Old | New | Change | p | Result | Smallest detectable |", "|---" * 7 + "|"]
+    for each in comparison.scorers:
+        cells = (figure(each.old), figure(each.new), _change(each), f"{each.adjusted_p:.2g}", each.status)
+        lines.append(
+            f"| {markdown_text(_name(each))} | {' | '.join(cells)} | {_detectable(each) or 'none'} |"
+        )
+    for change in comparison.scorers:
+        for heading, rows in _moves(change):
+            lines += ["", f"**{markdown_text(_name(change))}**: {heading}", ""]
+            lines += [f"- {markdown_text(row)}" for row in rows]
+    return "\n".join(lines)
+
+
+def annotations(comparison: Comparison) -> Iterator[tuple[str, str]]:
+    """The level and the message of each workflow annotation."""
+    for note in comparison.notes:
+        yield "warning", note
+    for change in comparison.scorers:
+        parts = [_summary(change)]
+        if change.status == "not significant":
+            parts.append(_power(change))
+        if change.worse:
+            parts.append(f"{_verbs(change)[0]}: {listed([row.id for row in change.worse], _MOST_ROWS)}")
+        yield "error" if change.status == "regressed" else "notice", "; ".join(parts)
+    yield "notice", f"{_conclusion(comparison)}; rows: {_rows(comparison)}"
+
+
+def _title(comparison: Comparison) -> str:
+    old, new = comparison.old, comparison.new
+    return f"{new.suite} · {_run(old, new) or 'old'} → {_run(new, old) or 'new'}"
+
+
+def _run(run: RunName, other: RunName) -> str:
+    """What tells a run from the other."""
+    parts = [run.label] if run.label else []
+    parts += [
+        f"{name} {plain(value)}" for name, value in run.params.items() if other.params.get(name) != value
+    ]
+    if not parts and run.git_commit and run.git_commit != other.git_commit:
+        return run.git_commit[:7]
+    return ", ".join(parts)
+
+
+def _rows(comparison: Comparison) -> str:
+    moves = (("added", comparison.added), ("removed", comparison.removed))
+    parts = [f"{len(ids)} {verb} ({listed(ids)})" for verb, ids in moves if ids]
+    return ", ".join([f"{comparison.paired} paired", *parts])
+
+
+def _name(change: ScorerChange) -> str:
+    return change.scorer + (" (gave a number)" if change.measure == "produced" else "")
+
+
+def _change(change: ScorerChange) -> str:
+    signed = ("+" if change.change > 0 else "") + figure(change.change)
+    return signed + (" (95%: {:+.2f} to {:+.2f})".format(*change.interval) if change.interval else "")
+
+
+def _summary(change: ScorerChange) -> str:
+    means = f"{figure(change.old)} → {figure(change.new)}"
+    return f"{_name(change)} {means}, {_change(change)}, p = {change.adjusted_p:.2g}"
+
+
+def _detectable(change: ScorerChange) -> str | None:
+    if change.detectable is None:
+        return None
+    return figure(change.detectable) if change.detectable else f"any, in {change.fewest_rows} rows or more"
+
+
+def _power(change: ScorerChange) -> str:
+    harm = {"higher": "drop", "lower": "rise", None: "change"}[change.direction]
+    if (smallest := _detectable(change)) is None:
+        return f"with {counted(change.rows, 'row')}, no {harm} could have been detected"
+    return f"smallest {harm} that could have been detected: {smallest}"
+
+
+def _verbs(change: ScorerChange) -> tuple[str, str]:
+    if change.direction is None:
+        return "fell", "rose"
+    return ("turned red", "turned green") if change.test == "mcnemar" else ("got worse", "got better")
+
+
+def _moves(change: ScorerChange) -> Iterator[tuple[str, list[str]]]:
+    for verb, rows, prefix in zip(_verbs(change), (change.worse, change.better), ("", "was: "), strict=True):
+        if rows:
+            lines = [_row(row, change, prefix) for row in rows[:_MOST_ROWS]]
+            if more := len(rows) - len(lines):
+                lines.append(f"and {more} more; --format json lists them all")
+            yield f"{counted(len(rows), 'row')} {verb}", lines
+
+
+def _row(row: RowChange, change: ScorerChange, prefix: str) -> str:
+    values = "" if change.test == "mcnemar" else f" {row.old:.4g} → {row.new:.4g}"
+    return row.id + values + (f" ({prefix}{clip(row.reason, _LONGEST_REASON)})" if row.reason else "")
+
+
+def _conclusion(comparison: Comparison) -> str:
+    if regressed := [_name(each) for each in comparison.scorers if each.status == "regressed"]:
+        return f"significant regression in {listed(regressed)}"
+    if any(each.detectable is None for each in comparison.scorers):
+        return "no significant regression, but there are too few rows to detect one in every scorer"
+    if rates := [each.detectable or 0 for each in comparison.scorers if each.measure != "number"]:
+        return f"no significant regression; a pass rate could worsen by up to {figure(max(rates))} undetected"
+    return "no significant regression, down to the smallest detectable change given for each scorer"

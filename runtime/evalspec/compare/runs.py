@@ -1,0 +1,101 @@
+"""Pairs two reports."""
+
+from collections.abc import Iterator
+
+from evalspec.compare.changes import Paired, changes, pair
+from evalspec.compare.model import Comparison, RowChange, RunName, ScorerChange
+from evalspec.errors import EvalspecError
+from evalspec.gates.baseline import outcomes_by_row, shared_scorers, why_incomplete, why_unpaired
+from evalspec.gates.outcomes import Series
+from evalspec.plan import ALL_SCORERS
+from evalspec.reports.figures import counted
+from evalspec.results import Report, RowResult
+
+
+def compare(old: Report, new: Report) -> Comparison:
+    """Raises EvalspecError if a report is incomplete, or if too little of the two runs can be paired."""
+    for name, report in (("old", old), ("new", new)):
+        if cause := why_incomplete(report):
+            raise EvalspecError(f"the {name} report {cause}.")
+    before, after = outcomes_by_row(old), outcomes_by_row(new)
+    old_ids, new_ids = before[Series(ALL_SCORERS)].keys(), after[Series(ALL_SCORERS)].keys()
+    paired = len(old_ids & new_ids)
+    if problem := why_unpaired(paired, max(len(old_ids), len(new_ids))):
+        raise EvalspecError(f"{problem}.")
+    names = shared_scorers(old.rules, new.rules)
+    if names and any(each.scorer == ALL_SCORERS for each in new.rules.thresholds):
+        names.append(ALL_SCORERS)
+    measures = [
+        each for name in names for each in pair(name, before[Series(name)], after[Series(name)], new.rules)
+    ]
+    notes = [*_differences(old, new), *_unpaired(measures, old, new)]
+    if not (measures := [each for each in measures if each.rows]):
+        raise EvalspecError("no scorer judged the same row in both runs. Give two reports of one suite.")
+    found = changes(measures)
+    _add_reasons(found, old, new)
+    return Comparison(
+        old=_name(old),
+        new=_name(new),
+        regressed=any(each.status == "regressed" for each in found),
+        paired=paired,
+        added=[row_id for row_id in new_ids if row_id not in old_ids],
+        removed=[row_id for row_id in old_ids if row_id not in new_ids],
+        notes=notes,
+        scorers=found,
+    )
+
+
+def _name(report: Report) -> RunName:
+    return RunName(report.suite, report.label, report.params, report.git_commit)
+
+
+def _differences(old: Report, new: Report) -> Iterator[str]:
+    if old.suite != new.suite:
+        yield f"the suites differ: {old.suite} and {new.suite}"
+    if old.fingerprints.dataset != new.fingerprints.dataset:
+        yield "the dataset differs between the runs"
+    if old.rules.repeats != new.rules.repeats:
+        yield (
+            f"the repeats differ ({old.rules.repeats} and {new.rules.repeats}), "
+            "so the tests take only as many as both runs have"
+        )
+    shared = shared_scorers(old.rules, new.rules)
+    for name in old.rules.scorers | new.rules.scorers:
+        if name not in old.rules.scorers or name not in new.rules.scorers:
+            yield f"the scorer {name} is only in the {'old' if name in old.rules.scorers else 'new'} run"
+        elif name not in shared:
+            yield f"the scorer {name} gives booleans in one run and numbers in the other, so it is left out"
+        elif old.fingerprints.scorers.get(name) != new.fingerprints.scorers.get(name):
+            yield f"the scorer {name} differs between the runs, so its change may not be the agent's"
+
+
+def _unpaired(measures: list[Paired], old: Report, new: Report) -> Iterator[str]:
+    skipped = [{each.scorer: each.skipped for each in run.summaries if not each.group} for run in (old, new)]
+    for scorer in dict.fromkeys(each.scorer for each in measures):
+        before, after = (counts.get(scorer, 0) for counts in skipped)
+        if before != after:
+            yield (
+                f"the scorer {scorer} skipped {counted(before, 'result')} in the old run "
+                f"and {after} in the new; only rows that both judged are compared"
+            )
+
+
+def _add_reasons(found: list[ScorerChange], old: Report, new: Report) -> None:
+    for report, side in ((new, "worse"), (old, "better")):
+        wanted: dict[str, list[tuple[ScorerChange, RowChange]]] = {}
+        for change in found:
+            for row in getattr(change, side):
+                wanted.setdefault(row.id, []).append((change, row))
+        for result in report.rows if wanted else ():
+            for change, row in wanted.get(result.id, ()):
+                row.reason = row.reason or _reason(change, result)
+
+
+def _reason(change: ScorerChange, result: RowResult) -> str:
+    if change.scorer == ALL_SCORERS:
+        failed = [name for name, score in result.scores.items() if score.status == "failed"]
+        return f"failed {', '.join(failed)}" if failed else ""
+    score = result.scores[change.scorer]
+    bad = "passed" if change.direction == "lower" else "failed"
+    telling = score.not_produced or score.status == ("scored" if change.measure == "number" else bad)
+    return score.reason if telling else ""
