@@ -31,7 +31,7 @@ def unmatched(
             reason = f"call {index + 1}, {signature(wanted)}, is out of order; {called(calls)}"
     elif namesakes:
         due = sum(call.name == wanted.name for call in expected)
-        reason = f"no call is left for {signature(wanted)}: {len(namesakes)} made of {due} to that tool"
+        reason = f"no call is left for {signature(wanted)}: that tool got {len(namesakes)} of {due}"
     else:
         reason = f"did not call {signature(wanted)}; {called(calls)}"
     return reason if len(expected) == 1 else f"{len(pairs)} of {len(expected)} expected calls match: {reason}"
