@@ -192,3 +192,12 @@ def test_a_target_that_never_reads_the_turn_is_not_called(project):
         result = project.run()
     assert (result.code, server.requests) == (2, [])
     assert "turn.message" in result.text
+
+
+def test_the_runs_usage_includes_the_simulated_user(run, serve):
+    serve("Hi", "[END]")
+    result = run(ROWS, target=OPENAI | {"base_url": serve("Hello").base_url, "user": USER})
+    assert (only_row(result)["output"]["usage"]["input_tokens"], result.report["usage"]["input_tokens"]) == (
+        10,
+        30,
+    )

@@ -186,3 +186,9 @@ def test_a_tie_or_a_missing_vote_is_an_error(judged, serve, replies, problem):
     score = judged({"jury": list(jury)})
     assert score["status"] == "error"
     assert problem in score["reason"]
+
+
+@pytest.mark.parametrize("replies", [["Prose"], ["Prose", TRUE]])
+def test_the_runs_usage_counts_each_reply_once_with_or_without_a_verdict(run, serve, replies):
+    serve(*replies)
+    assert run(ROWS, {"good": JUDGE}).report["usage"] == {"input_tokens": 20, "output_tokens": 10}

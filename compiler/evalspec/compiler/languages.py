@@ -114,6 +114,9 @@ class Languages:
             report(node, "bare-path", f"`{shell[0]}` is taken as plain text here", fix, shell.span())
         elif node.schema.get("x-yields") == "list":
             report(node, "type", "this must be a list, not text", f"write [{node.raw.strip()}]")
+        elif node.schema.get("x-must-vary"):
+            message = "this reads neither `row` nor `output`, so it is the same for every row"
+            report(node, "cannot-fail", message, "include what is to be judged, such as {{ output.answer }}")
 
 
 def reads(node: Node) -> set[tuple[str, ...]]:

@@ -13,7 +13,7 @@ from evalspec.results import Usage, total_usage
 
 Message = dict[str, Any]
 
-_OUR_FIELDS = ("model", "messages", "tools", "functions", "stream", "n")
+_OUR_FIELDS = ("model", "messages", "tools", "functions")
 _UNFINISHED = {
     "length": "was cut off at the token limit. Raise `max_completion_tokens` or `max_tokens` in `body`",
     "content_filter": "was cut off by the provider's content filter",
@@ -91,7 +91,8 @@ def after_thinking(text: str) -> str:
 
 def _assistant_message(received: Message) -> Message:
     # Fields that we do not know stay: some providers need their reasoning back on the next step.
-    message = {"role": "assistant", "content": ""} | {key: each for key, each in received.items() if each}
+    message: Message = {"role": "assistant", "content": ""}
+    message |= {key: each for key, each in received.items() if each}
     message.pop("annotations", None)
     if calls := message.get("tool_calls"):
         try:

@@ -41,10 +41,6 @@ class _Tool:
         from evalspec.kinds.json_schema import schema_checker
 
         self.name: str = options["name"]
-        if ("function" in options) == ("result" in options):
-            raise FatalError(
-                f"the tool {self.name} needs either a `function` or a canned `result`. Give one."
-            )
         parameters = options.get("parameters", _NO_PARAMETERS)
         described = {key: options[key] for key in ("name", "description", "strict") if key in options}
         self.definition = {"type": "function", "function": described | {"parameters": parameters}}

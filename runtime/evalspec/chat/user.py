@@ -5,6 +5,7 @@ from typing import Any
 from evalspec.chat.completions import ChatModel, Message, after_thinking
 from evalspec.errors import RowError
 from evalspec.kinds import Context, Options, Scope
+from evalspec.services.meter import meter
 
 END = "[END]"
 
@@ -41,6 +42,7 @@ class SimulatedUser:
             messages.append({"role": "assistant", "content": said})
             messages.append({"role": "user", "content": answer or "(The assistant wrote nothing.)"})
         completion = await self._model.complete(messages)
+        meter().add_overhead(completion.usage)
         if completion.unfinished:
             raise RowError(f"its reply {completion.unfinished}.")
         if "refusal" in completion.message:

@@ -5,7 +5,6 @@ import re
 from typing import Any
 
 from evalspec.chat.completions import after_thinking
-from evalspec.errors import FatalError
 from evalspec.kinds import Options
 
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
@@ -28,8 +27,6 @@ class Scale:
         elif "range" in options or options["returns"] == "number":
             bounds = options.get("range", {"min": 0, "max": 1})
             low, high = self.range = bounds["min"], bounds["max"]
-            if low >= high:
-                raise FatalError(f"a judge's `range` runs from {low} to {high}. Make `min` less than `max`.")
             # Without `minimum` and `maximum`, which some providers' structured output refuses.
             verdict = {"type": "number"}
             self._wanted = f"a number from {low} to {high}"

@@ -98,6 +98,7 @@ class Evaluator:
             raise
         finally:
             result.attempts = meter.attempts or 1
+            self._spending.add(meter.overhead)
         if output.latency is None:
             output.latency = round(max(perf_counter() - started - meter.waited, 0), 6)
         self._spending.add(output.usage)
@@ -128,6 +129,7 @@ class Evaluator:
         except Exception as error:
             score = scoring.from_fault(error)
         score.attempts = meter.attempts
+        self._spending.add(meter.overhead)
         result.scores[name] = score
         # A lone judge needs no line of its own: its row is written next.
         if score.request and len(self._steps.judges) > 1:

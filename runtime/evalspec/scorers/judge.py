@@ -11,8 +11,9 @@ from evalspec.chat.rubric import Rubric
 from evalspec.chat.verdicts import Scale, UnusableReplyError
 from evalspec.errors import RowError
 from evalspec.kinds import Case, Context, Finding, Judge, Options
-from evalspec.results import Vote, total_usage
+from evalspec.results import Vote
 from evalspec.services.excerpts import head
+from evalspec.services.meter import meter
 from evalspec.templates import as_text
 
 
@@ -35,9 +36,15 @@ class _ModelJudge(Judge):
         return {"models": self._settings, "messages": self._messages(case)}
 
     async def call(self, request: Any) -> Finding:
-        if not self._jury:
-            return await self._ask(self._models[0], request["messages"])
-        asked = (self._ask_juror(model, request["messages"]) for model in self._models)
+        messages = request["messages"]
+        finding = await (self._vote(messages) if self._jury else self._ask(self._models[0], messages))
+        # Every reply counts as overhead until there is a score to carry its usage.
+        spent = meter()
+        finding.usage, spent.overhead = spent.overhead, None
+        return finding
+
+    async def _vote(self, messages: list[Message]) -> Finding:
+        asked = (self._ask_juror(model, messages) for model in self._models)
         replies = await asyncio.gather(*asked, return_exceptions=True)
         if errors := [reply for reply in replies if isinstance(reply, BaseException)]:
             # An error that stops the run comes before one that costs this row its verdict.
@@ -48,7 +55,7 @@ class _ModelJudge(Judge):
             for model, each in zip(self._models, findings, strict=True)
         ]
         value, reason = _median(votes) if self._scale.range else _most_votes(votes)
-        return Finding(value, reason, votes, total_usage(each.usage for each in findings))
+        return Finding(value, reason, votes)
 
     async def _ask_juror(self, model: ChatModel, messages: list[Message]) -> Finding:
         try:
@@ -57,16 +64,14 @@ class _ModelJudge(Judge):
             raise RowError(f"the juror {model.name} did not vote: {error}") from error
 
     async def _ask(self, model: ChatModel, messages: list[Message]) -> Finding:
-        usages = []
         for _ in range(2):
             completion = await model.complete(messages, response_format=self._scale.response_format)
-            usages.append(completion.usage)
+            meter().add_overhead(completion.usage)
             if completion.unfinished:
                 problem, complaint = completion.unfinished, "was cut off. Keep the reason to one sentence"
             else:
                 try:
-                    value, reason = self._scale.read(completion.text)
-                    return Finding(value, reason, usage=total_usage(usages))
+                    return Finding(*self._scale.read(completion.text))
                 except UnusableReplyError as error:
                     problem, complaint = (
                         f"{error}. Use a model with structured output, or a clearer prompt",

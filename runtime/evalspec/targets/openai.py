@@ -4,17 +4,13 @@ from typing import Any
 
 from evalspec.chat.completions import ChatModel, Message, whole_usage
 from evalspec.chat.tools import Toolbox
-from evalspec.errors import FatalError, RowError
+from evalspec.errors import RowError
 from evalspec.kinds import Context, Options, PartialOutputError, Scope, Target, build_output
 from evalspec.results import Output, Usage
 from evalspec.templates import as_text
 
 
 def build(options: Options, context: Context) -> Target:
-    if "input" in options and ("turns" in options or "user" in options):
-        raise FatalError(
-            "the target has both `input` and a conversation. Make the input the first of `turns`."
-        )
     return _Agent(options, context)
 
 
