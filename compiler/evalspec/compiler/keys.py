@@ -2,6 +2,7 @@
 
 from evalspec.compiler.diagnostics import listing, suggestion
 from evalspec.compiler.nodes import Node
+from evalspec.compiler.quoting import explain_line
 from evalspec.compiler.workspace import Workspace
 from evalspec.expr.suggest import did_you_mean
 from evalspec.schemas import suite_schema
@@ -37,11 +38,10 @@ def check_unknown_keys(workspace: Workspace, node: Node, parents: tuple[Node, ..
     for key in [key for key in node.entries if key not in known]:
         stray = node.entries.pop(key)
         close = did_you_mean(key, [name for name in known if name not in node])
-        if node.style == "{" and stray.start == stray.end and not close:
-            message = "between braces, YAML ends a value at each comma"
-            workspace.report(stray.label, "quoting", message, "quote the whole value that this is part of")
-            node.source.muted.add(node.source.position(stray.label.start).line)
-        elif home := _home(key, node, parents):
+        line = stray.source.position(stray.label.start).line
+        if stray.start == stray.end and not close and explain_line(workspace, stray.source, line):
+            continue
+        if home := _home(key, node, parents):
             workspace.report(stray.label, "misplaced-key", f"`{key}` does not belong here", f"move it {home}")
             for block in (*parents[-1:], *node.entries.values()):
                 if key not in block:
@@ -70,7 +70,7 @@ def check_presence(workspace: Workspace, node: Node) -> None:
     place = node.key or (next(iter(node.entries.values())).label if node.entries else node)
     for key in node.schema.get("required", ()):
         if key not in node and not node.given(key):
-            purpose = node.schema.get("properties", {}).get(key, {}).get("description", "")
+            purpose = node.schema.get("properties", {}).get(key, {}).get("description", "").partition(". ")[0]
             fix = f"add `{key}`: {purpose[:1].lower()}{purpose[1:]}".rstrip(": .")
             workspace.report(place, "missing-key", f"`{key}` is missing{_within(node, 'from')}", fix)
     for key, needed in node.schema.get("dependentRequired", {}).items():

@@ -46,7 +46,23 @@ def _load(workspace: Workspace, named_at: Node, chain: list[Path]) -> Node | Non
         workspace.report(extends, "extends", f"`extends` {fault}: {names}", "remove one `extends`")
         return None
     base = _load(workspace, extends, [*chain, path])
-    return None if base is None else merge(base, root, suite_schema())
+    if base is None:
+        return None
+    _follow_default_hosts(base, root)
+    return merge(base, root, suite_schema())
+
+
+def _follow_default_hosts(base: Node, over: Node) -> None:
+    """An inherited scorer that takes its host from `defaults` changes host with them."""
+    for scorer in base.section("scorers").values():
+        if (kind := scorer.get("type")) in kinds("scorers") and kind in over.section("defaults"):
+            schema, before = kind_schema("scorers", kind), base.section("defaults").get(kind, base.derive({}))
+            if _changes_host(before, over["defaults"][kind], schema) and not _names_host(scorer, schema):
+                _drop_credentials(scorer.entries, schema)
+
+
+def _names_host(block: Node, schema: Schema) -> bool:
+    return any(option in block for option in marked(schema, "x-host"))
 
 
 def apply_defaults(workspace: Workspace, root: Node) -> None:
@@ -106,7 +122,7 @@ def _drop_credentials(entries: dict[str, Node], schema: Schema) -> None:
         inner = entry_schema(schema, key)
         for block in node.items:
             block_schema = specialised(inner if block is node else inner.get("items", {}), block)
-            if not any(option in block for option in marked(block_schema, "x-host")):
+            if not _names_host(block, block_schema):
                 _drop_credentials(block.entries, block_schema)
 
 

@@ -40,6 +40,8 @@ def resolve_params(workspace: Workspace, root: Node, given: Mapping[str, Any]) -
             continue
         default = workspace.params[name]
         typed = _parse(value, default) if isinstance(value, str) else value
+        if _is_version(name) and json_type(default) == "number" and isinstance(typed, str):
+            default = typed
         if default is None or json_type(typed) == json_type(default):
             _keep(workspace, name, typed, value if isinstance(value, str) else as_text(value))
         elif isinstance(default, str) and json_type(typed) == "number":
@@ -80,12 +82,16 @@ def render_now(workspace: Workspace, node: Node) -> bool:
 def _keep(workspace: Workspace, name: str, value: Any, written: str) -> None:
     workspace.param_spellings.pop(name, None)
     if json_type(value) == "number" and as_text(value) != written:
-        # Version 1.10 is not version 1.1, even where any type would do.
-        if "version" in name.lower():
+        if _is_version(name):
             value = written
         else:
             workspace.param_spellings[name] = written
     workspace.params[name] = value
+
+
+def _is_version(name: str) -> bool:
+    """Version 1.10 is not 1.1, even where any type would do, and 1.0 may be followed by 1.0.1."""
+    return "version" in name.lower()
 
 
 def _parse(text: str, default: Any) -> Any:

@@ -3,11 +3,10 @@
 import re
 
 from evalspec.compiler.nodes import Node, Source
-from evalspec.compiler.quoting import explain_syntax_error, quoted
+from evalspec.compiler.quoting import AS_MAPPING, explain_line, quoted
 from evalspec.compiler.workspace import Workspace
 from evalspec.rows import yaml_nodes
 
-_CODES = {"duplicate-key": "duplicate-key", "limit": "limit"}
 _MOST_REPAIRS = 20
 _BARE_TEMPLATE = re.compile(r"\{\{[^{}\n]*\}\}")
 
@@ -20,9 +19,7 @@ def parse(workspace: Workspace, source: Source) -> Node | None:
         try:
             document = yaml_nodes.compose(text, problems)
         except yaml_nodes.YamlError as error:
-            value = (
-                explain_syntax_error(workspace, source, error.line or 1) if error.code == "syntax" else None
-            )
+            value = _explain(workspace, source, error)
             if value is None:
                 _report(workspace, source, error)
                 return None
@@ -34,16 +31,26 @@ def parse(workspace: Workspace, source: Source) -> Node | None:
     return None
 
 
+def _explain(workspace: Workspace, source: Source, error: yaml_nodes.YamlError) -> Node | None:
+    """A slip can open a quote, so that YAML stumbles only on a later line."""
+    if error.code != "syntax":
+        return None
+    lines = [error.line or 1, *map(int, re.findall(r"starts on line (\d+)", error.message))]
+    return next(filter(None, (explain_line(workspace, source, line) for line in lines)), None)
+
+
 def _report(workspace: Workspace, source: Source, error: yaml_nodes.YamlError) -> None:
     line = error.line or 1
     start = source.offset(line, error.column or 1)
     if error.code == "complex-key" and (template := _BARE_TEMPLATE.match(source.text, start)):
-        message = "YAML reads a value that starts with `{` as a mapping"
-        workspace.report(Node(None, source, start, template.end()), "quoting", message, quoted(template[0]))
+        workspace.report(
+            Node(None, source, start, template.end()), "quoting", AS_MAPPING, quoted(template[0])
+        )
         source.muted.add(line)
         return
     message, _, fix = error.message.partition("; ")
-    workspace.report(Node(None, source, start, start), _CODES.get(error.code, "yaml"), message, fix or None)
+    code = error.code if error.code in ("duplicate-key", "limit") else "yaml"
+    workspace.report(Node(None, source, start, start), code, message, fix or None)
 
 
 def _convert(node: yaml_nodes.Node, source: Source, key: Node | None = None) -> Node:

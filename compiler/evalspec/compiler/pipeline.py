@@ -115,7 +115,7 @@ def _build_plan(workspace: Workspace, root: Node) -> Plan | None:
     run = run_settings(workspace, root)
     subjects = Subjects(
         scorers=_known_scorers(workspace, root, scorers),
-        dataset=dataset,
+        dataset=survey.dataset if survey else None,
         repeats=None if "run" in root and root["run"].faulty else run.repeats,
     )
     thresholds = build_thresholds(workspace, root, subjects)

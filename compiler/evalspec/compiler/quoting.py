@@ -6,10 +6,16 @@ from evalspec.compiler.nodes import Node, Source
 from evalspec.compiler.workspace import Workspace
 
 _ENTRY = re.compile(r"""\s*(?:-\s+)*(?:[\w.-]+:\s+|(?<=-\s))(?P<value>\S.*?)\s*$""")
+_FLOW_ENTRY = re.compile(r"[{,]\s*\w+:\s+(?P<value>\S.*?)(?=,\s*\w+:\s|\s*\}\s*(?:#.*)?$)")
 _LEADING_TEXT = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^']|'')*')\s*[^\s#:'"]""")
 _ESCAPE = re.compile(r"\\(.)")
 _YAML_ESCAPES = '0abtnvfre "/\\NLP_xuU\t'
 _LONGEST_LINE = 2_000
+
+AS_MAPPING = "YAML reads a value that starts with `{` as a mapping"
+_AS_LIST = "YAML reads a value that starts with `[` as a list"
+_AS_KEY = "YAML reads `: ` inside this value as the end of a key"
+_ESCAPED = "in double quotes, YAML takes a backslash as its own escape"
 
 
 def quoted(text: str) -> str:
@@ -19,50 +25,53 @@ def quoted(text: str) -> str:
     return "quote it: '{}'".format(text.replace("'", "''"))
 
 
-def explain_syntax_error(workspace: Workspace, source: Source, line: int) -> Node | None:
+def explain_line(workspace: Workspace, source: Source, line: int) -> Node | None:
     """If a value on this line only lacks the right quotes, reports that and returns the value's place."""
     text = source.line(line)
     entry = _ENTRY.match(text) if len(text) < _LONGEST_LINE and line not in source.muted else None
     if entry is None:
         return None
-    value = entry["value"]
-    start = source.offset(line, entry.start("value") + 1)
-    node = Node(value, source, start, start + len(value))
+    in_braces = bool(re.match(r"\{\s*\w+:\s", entry["value"]))
+    for found in _FLOW_ENTRY.finditer(text, entry.start("value")) if in_braces else [entry]:
+        value, start = found["value"], source.offset(line, found.start("value") + 1)
+        if message := _slip(value, in_braces):
+            node = Node(value, source, start, start + len(value))
+            workspace.report(
+                node, "quoting", message, quoted(_undoubled(value) if message is _ESCAPED else value)
+            )
+            source.muted.add(line)
+            return node
+    return None
+
+
+def _slip(value: str, in_braces: bool) -> str | None:
     if value.startswith(("{{", "{%")):
-        message = "YAML reads a value that starts with `{` as a mapping"
-    elif _LEADING_TEXT.match(value):
-        message = "YAML ends this value at its first closing quote"
-    elif value[0] == value[-1] == '"' and set(_ESCAPE.findall(value)) - set(_YAML_ESCAPES):
-        message, value = "in double quotes, YAML takes a backslash as its own escape", _undoubled(value)
-    elif value[0] == "[" and re.search(r"\sfor\s.+\sin\s|\]\s*(==|!=|\+|in\s)", value):
-        message = "YAML reads a value that starts with `[` as a list"
-    elif (
-        value[0] not in "[{\"'|>&*!#" and re.search(r":(\s|$)", value) and not re.fullmatch(r"[\w-]+:", value)
-    ):
-        message = "YAML reads `: ` inside this value as the end of a key"
-    else:
+        return AS_MAPPING
+    if _LEADING_TEXT.match(value):
+        return "YAML ends this value at its first closing quote"
+    if value[0] == value[-1] == '"' and set(_ESCAPE.findall(value)) - set(_YAML_ESCAPES):
+        return _ESCAPED
+    if value[0] == "[" and re.search(r"\sfor\s.+\sin\s|\]\s*(==|!=|\+|in\s)", value):
+        return _AS_LIST
+    if value[0] in "[{\"'|>&*!#" or re.fullmatch(r"[\w-]+:(\s+#.*)?", value):
         return None
-    workspace.report(node, "quoting", message, quoted(value))
-    source.muted.add(line)
-    return node
+    if in_braces and re.search(r"[,\[{]", value):
+        return "between braces, YAML ends a value at a comma or a bracket"
+    return _AS_KEY if re.search(r":(\s|$)", value) else None
 
 
 def check_misread(workspace: Workspace, node: Node) -> bool:
-    """Reports text that YAML took for a collection, in a place that takes text."""
-    raw, expression = node.raw.strip(), node.schema.get("x-language") in ("expression", "bindings")
-    if "\n" in raw or not raw:
+    """Reports an expression that YAML took for a list or a mapping."""
+    raw = node.raw.strip().partition("\n")[0]
+    if node.schema.get("x-language") not in ("expression", "bindings"):
         return False
-    if node.style == "[" and expression and re.search(r"""^\[[^"'].*\sfor\s.+\sin\s""", raw):
-        if isinstance(node.value, list) and "items" in node.schema and "(" in raw.partition(" for ")[0]:
-            return False
-        message = "YAML reads a value that starts with `[` as a list"
-    elif node.style != "{" and node.key is None and any(" " in key or "(" in key for key in node.entries):
-        if "properties" in node.schema or "object" in node.schema.get("type", "object"):
-            return False
-        message = "YAML reads `: ` inside this value as the end of a key"
+    # A list of conditions may hold a `for` too, but only inside a call.
+    if node.style == "[" and re.match(r"\[(?:[^()\"']|\([^()]*\))*\sfor\s", raw):
+        workspace.report(node, "quoting", _AS_LIST, quoted(raw))
+    elif node.entries and node.style != "{" and node.key is None:
+        workspace.report(node, "quoting", _AS_KEY, quoted(raw))
     else:
         return False
-    workspace.report(node, "quoting", message, quoted(raw))
     return True
 
 

@@ -23,6 +23,8 @@ def accepts(types: set[str] | None, value: object) -> bool:
 
 
 def entry_schema(schema: Schema, key: str) -> Schema:
+    if (family := schema.get("x-keyed-by-type")) and key in kinds(family):
+        return kind_schema(family, key)
     own = schema.get("properties", {}).get(key, schema.get("additionalProperties"))
     return _inherit(schema, _INHERITED) | (own if isinstance(own, dict) else {})
 

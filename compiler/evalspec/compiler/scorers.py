@@ -57,7 +57,9 @@ def check_limits(
         workspace.report(block["min"], "cannot-pass", f"`min` is above `max` ({high:g})", "swap them")
     elif must_bite and low in (None, lowest) and high in (None, highest) and (low, high) != (None, None):
         key, fix = ("max", "lower it") if low is None else ("min", "raise it")
-        workspace.report(block[key], "cannot-fail", f"{what} is always {extent}", f"{fix}, or remove it")
+        workspace.report(
+            block[key], "cannot-fail", f"this cannot fail: {what} is always {extent}", f"{fix}, or remove it"
+        )
 
 
 def _returns(workspace: Workspace, block: Node) -> tuple[Returns, Bounds | None]:

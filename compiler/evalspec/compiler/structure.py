@@ -10,7 +10,7 @@ from evalspec.compiler.nodes import Node
 from evalspec.compiler.params import TYPE_WORDS
 from evalspec.compiler.schema_walk import accepts
 from evalspec.compiler.workspace import Workspace
-from evalspec.schemas import allowed_types, branches, json_type
+from evalspec.schemas import allowed_types, branches, json_type, kinds
 
 _BOUNDS = {
     "minimum": "be at least {}",
@@ -39,7 +39,7 @@ def validate(workspace: Workspace, block: Node) -> None:
         if error.validator in _SIZES and node.faulty is not None:
             continue
         name = next((f"`{key}`" for key in reversed(error.absolute_path) if isinstance(key, str)), "this")
-        subject = f"each item of {name}" if isinstance(parent.value, list) else name
+        subject = f"an item of {name}" if isinstance(parent.value, list) else name
         place = node if node.start < node.end and not node.entries else node.label
         workspace.report(place, *_explain(error, node, subject))
         wrong[node] = parent
@@ -69,7 +69,8 @@ def _explain(error: ValidationError, node: Node, subject: str) -> tuple[str, str
         choices = [each if isinstance(each, str) else json.dumps(each) for each in limit]
         return "value", f"{subject} cannot be `{node.raw.strip()}`", suggestion(str(node.value), choices)
     if keyword in ("type", "anyOf", "oneOf") and types:
-        wanted = " or ".join(word for name, word in TYPE_WORDS.items() if name in types)
+        words = [word for name, word in TYPE_WORDS.items() if name in types]
+        wanted = " or ".join(filter(None, (", ".join(words[:-1]), words[-1])))
         found = "empty" if node.value is None else TYPE_WORDS[json_type(node.value)]
         if json_type(node.value) in ("number", "boolean"):
             found = node.written
@@ -91,6 +92,8 @@ def _type_fix(node: Node, types: set[str]) -> str | None:
         return "give it a value or remove it; `null` removes only a key that is inherited"
     if "{{" in text:
         return "only text can be a template; write the value itself"
+    if "x-family" in node.schema and text in kinds(node.schema["x-family"]):
+        return f"write `{{type: {text}}}`"
     if "boolean" in types and text:
         return f"write {listing(['true', 'false'])}"
     if types & {"number", "integer"} and text.removesuffix("%").replace(".", "", 1).isdecimal():

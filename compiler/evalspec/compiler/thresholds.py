@@ -159,5 +159,8 @@ def _values(threshold: Threshold, subjects: Subjects) -> Bounds:
             scores = (scorer and scorer.range) or Bounds()
     if threshold.metric != "sum":
         return scores
-    # How many scores add up is not known before the run: `--repeats` and `when` both change it.
-    return Bounds(0 if scores.min is not None and scores.min >= 0 else None, None)
+    least = 0 if scores.min is not None and scores.min >= 0 else None
+    rows = subjects.dataset and subjects.dataset.row_count
+    if least is None or scores.max is None or not rows or not subjects.repeats:
+        return Bounds(least)
+    return Bounds(least, scores.max * rows * subjects.repeats)

@@ -1,7 +1,7 @@
 """One self-contained schema for editors.
 
-It accepts every file that may be part of a valid suite. As a file may extend another or be extended, no key is
-required and any may be `null`: whether the parts add up is for `evalspec validate` to say.
+It accepts every file that may be part of a valid suite. As a file may extend another or be extended, no key
+is required and any may be `null`: whether the parts add up is for `evalspec validate` to say.
 """
 
 from typing import get_args

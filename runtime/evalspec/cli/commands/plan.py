@@ -92,7 +92,8 @@ def _lines(plan: Plan) -> Iterator[tuple[str, str]]:
         yield "group", f"{name}: {', '.join(parts)}"
     for threshold in plan.thresholds:
         yield "gate", _gate(threshold)
-    settings = f"concurrency {run.concurrency}, timeout {run.timeout:g} s, retries {run.retries}, repeats {run.repeats}"
+    settings = f"concurrency {run.concurrency}, timeout {run.timeout:g} s"
+    settings += f", retries {run.retries}, repeats {run.repeats}"
     yield "run", settings + (f", at most {run.rate_limit:g} requests a minute" if run.rate_limit else "")
     if limits := [
         f"{name} {limit:,}" for name in run.budget.__struct_fields__ if (limit := getattr(run.budget, name))

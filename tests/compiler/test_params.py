@@ -1,0 +1,46 @@
+import pytest
+
+PARAMS = "params: {name: a, count: 3, loud: false, tags: [x]}"
+
+
+def test_a_value_takes_the_type_of_its_default(plan_of):
+    plan = plan_of(PARAMS, name="12", count="4", loud="true", tags='["y", "z"]')
+    assert plan.params == {"name": "12", "count": 4, "loud": True, "tags": ["y", "z"]}
+
+
+@pytest.mark.parametrize("given", [{"count": "many"}, {"loud": "yes"}, {"tags": "y"}, {"count": True}])
+def test_a_value_of_another_type_is_refused(codes_of, given):
+    assert codes_of(PARAMS, **given) == ["type"]
+
+
+def test_an_unknown_name_is_refused(codes_of):
+    assert codes_of(PARAMS, nmae="b") == ["unknown-param"]
+    assert codes_of(name="b") == ["unknown-param"]
+
+
+def test_a_number_keeps_its_spelling_as_text_and_its_value_as_a_number(plan_of):
+    plan = plan_of("""
+        name: 1.10
+        params: {rate: 0.70}
+        target:
+          type: openai
+          model: "{{ params.rate }}"
+          input: "{{ row.q }} at {{ params.rate }}"
+          body: {temperature: "{{ params.rate }}", user: "u{{ params.rate }}"}
+        scorers:
+          ok: {assert: row.price > params.rate}
+        """)
+    assert (plan.name, plan.target.options["model"]) == ("1.10", "0.70")
+    assert plan.target.options["body"] == {"temperature": 0.7, "user": "u0.70"}
+    assert "0.70" in plan.target.options["input"]
+
+
+@pytest.mark.parametrize(
+    ("default", "given", "version"),
+    [("1.10", {}, "1.10"), ("1.9", {"version": "1.10"}, "1.10"), ("1.0", {"version": "2.0.1"}, "2.0.1")],
+)
+def test_a_version_reaches_a_function_as_written(project, plan_of, default, given, version):
+    project.write("agent.py", "def answer(version): ...")
+    target = 'target: {type: python, function: agent.py:answer, args: {version: "{{ params.version }}"}}'
+    plan = plan_of(f"params: {{version: {default}}}\n{target}", **given)
+    assert plan.target.options["args"] == {"version": version}
