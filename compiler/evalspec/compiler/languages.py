@@ -144,10 +144,14 @@ def _texts(node: Node, lets: Node | None) -> Iterator[_Text]:
         for item in node.value:
             yield from _texts(item, lets)
     else:
-        own = next((each for each in node.entries.values() if language(each) == "bindings"), lets)
+        own = next((each for each in node.entries.values() if _holds_bindings(each)), lets)
         for key, child in node.entries.items():
             # `when` belongs to the runner, which decides before the kind and its bindings come into play.
             yield from _texts(child, None if key == "when" and language(node) != "bindings" else own)
+
+
+def _holds_bindings(node: Node) -> bool:
+    return language(node) == "bindings" and isinstance(node.value, dict)
 
 
 def _has_mistakes(lets: Node) -> bool:

@@ -79,8 +79,8 @@ def _has_kind(workspace: Workspace, node: Node, schema: Schema) -> bool:
         fix = f"is `{typo}` meant to be `type`?" if typo else f"add `type`, one of {listing(known)}"
         workspace.report(node.label, "missing-key", message, fix)
     elif (kind := node.get("type")) not in known:
-        fix = suggestion(str(kind), known)
-        workspace.report(node["type"], "unknown-type", f"there is no {what} type `{kind}`", fix)
+        message = f"there is no {what} type `{kind}`"
+        workspace.report(node["type"], "unknown-type", message, suggestion(str(kind), known))
     return node.get("type") in known
 
 

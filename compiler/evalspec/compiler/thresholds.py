@@ -43,7 +43,7 @@ def threshold_sections(root: Node) -> Iterator[tuple[str | None, Node]]:
 
 
 def build_thresholds(workspace: Workspace, root: Node, subjects: Subjects) -> tuple[Threshold, ...]:
-    thresholds = []
+    thresholds: list[Threshold] = []
     for group, section in threshold_sections(root):
         for scorer, entry in section.entries.items():
             if _check_scorer(workspace, scorer, entry, subjects):
