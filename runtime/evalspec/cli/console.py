@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from typing import TextIO
 
 import click
@@ -27,7 +28,8 @@ def show(text: str) -> None:
 
 
 def tell(text: str) -> None:
-    click.echo(text, err=True)
+    with suppress(OSError):
+        click.echo(text, err=True)
 
 
 def colour() -> bool:

@@ -48,13 +48,20 @@ def main() -> NoReturn:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     process.raise_on_interrupt()
-    process.end(_exit_code())
+    code = ERROR_EXIT
+    try:
+        code = _exit_code()
+    finally:
+        process.end(code)
 
 
 def _exit_code() -> int:
     """Click and Python both exit 1 on an accident, which here would read as a failed gate."""
     try:
         return int(evalspec.main(prog_name="evalspec", standalone_mode=False) or 0)
+    except SystemExit as stop:
+        # Click ends shell completion this way, and a closed pipe under `--help`.
+        return ERROR_EXIT if stop.code else 0
     except click.ClickException as error:
         error.show()
     except (click.Abort, KeyboardInterrupt):

@@ -38,10 +38,6 @@ class Options:
         """An option of any shape, with its strings rendered for a row. In a `url`, row values are escaped."""
         return self._compile(self.source[name], (*self._path, name), url)
 
-    def varies(self, name: str) -> bool:
-        """Whether a text option remains to be rendered. If not, its source is final, whatever it holds."""
-        return (*self._path, name) in self._step.templates
-
     def text(self, name: str) -> Callable[[Scope], str]:
         render = self.template(name)
         return lambda scope: as_text(render(scope))
@@ -55,6 +51,7 @@ class Options:
         return lambda scope: value
 
     def varies(self, name: str) -> bool:
+        """Whether an option remains to be rendered. If not, its source is final, whatever it holds."""
         return name in self and self._has_templates((*self._path, name))
 
     def _has_templates(self, path: OptionPath) -> bool:

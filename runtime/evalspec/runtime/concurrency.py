@@ -14,7 +14,7 @@ _ROWS_BETWEEN_PAUSES = 32
 
 
 class Crew:
-    """A group of tasks. Unlike in a `TaskGroup`, a fatal error leaves the others time to finish paid calls."""
+    """Like a `TaskGroup`, but a fatal error leaves the other tasks time to finish their paid calls."""
 
     def __init__(self, stop: Stop) -> None:
         self._stop = stop

@@ -8,7 +8,7 @@ from evalspec.services.environment import Environment
 
 
 def redact(result: RowResult, environment: Environment) -> RowResult:
-    mask = environment.redact
+    mask, in_message = environment.redact, environment.redact_message
 
     def in_call(call: ToolCall) -> ToolCall:
         return ToolCall(
@@ -23,9 +23,9 @@ def redact(result: RowResult, environment: Environment) -> RowResult:
 
     def in_score(score: Score) -> Score:
         votes = score.votes and [
-            replace(vote, model=mask(vote.model), reason=mask(vote.reason)) for vote in score.votes
+            replace(vote, model=mask(vote.model), reason=in_message(vote.reason)) for vote in score.votes
         ]
-        return replace(score, reason=mask(score.reason), votes=votes)
+        return replace(score, reason=in_message(score.reason), votes=votes)
 
     output = result.output and in_output(result.output)
     return replace(
@@ -33,6 +33,6 @@ def redact(result: RowResult, environment: Environment) -> RowResult:
         row=mask(result.row),
         output=output,
         scores={name: in_score(score) for name, score in result.scores.items()},
-        error=mask(result.error),
+        error=result.error and in_message(result.error),
         redacted=result.redacted or output != result.output,
     )

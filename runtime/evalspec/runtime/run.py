@@ -160,13 +160,12 @@ class Run:
 
     def _report(self, schedule: Schedule) -> Report:
         plan, options, stop = self._plan, self._options, self.stop
-        redact = self._context.environment.redact
+        secrets = self._context.environment
         due = self._expected.get(None, 0)
         stopped = None
         if stop.is_error or self._done != due:
-            stopped = (
-                f"stopped after {self._done} of {due} rows: {redact(stop.reason or 'rows went missing')}"
-            )
+            reason = secrets.redact_message(stop.reason or "rows went missing")
+            stopped = f"stopped after {self._done} of {due} rows: {reason}"
         gave_up = stopped is not None and stop.reason is not None and not stop.is_error
         judgement = self._tally.judge(
             partial=schedule.partial,
@@ -185,7 +184,7 @@ class Run:
             summaries=judgement.summaries,
             uncalled_tools=judgement.uncalled_tools,
             rules=self._rules,
-            params=redact(plan.params),
+            params=secrets.redact(plan.params),
             fingerprints=replace(fingerprints(plan), dataset=schedule.fingerprint),
             dataset=replace(self._dataset, rows=schedule.row_count),
             evalspec_version=VERSION,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec.structs import replace
 
+from evalspec.errors import EvalspecError
 from evalspec.kinds import Check, Context, Judge, Target
 from evalspec.plan import Step, digest
 from evalspec.results import RowResult
@@ -32,7 +33,10 @@ class Steps:
         self.checks: list[tuple[str, Scoring, Check]] = []
         self.judges: list[tuple[str, Scoring, Judge]] = []
         for name, scorer in plan.scorers.items():
-            built = self._build("scorers", scorer.step)
+            try:
+                built = self._build("scorers", scorer.step)
+            except EvalspecError as error:
+                raise EvalspecError(f"scorer `{name}`: {error}") from None
             (self.judges if isinstance(built, Judge) else self.checks).append((name, Scoring(scorer), built))
         self.slots: dict[str, Semaphore] = {}
         """Each judge has its own, so that a slow one holds up neither the target nor another judge."""
@@ -50,7 +54,7 @@ class Steps:
             self.slots[name] = Semaphore(plan.run.concurrency)
 
     def request_key(self, scorer: str | None, repeat: int, request: Any) -> str:
-        """Equal for two calls of the target (None) or a scorer exactly when one may stand in for the other."""
+        """Equal for two calls, of a scorer or of the target (None), when one may stand in for the other."""
         encoded = _encode_sorted((self._identities[scorer], repeat, request))
         return blake2b(self.context.environment.without_credentials(encoded), digest_size=12).hexdigest()
 

@@ -103,7 +103,7 @@ class Cluster:
                 size = max(1, min(fitting, size * 4, _LARGEST_BATCH))
 
     async def _reserve_calls(self, rows: int) -> int | None:
-        """The calls that a batch may make: all it could need, or the budget's rest once no other holds any."""
+        """The calls that a batch may make: all it could need, or what is left once no other holds any."""
         spending = self._spending
         spending.start()
         if (limit := spending.budget.calls) is None:

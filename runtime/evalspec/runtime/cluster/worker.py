@@ -43,7 +43,7 @@ def evaluate_batch(plugin_name: str, batch: bytes) -> bytes:
     plugin = get_worker().plugins[plugin_name]
     assert isinstance(plugin, SuitePlugin)
     # The client limits concurrency, so a batch that waits must not hold one of the worker's few threads.
-    secede()  # type: ignore[no-untyped-call]
+    secede()
     work = plugin.session.evaluate(msgspec.json.decode(batch, type=Batch))
     return msgspec.json.encode(asyncio.run_coroutine_threadsafe(work, plugin.session.loop).result())
 
@@ -86,7 +86,7 @@ class _Session:
             reused_scores=recall.scores,
             oldest=recall.oldest,
             budget_spent=stop.budget_spent,
-            fatal=context.environment.redact(stop.reason),
+            fatal=stop.reason and context.environment.redact_message(stop.reason),
         )
 
     async def close(self) -> None:

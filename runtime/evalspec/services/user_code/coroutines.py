@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
-from evalspec.services.user_code.threads import HangError, Outcome, break_off
+from evalspec.services.user_code.threads import HangError, Outcome, break_off, settle
 
 _PROBE_SECONDS = 0.25
 
@@ -51,17 +51,21 @@ class Coroutines:
         blockages = lane.blockages
         started: list[asyncio.Task[Any] | None] = []
 
-        async def attempt() -> Outcome:
+        done: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+
+        async def attempt() -> None:
             if done.cancelled():
-                return None, None
+                return
             started.append(asyncio.current_task())
             try:
-                return await call(), None
+                outcome: Outcome = await call(), None
             except BaseException as error:
-                return None, error
+                outcome = None, error
+            # At once: a done-callback would queue behind the next call, which may block.
+            with suppress(RuntimeError):
+                done.get_loop().call_soon_threadsafe(settle, done, outcome)
 
-        done: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
-        done = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(attempt(), lane.loop))
+        running = asyncio.run_coroutine_threadsafe(attempt(), lane.loop)
         try:
             if await self._in_time(done):
                 return done.result()
@@ -76,7 +80,8 @@ class Coroutines:
             if await self._in_time(done):
                 return done.result()
         finally:
-            done.cancel()
+            if done.cancel():
+                running.cancel()
         if started:
             raise HangError(
                 self._timeout, "A call blocked the event loop: make blocking code a plain function"

@@ -29,6 +29,11 @@ def break_off(thread: threading.Thread) -> None:
     )
 
 
+def settle(done: asyncio.Future[Outcome], outcome: Outcome) -> None:
+    if not done.done():
+        done.set_result(outcome)
+
+
 class _Job:
     __slots__ = ("call", "done", "thread")
 
@@ -101,5 +106,4 @@ class Threads:
         self._delivery_due = False
         while self._finished:
             job, outcome = self._finished.popleft()
-            if not job.done.done():
-                job.done.set_result(outcome)
+            settle(job.done, outcome)

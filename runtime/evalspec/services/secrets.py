@@ -1,0 +1,95 @@
+"""Keeps secrets out of everything that a run writes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import takewhile
+from operator import eq
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+import msgspec
+
+from evalspec.errors import EvalspecError
+
+# Masking a value such as `1` or `prod` would garble reports and protect nothing.
+_SHORTEST_SECRET = 8
+_SHORTEST_CREDENTIAL = 4
+_PIECE = 8
+
+
+class Secrets:
+    def __init__(self) -> None:
+        self._masks: dict[str, str] = {}
+        self._pieces: dict[str, tuple[str, int]] = {}
+        self._telltales: set[bytes] = set()
+        self._credentials: list[bytes] = []
+
+    def protect(self, value: str, name: str, *, credential: bool = True) -> None:
+        """Masks `value` as `[name]`. Changing a `credential` does not count as changing a request."""
+        value = value.strip()
+        if len(value) < (_SHORTEST_CREDENTIAL if credential else _SHORTEST_SECRET):
+            return
+        if credential and _in_json(value).encode() not in self._credentials:
+            self._credentials.append(_in_json(value).encode())
+        escaped = _in_json(value)
+        in_json = (escaped, _in_json(escaped), escaped.replace("/", "\\/"))
+        for spelling in (value, *in_json, quote(value, safe=""), quote_plus(value)):
+            self._masks.setdefault(spelling, f"[{name}]")
+        if credential:
+            for start in range(0, len(value) - _PIECE + 1, _PIECE):
+                self._pieces[value[start : start + _PIECE]] = value, start
+        self._masks = dict(sorted(self._masks.items(), key=lambda mask: -len(mask[0])))
+        self._telltales = {_in_json(text).encode() for text in (*self._masks, *self._pieces)}
+
+    def may_leak(self, encoded: bytes) -> bool:
+        """A quick test of a JSON text, to spare most rows the walk that `redact` takes."""
+        return bool(self._telltales) and any(map(encoded.__contains__, self._telltales))
+
+    def redact(self, value: Any) -> Any:
+        """A copy of a JSON value with every secret masked."""
+        if isinstance(value, str):
+            for secret, mask in self._masks.items():
+                value = value.replace(secret, mask)
+            return value
+        if isinstance(value, dict):
+            return {self.redact(key): self.redact(each) for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.redact(each) for each in value]
+        if type(value) is int:
+            return self._masks.get(str(value), value)
+        return value
+
+    def redact_message(self, message: str) -> str:
+        """Messages quote values in clipped form, so here a part of a credential is masked too."""
+        message = self.redact(message)
+        for piece, (secret, start) in self._pieces.items():
+            mask, found = self._masks[secret], message.find(piece)
+            while found >= 0:
+                first = found - _shared_start(secret[:start][::-1], message[:found][::-1])
+                last = found + _shared_start(secret[start:], message[found:])
+                message = message[:first] + mask + message[last:]
+                found = message.find(piece, first + len(mask))
+        return message
+
+    @contextmanager
+    def redacting(self) -> Iterator[None]:
+        """Masks the message of an error on its way out."""
+        try:
+            yield
+        except EvalspecError as error:
+            if (masked := self.redact_message(str(error))) != str(error):
+                raise EvalspecError(masked) from None
+            raise
+
+    def without_credentials(self, encoded: bytes) -> bytes:
+        for credential in self._credentials:
+            encoded = encoded.replace(credential, b"\0")
+        return encoded
+
+
+def _shared_start(one: str, other: str) -> int:
+    return sum(takewhile(bool, map(eq, one, other)))
+
+
+def _in_json(text: str) -> str:
+    return msgspec.json.encode(text)[1:-1].decode()

@@ -1,0 +1,88 @@
+import pytest
+
+from support.counting import SAYS_YES, rows
+
+
+def run_agent(project, source, count=3, **settings):
+    project.write("agent.py", source)
+    target = {"type": "python", "function": "agent.py:answer"}
+    project.suite(rows(count), {"yes": SAYS_YES}, target, run=settings)
+    return project.run()
+
+
+@pytest.mark.parametrize("prefix", ["", "async "])
+@pytest.mark.parametrize(
+    ("misdeed", "message"),
+    [
+        ("while True: pass", "timed out"),
+        ("time.sleep(1000)", "timed out"),
+        ("sys.exit(0)", "SystemExit"),
+        ("os._exit(0)", "SystemExit"),
+        ("raise KeyboardInterrupt", "KeyboardInterrupt"),
+        ("return None", "returned None"),
+        ("return object()", "JSON cannot hold"),
+        ("raise ValueError('\\udc80')", "ValueError"),
+    ],
+)
+def test_a_misdeed_is_that_rows_error_alone(project, prefix, misdeed, message):
+    source = f"""
+        import os, sys, time
+        {prefix}def answer(row):
+            if row["id"] == "r1":
+                {misdeed}
+            return "yes"
+    """
+    result = run_agent(project, source, timeout=1)
+    assert (result.code, result.statuses("yes")) == (2, ["passed", "error", "passed"])
+    assert message in result.report["errors"][0]["message"]
+
+
+def test_leftover_threads_and_prints_do_not_disturb_the_end(project):
+    source = """
+        import atexit, os, threading, time
+        print("noise on import")
+        atexit.register(lambda: open("flushed", "w").close())
+        def answer(row):
+            threading.Thread(target=time.sleep, args=(1000,), daemon=False).start()
+            print("noise")
+            os.system("echo noise from a child")
+            return "yes"
+    """
+    result = run_agent(project, source)
+    assert result.code == 0
+    assert "noise" not in result.stdout and "noise from a child" in result.stderr
+    assert (project.folder / "flushed").exists()
+
+
+def test_sync_targets_reach_the_concurrency(project):
+    source = """
+        import threading
+        together = threading.Barrier(100)
+        def answer(row):
+            together.wait(timeout=30)
+            return "yes"
+    """
+    assert run_agent(project, source, count=200, concurrency=100).code == 0
+
+
+def test_a_module_that_cannot_be_imported_stops_the_run_once(project):
+    result = run_agent(project, "import not_installed_anywhere\ndef answer(row): ...")
+    assert result.code == 2
+    assert result.stderr.count("not_installed_anywhere") == 1 and "python_path" in result.stderr
+
+
+def test_changing_directory_does_not_move_the_report(project):
+    (project.folder / "elsewhere").mkdir()
+    source = "import os\nos.chdir('elsewhere')\ndef answer(row): return 'yes'"
+    assert run_agent(project, source).report["verdict"] == "passed"
+
+
+def test_packages_and_names_that_we_use_ourselves(project):
+    project.write("src/schemas.py", "WORD = 'yes'")
+    project.write("src/bot/__init__.py", "")
+    project.write("src/bot/words.py", "from schemas import WORD")
+    project.write("src/bot/main.py", "from .words import WORD\ndef answer(row): return WORD")
+    for function in ("bot.main:answer", "src/bot/main.py:answer"):
+        target = {"type": "python", "function": function}
+        project.suite(rows(1), {"yes": SAYS_YES}, target, python_path=["src"])
+        assert project.run().code == 0
