@@ -41,8 +41,8 @@ class Evidence:
                 members = self._groups.setdefault(definition(group), {})
                 tables = members.get(group) or members.setdefault(group, [Counter() for _ in columns])
                 for table, column in zip(tables, columns, strict=True):
-                    if given := tuple(each for each in column if each != SKIPPED):
-                        table[given] += count
+                    if column.count(SKIPPED) < len(column):
+                        table[column] += count
 
     def of(self, threshold: Threshold) -> list[Rows]:
         """The rows of each group that the threshold judges."""
@@ -60,7 +60,7 @@ class Evidence:
         if is_boolean(self.rules, threshold.scorer):
             return False
         outcomes = (each for rows in self.of(threshold) for row in rows for each in row)
-        return NOT_PRODUCED in (each[1] if threshold.metric == "kappa" else each for each in outcomes)
+        return NOT_PRODUCED in (each[1] if isinstance(each, tuple) else each for each in outcomes)
 
     def _pooled(self, reports: Sequence[Report]) -> dict[str, list[Repeat]]:
         rows: dict[str, list[Repeat]] = {}

@@ -23,6 +23,7 @@ class Scale(NamedTuple):
     widest: float
     counts: bool = False
     step: float = 0
+    """The distance between possible scores, if they are not continuous."""
 
 
 class Forecast(Protocol):
@@ -68,18 +69,20 @@ class Rank:
         ranked = sorted((each for row, count in rows for each in row * count), reverse=True)
         self.centre = ranked[min(int(allowed * len(ranked)), len(ranked) - 1)]
         self.worst = scores.worst
-        self._top, self._tail = ranked[0], min(len(ranked) - 1, 10)
-        excess = math.fsum(each - ranked[self._tail] for each in ranked[: self._tail])
-        self._excess = max(excess, self._tail * scores.step / 2)
+        self._top, self._step = ranked[0], scores.step
+        self._reach = max(ranked[0] - ranked[len(ranked) // 2], scores.step)
         self.spread = (ranked[0] - ranked[-1]) / math.sqrt(len(ranked)) or scores.step or scores.widest
 
     def chance_above(self, limit: float) -> float:
         if limit >= self.worst:
             return 0.0
         unseen = self._stance.unseen
-        if limit > self._top and self._excess:
-            # Beyond the worst score seen, the tail thins out as fast as the worst few scores do.
-            unseen *= (1 + (limit - self._top) / self._excess) ** -self._tail
+        if self._step:
+            # A limit between two possible scores is no safer than the lower of them.
+            limit = (math.floor(limit / self._step + 1e-9) + 1e-9) * self._step
+        if limit > self._top and self._reach:
+            # Scores beyond the worst one seen are taken to thin out slowly, as latencies do.
+            unseen *= (1 + (limit - self._top) / (2 * self._reach)) ** -4
         beyond: Counter[tuple[float, ...]] = Counter()
         for row, count in self._rows:
             beyond[tuple([each > limit for each in row])] += count

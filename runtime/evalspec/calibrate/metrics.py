@@ -2,13 +2,14 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from fractions import Fraction
 
 from evalspec.calibrate.evidence import Evidence, Rows
 from evalspec.calibrate.forecasts import Average, Forecast, Rank, Scale, Stance
 from evalspec.errors import EvalspecError
 from evalspec.gates.cell import Side, is_percentile
-from evalspec.gates.outcomes import NOT_PRODUCED, Outcome, is_boolean, score_range
+from evalspec.gates.outcomes import NOT_PRODUCED, SKIPPED, Outcome, is_boolean, score_range
 from evalspec.plan import Threshold
 from evalspec.stats.agreement import disagreement_by_chance
 from evalspec.stats.exact import as_float, exact_mean
@@ -28,20 +29,37 @@ def forecasts(
     if threshold.metric == "kappa":
         scale = Scale(0 if sign > 0 else 1, 1, counts=True)
     else:
-        seen = {each for rows in groups for row in rows for each in row} - {NOT_PRODUCED}
+        seen = {each for rows in groups for row in rows for each in row} - {NOT_PRODUCED, SKIPPED}
         seen |= {each for each in (bounds.min, bounds.max) if each is not None}
         end = bounds.min if side == "min" else bounds.max
         widest = max(seen, default=0) - min(seen, default=0)
-        scale = Scale(math.inf if end is None else sign * end, widest, boolean, float(boolean))
+        scale = Scale(
+            math.inf if end is None else sign * end,
+            widest,
+            boolean,
+            float(all(each % 1 == 0 for each in seen)),
+        )
+    if threshold.metric == "sum" and any(SKIPPED in row for rows in groups for row in rows):
+        scale = scale._replace(worst=max(scale.worst, 0))
     alike = Counter(frozenset(rows.items()) for rows in groups)
     return [
-        (_forecast(Counter(dict(rows)), evidence, threshold, sign, stance, scale), count)
+        (_forecast(_without_skips(rows, threshold.metric), evidence, threshold, sign, stance, scale), count)
         for rows, count in alike.items()
     ]
 
 
 def sign_of(side: Side) -> int:
     return -1 if side == "min" else 1
+
+
+def _without_skips(rows: Iterable[tuple[tuple[Outcome, ...], int]], metric: str) -> Rows:
+    """A skipped score adds 0 to a sum, and is left out of any other metric."""
+    kept: Rows = Counter()
+    for row, count in rows:
+        kept[tuple(0 if each == SKIPPED else each for each in row if each != SKIPPED or metric == "sum")] += (
+            count
+        )
+    return kept
 
 
 def _forecast(

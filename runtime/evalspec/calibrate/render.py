@@ -38,6 +38,8 @@ def _findings(calibration: Calibration) -> Iterator[str]:
         yield f"below    : {_rates(calibration.suggested_chance, calibration.suggested_catch_chance)}"
     else:
         yield f"below    : nothing, as no threshold that could fail a run keeps that chance under {RISK:.0%}"
+    if calibration.usable and any(map(_is_looser, calibration.suggestions)):
+        yield "looser   : some limits are looser than today's. Keep any that is a policy, such as no leaks"
     if needed := calibration.repeats_needed:
         yield f"needs    : more evidence. Run the good version with --repeats {needed}, and calibrate on that"
     elif not all(each.supported for each in calibration.suggestions):
@@ -45,7 +47,7 @@ def _findings(calibration: Calibration) -> Iterator[str]:
 
 
 def _rates(chance: float, catch: float | None) -> str:
-    caught = "" if catch is None else f", and catches the bad version {_percent(catch)} of the time or more"
+    caught = "" if catch is None else f", and catches the bad version at least {_percent(catch)} of the time"
     return f"the gate fails the good version by luck up to {_percent(chance)} of the time{caught}"
 
 
@@ -81,7 +83,14 @@ def _entry(suggestion: Suggestion) -> str:
     if suggestion.chance is None:
         return entry
     was = ", ".join(_limits(today)).replace(":", "")
-    return f"{entry}  # today {was}, missed up to {_percent(suggestion.chance)} of the time"
+    lead = "looser than today's" if _is_looser(suggestion) else "today"
+    return f"{entry}  # {lead} {was}, missed up to {_percent(suggestion.chance)} of the time"
+
+
+def _is_looser(suggestion: Suggestion) -> bool:
+    new, today = suggestion.suggested, suggestion.today
+    shifts = ((getattr(new, key) - getattr(today, key)) * (-1 if key == "min" else 1) for key in keys_of(new))
+    return not suggestion.supported or any(shift > 0 for shift in shifts)
 
 
 def _limits(threshold: Threshold) -> list[str]:

@@ -1,6 +1,7 @@
 """A comparison for people. JSON is the record itself."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 import msgspec
 
@@ -11,7 +12,7 @@ from evalspec.reports.wording import listed, plain
 
 _MOST_ROWS = 20
 _LONGEST_REASON = 160
-_LABELS = {"regressed": "WORSE", "improved": "better", "changed": "changed", "not significant": "noise?"}
+_LABELS = {"regressed": "WORSE", "improved": "better", "changed": "changed", "not significant": "unclear"}
 
 
 def json(comparison: Comparison) -> str:
@@ -41,7 +42,11 @@ def markdown(comparison: Comparison) -> str:
         "",
     ]
     lines += [f"- {markdown_text(note)}" for note in (f"rows: {_rows(comparison)}", *comparison.notes)]
-    lines += ["", "| Scorer | Old | New | Change | p | Result | Smallest detectable |", "|---" * 7 + "|"]
+    lines += [
+        "",
+        "| Scorer | Old | New | Change | Corrected p | Result | Smallest detectable |",
+        "|---" * 7 + "|",
+    ]
     for each in comparison.scorers:
         cells = (figure(each.old), figure(each.new), _change(each), f"{each.adjusted_p:.2g}", each.status)
         lines.append(
@@ -54,7 +59,7 @@ def markdown(comparison: Comparison) -> str:
     return "\n".join(lines)
 
 
-def annotations(comparison: Comparison) -> Iterator[tuple[str, str]]:
+def annotations(comparison: Comparison) -> Iterator[tuple[Literal["error", "warning", "notice"], str]]:
     """The level and the message of each workflow annotation."""
     for note in comparison.notes:
         yield "warning", note
@@ -101,7 +106,8 @@ def _change(change: ScorerChange) -> str:
 
 def _summary(change: ScorerChange) -> str:
     means = f"{figure(change.old)} → {figure(change.new)}"
-    return f"{_name(change)} {means}, {_change(change)}, p = {change.adjusted_p:.2g}"
+    corrected = "" if change.adjusted_p == change.p else f" ({change.adjusted_p:.2g} corrected)"
+    return f"{_name(change)} {means}, {_change(change)}, p = {change.p:.2g}{corrected}"
 
 
 def _detectable(change: ScorerChange) -> str | None:
@@ -140,8 +146,17 @@ def _row(row: RowChange, change: ScorerChange, prefix: str) -> str:
 def _conclusion(comparison: Comparison) -> str:
     if regressed := [_name(each) for each in comparison.scorers if each.status == "regressed"]:
         return f"significant regression in {listed(regressed)}"
+    worse = {
+        row.id
+        for each in comparison.scorers
+        if each.test == "mcnemar" and each.direction
+        for row in each.worse
+    }
+    finding = "no significant regression" + (
+        f", though {counted(len(worse), 'row')} turned red" if worse else ""
+    )
     if any(each.detectable is None for each in comparison.scorers):
-        return "no significant regression, but there are too few rows to detect one in every scorer"
+        return f"{finding}; some scorers have too few rows to detect one"
     if rates := [each.detectable or 0 for each in comparison.scorers if each.measure != "number"]:
-        return f"no significant regression; a pass rate could worsen by up to {figure(max(rates))} undetected"
-    return "no significant regression, down to the smallest detectable change given for each scorer"
+        return f"{finding}; a drop of under {figure(max(rates))} in a pass rate could go undetected"
+    return f"{finding}; each scorer gives the smallest change that could have been detected"

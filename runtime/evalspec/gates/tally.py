@@ -29,7 +29,7 @@ class Tally:
         self._reader = OutcomeReader(rules)
         series = self._reader.series
         self._table = Table(rules, series)
-        self._pairing = baseline and Pairing(baseline, rules, series)
+        self._pairing = Pairing(baseline, rules, series) if baseline else None
         self._all_skipped = (SKIPPED,) * len(series)
         self._results = 0
         self._errors: list[tuple[int, ErrorEntry]] = []

@@ -1,0 +1,163 @@
+import json
+
+import pytest
+from msgspec.structs import replace
+from scipy import stats
+
+from evalspec.compare import compare, render
+from evalspec.errors import EvalspecError
+from support.gating import (
+    ABSENT,
+    BOOLEAN,
+    BROKEN,
+    NUMBER,
+    SKIP,
+    beside_a_pass,
+    report_of,
+    results,
+    rules,
+    simulation,
+)
+from support.project import REPOSITORY
+
+T, F = True, False
+
+
+def compared(old, new, *thresholds, **more):
+    suite = rules(*thresholds or [{"min": 0}], **more)
+    return compare(report_of(suite, results(old)), report_of(suite, results(new)))
+
+
+def test_eight_of_a_hundred_regress():
+    comparison = compared([T] * 100, [F] * 8 + [T] * 92)
+    (change,) = comparison.scorers
+    assert (change.test, change.p, change.status, comparison.exit_code) == (
+        "mcnemar",
+        0.0078125,
+        "regressed",
+        1,
+    )
+    assert [(row.id, row.reason) for row in change.worse] == [(f"r{n}", "wrong") for n in range(8)]
+    assert change.interval[0] < change.change == -0.08 < change.interval[1] < 0
+
+
+def test_an_improvement_is_no_regression():
+    comparison = compared([F] * 8 + [T] * 92, [T] * 100)
+    assert (comparison.scorers[0].status, comparison.exit_code) == ("improved", 0)
+
+
+def test_p_is_corrected_for_the_number_of_scorers():
+    scorers = dict.fromkeys(("s", "b", "c"), BOOLEAN)
+    old = [dict.fromkeys(scorers, T)] * 30
+    comparison = compared(old, [old[0] | {"s": F}] * 6 + old[6:], scorers=scorers)
+    change = comparison.scorers[0]
+    assert (change.p, change.adjusted_p, comparison.regressed) == (1 / 32, 3 / 32, False)
+    assert change.detectable == 7 / 30
+    assert compared(old, [old[0] | {"s": F}] * 7 + old[7:], scorers=scorers).regressed
+    assert "smallest drop that could have been detected: 0.23" in render.text(comparison)
+    assert "6 rows turned red" in render.text(comparison).splitlines()[-1]
+
+
+def test_a_tiny_suite_says_that_it_can_detect_nothing():
+    assert "with 4 rows, no drop could have been detected" in render.text(compared([T] * 4, [F] * 4))
+
+
+@pytest.mark.parametrize(
+    ("threshold", "status"),
+    [({"min": 0}, "improved"), ({"max": 99}, "regressed"), ({"min": 0, "max": 99}, "changed")],
+)
+def test_thresholds_say_which_way_is_worse(threshold, status):
+    old = [1.0, 2.5, 3.1, 4.0, 2.2, 1.7, 3.3, 0.4]
+    new = [each + 1 + index / 10 for index, each in enumerate(old)]
+    (change,) = compared(old, new, threshold, scorers={"s": NUMBER}).scorers
+    assert (change.test, change.p, change.status) == ("sign-flip", 2 / 256, status)
+    assert change.interval == pytest.approx(tuple(stats.ttest_rel(new, old).confidence_interval()))
+
+
+def test_repeats_of_one_row_are_one_piece_of_evidence():
+    comparison = compared([[T] * 20] * 10, [[F] * 20] * 2 + [[T] * 20] * 8, repeats=20)
+    assert (comparison.scorers[0].p, comparison.regressed) == (0.5, False)
+
+
+def test_more_repeats_in_one_run_are_not_taken_for_a_regression():
+    lucky = report_of(rules({"min": 0}), results([T] * 30))
+    thorough = report_of(rules({"min": 0}, repeats=5), results([[T, T, F, T, T]] * 8 + [[T] * 5] * 22))
+    comparison = compare(lucky, thorough)
+    assert not comparison.regressed
+    assert "the repeats differ" in comparison.notes[0]
+
+
+def test_what_was_not_produced_is_never_an_improvement():
+    assert compared([F] * 10, [ABSENT] * 10, {"max": 0.5}).regressed
+    assert compared([3] * 10, [ABSENT] * 10, {"max": 5}, scorers={"s": NUMBER}).regressed
+
+
+def test_rows_pair_by_id_and_those_that_came_and_went_are_named():
+    suite, ids = rules({"min": 0}), list("abcdefghij")
+    old = report_of(suite, results([F] + [T] * 9, ids=ids))
+    comparison = compare(old, report_of(suite, results([T] * 9 + [F], ids=["k", *ids[-2::-1]])))
+    assert (comparison.paired, comparison.added, comparison.removed) == (9, ["k"], ["j"])
+    assert comparison.scorers[0].worse == comparison.scorers[0].better == []
+
+
+def test_differences_beside_the_agent_are_noted():
+    suite = rules({"min": 0}, scorers={"s": BOOLEAN, "other": BOOLEAN})
+    old, new = (report_of(suite, results(beside_a_pass(each))) for each in ([T, T], [T, SKIP]))
+    new.fingerprints = replace(new.fingerprints, dataset="edited", scorers={"other": "edited"})
+    notes = " / ".join(compare(old, new).notes)
+    assert "dataset differs" in notes
+    assert "scorer other differs" in notes
+    assert "scorer s skipped 0 results in the old run and 1 in the new" in notes
+
+
+@pytest.mark.parametrize(
+    ("new", "cause"), [([T] * 7, "only 7 of 10"), ([T] * 9 + [BROKEN], "new report ended in")]
+)
+def test_what_cannot_be_compared(new, cause):
+    assert compared([T] * 10, [T] * 8).paired == 8
+    with pytest.raises(EvalspecError, match=cause):
+        compared([T] * 10, new)
+
+
+def test_row_text_stays_text():
+    suite, ids = rules({"min": 0}), ["<b>|[x](y)\n::error::\x1b[2J"]
+    comparison = compare(*(report_of(suite, results([each], ids=ids)) for each in (T, F)))
+    assert "\x1b" not in render.text(comparison)
+    assert "\n::error" not in render.text(comparison)
+    assert r"&lt;b&gt;\|\[x\](y)" in render.markdown(comparison)
+
+
+@pytest.mark.parametrize("kind", ["even", "mixed"])
+def test_simulated_runs_of_one_agent_are_rarely_flagged(kind):
+    alarms, catches = simulation["compare_rates"](kind, rows=30, repeats=3, trials=120)
+    assert alarms <= 0.05
+    assert catches >= 0.4
+
+
+def test_the_examples_versions_differ_in_exactly_the_rows_that_were_fixed(project):
+    suite = REPOSITORY / "specs" / "refund" / "suite.yaml"
+    old = project.run("--set", "version=1.0.0", suite=suite, report="old.json")
+    project.run(suite=suite, report="new.json")
+    result = project.evalspec("compare", "old.json", "new.json", "--format", "json")
+    assert result.code == 0
+    changes = json.loads(result.stdout)["scorers"]
+    assert len(changes) == 3
+    for change in changes:
+        flawed = [
+            row["id"] for row in old.report["rows"] if row["scores"][change["scorer"]]["status"] == "failed"
+        ]
+        assert flawed
+        assert ([row["id"] for row in change["better"]], change["worse"]) == (flawed, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("text", "── test"), ("markdown", "### test"), ("github", "::error")]
+)
+def test_the_command_exits_1_on_a_regression(project, name, start):
+    for report, answer in (("old.json", "yes"), ("new.json", "no")):
+        rows = [{"id": index, "answer": answer} for index in range(8)]
+        project.suite(rows, {"right": {"type": "expr", "assert": 'output.answer == "yes"'}})
+        project.run(report=report)
+    result = project.evalspec("compare", "old.json", "new.json", "--format", name)
+    assert result.code == 1
+    assert any(line.startswith(start) for line in result.stdout.splitlines())
