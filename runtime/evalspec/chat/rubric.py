@@ -12,7 +12,7 @@ from evalspec.plan import digest
 from evalspec.results import Output
 from evalspec.templates import as_text
 
-_USUAL_COLUMNS = {
+USUAL_COLUMNS = {
     "input": ("input", "message", "question", "query", "prompt"),
     "expected": ("expected_output", "expected"),
     "context": (),
@@ -35,7 +35,7 @@ class Rubric:
     def __init__(self, options: Options, instruction: str) -> None:
         self._rubric = options.text("rubric")
         self._instruction = instruction
-        self._given = {name: options.text(name) for name in _USUAL_COLUMNS if name in options}
+        self._given = {name: options.text(name) for name in USUAL_COLUMNS if name in options}
 
     def messages(self, case: Case) -> list[Message]:
         rubric = self._rubric(case.scope).strip()
@@ -57,7 +57,7 @@ class Rubric:
     def _background(self, case: Case) -> dict[str, str]:
         """Never the whole row: it may hold the very label that the judge is to be measured against."""
         sections = {}
-        for name, columns in _USUAL_COLUMNS.items():
+        for name, columns in USUAL_COLUMNS.items():
             if name in self._given:
                 sections[name] = self._given[name](case.scope)
             elif found := [value for column in columns if (value := case.row.get(column)) is not None]:

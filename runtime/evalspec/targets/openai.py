@@ -3,11 +3,11 @@
 from typing import Any
 
 from evalspec.chat.completions import ChatModel, Message, whole_usage
+from evalspec.chat.inputs import input_messages
 from evalspec.chat.tools import Toolbox
 from evalspec.errors import RowError
 from evalspec.kinds import Context, Options, PartialOutputError, Scope, Target, build_output
 from evalspec.results import Output, Usage
-from evalspec.templates import as_text
 
 
 def build(options: Options, context: Context) -> Target:
@@ -21,7 +21,7 @@ class _Agent(Target):
         self._offer = {"tools": self._toolbox.definitions} if self._toolbox.definitions else {}
         self._max_steps: int = options["max_steps"]
         self._system = options.text("system") if "system" in options else None
-        self._input = options.template("input") if "input" in options else None
+        self._messages = input_messages(options)
 
     def request(self, scope: Scope) -> Any:
         return {
@@ -30,26 +30,6 @@ class _Agent(Target):
             "messages": self._messages(scope),
             "tools": self._toolbox.bind(scope),
         }
-
-    def _messages(self, scope: Scope) -> Any:
-        if "turn" in scope:
-            return scope["turn"]["messages"]
-        given = self._input(scope) if self._input else scope["row"].get("messages")
-        if (
-            isinstance(given, list)
-            and given
-            and all(isinstance(each, dict) and "role" in each for each in given)
-        ):
-            return given
-        if self._input is None:
-            raise RowError(
-                'the row has no list of `messages`. Give the target an `input`, such as "{{ row.question }}".'
-            )
-        if given is None or isinstance(given, list):
-            raise RowError(
-                "the target's `input` must be text, or a list of messages that each have a `role`."
-            )
-        return [{"role": "user", "content": as_text(given)}]
 
     async def call(self, request: Any) -> Output:
         added: list[Message] = []

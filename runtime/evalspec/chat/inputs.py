@@ -1,0 +1,39 @@
+"""The messages that a chat target is sent for a row."""
+
+from collections.abc import Callable
+from typing import Any
+
+from evalspec.errors import RowError
+from evalspec.kinds import Options, Scope
+from evalspec.templates import as_text
+
+
+def input_messages(options: Options) -> Callable[[Scope], Any]:
+    """The conversation so far, or else the `input` option, or else the row's `messages`."""
+    render = options.template("input") if "input" in options else None
+
+    def messages(scope: Scope) -> Any:
+        if "turn" in scope:
+            return scope["turn"]["messages"]
+        given = render(scope) if render else scope["row"].get("messages")
+        if is_chat(given):
+            return given
+        if render is None:
+            raise RowError(
+                'the row has no list of `messages`. Give the target an `input`, such as "{{ row.question }}".'
+            )
+        if given is None or isinstance(given, list):
+            raise RowError(
+                "the target's `input` must be text, or a list of messages that each have a `role`."
+            )
+        return [{"role": "user", "content": as_text(given)}]
+
+    return messages
+
+
+def is_chat(value: Any) -> bool:
+    return (
+        isinstance(value, list)
+        and bool(value)
+        and all(type(each) is dict and "role" in each for each in value)
+    )

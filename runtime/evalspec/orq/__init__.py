@@ -1,0 +1,1 @@
+"""What a suite keeps on orq.ai: its dataset, its judges and its Experiments."""

@@ -1,0 +1,83 @@
+"""Between rows and orq's datapoints, whose `inputs` hold only scalars."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from evalspec.chat.inputs import is_chat
+from evalspec.errors import FatalError
+from evalspec.plan import Dataset
+from evalspec.rows import Row
+from evalspec.services.orq import Resource
+
+Values = dict[str, Any]
+
+_LARGEST_EXACT = 2**53
+
+
+class Layout:
+    """How each column is stored, as the rows of `create_from` and the declared `columns` show.
+
+    A column with any value that orq cannot hold is JSON text throughout. No other text is ever parsed.
+    """
+
+    def __init__(self, dataset: Dataset, local: Iterable[Row]) -> None:
+        self._declared = dataset.columns
+        self._encoded = {name for name, kind in dataset.columns.items() if kind in ("list", "json")}
+        self._types: defaultdict[str, set[type]] = defaultdict(set)
+        self._whole_floats: set[str] = set()
+        common: set[str] | None = None
+        for row in local:
+            common = set(row.values) if common is None else common & row.values.keys()
+            for name, value in row.values.items():
+                self._types[name].add(type(value))
+                if not _can_hold(name, value):
+                    self._encoded.add(name)
+                elif type(value) is float and value.is_integer():
+                    self._whole_floats.add(name)
+        self.in_every_row = common or set()
+
+    def datapoint(self, values: Values) -> Resource:
+        inputs = dict(values)
+        datapoint: Resource = {"inputs": inputs}
+        if is_chat(inputs.get("messages")):
+            datapoint["messages"] = inputs.pop("messages")
+        for name in self._encoded & inputs.keys():
+            inputs[name] = msgspec.json.encode(inputs[name]).decode()
+        # A blank one stays among the inputs, where it can be told from none at all.
+        if inputs.get("expected_output"):
+            datapoint["expected_output"] = inputs.pop("expected_output")
+        return datapoint
+
+    def values(self, datapoint: Resource) -> Values:
+        """Declared columns are left for the row reader to convert."""
+        values = dict(datapoint.get("inputs") or {})
+        for name in ("expected_output", "messages"):
+            if datapoint.get(name) not in (None, "", []):
+                values[name] = datapoint[name]
+        for name, value in values.items():
+            if type(value) is str and name in self._encoded and name not in self._declared:
+                values[name] = self._decoded(name, value, datapoint["_id"])
+            # The server may not tell 5.0 from 5, and an id that is a row's hash does.
+            elif type(value) is int and name in self._whole_floats and int not in self._types[name]:
+                values[name] = float(value)
+        return values
+
+    def _decoded(self, name: str, text: str, datapoint_id: str) -> Any:
+        try:
+            return msgspec.json.decode(text)
+        except (msgspec.DecodeError, RecursionError):
+            if str in self._types[name]:
+                return text
+            raise FatalError(
+                f"the datapoint {datapoint_id} has {text!r:.80} in `{name}`, where `create_from` has JSON "
+                "values. Write it as JSON in the Studio, or declare its type in `columns`."
+            ) from None
+
+
+def _can_hold(name: str, value: Any) -> bool:
+    if name == "expected_output":
+        return value is None or type(value) is str
+    return type(value) not in (list, dict) and not (type(value) is int and abs(value) > _LARGEST_EXACT)

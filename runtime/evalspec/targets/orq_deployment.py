@@ -1,0 +1,68 @@
+"""A prompt that is deployed on orq.ai."""
+
+from typing import Any
+
+from evalspec.chat.completions import read_usage
+from evalspec.chat.inputs import input_messages
+from evalspec.errors import RowError
+from evalspec.kinds import Context, Options, PartialOutputError, Scope, Target, build_output
+from evalspec.results import Output
+from evalspec.services.orq import Connection, read_object, unknowable
+
+_CUT_OFF = ("length", "max_tokens", "content_filter", "error")
+
+
+def build(options: Options, context: Context) -> Target:
+    return _Deployment(options, context)
+
+
+class _Deployment(Target):
+    def __init__(self, options: Options, context: Context) -> None:
+        self._orq = Connection(context.environment, context.http)
+        self._key = str(options["deployment"])
+        self._prefix: str = options.get("tool_prefix", "")
+        self._fields = {
+            name: options.template(name) for name in ("inputs", "context", "metadata") if name in options
+        }
+        if "inputs" not in options or any(name in options for name in ("input", "turns", "user")):
+            self._fields["messages"] = input_messages(options)
+
+    async def prepare(self) -> Any:
+        # The deployment's routing picks a variant and its version anew for each call.
+        return unknowable()
+
+    def request(self, scope: Scope) -> Any:
+        return {"key": self._key} | {name: render(scope) for name, render in self._fields.items()}
+
+    async def call(self, request: Any) -> Output:
+        reply = await self._orq.invoke(
+            "/v2/deployments/invoke",
+            request,
+            what=f"deployment `{self._key}`",
+            remedy="Check the target's `deployment`, and the project of the key.",
+            repeatable=True,
+        )
+        response = read_object(reply) if reply.body else {}
+        if not response.get("choices"):
+            raise RowError(
+                f"the deployment `{self._key}` gave no reply. Check that a variant matches the `context`."
+            )
+        choice = response["choices"][0]
+        received = choice["message"]
+        message = {"role": "assistant", "content": received.get("content") or received.get("url")}
+        if received.get("tool_calls"):
+            message["tool_calls"] = received["tool_calls"]
+        output = build_output(
+            {"messages": [message], "trace_id": (response.get("telemetry") or {}).get("trace_id")}
+        )
+        for call in output.tool_calls or ():
+            call.name = call.name.removeprefix(self._prefix)
+        output.messages = [*request.get("messages", ()), message]
+        output.usage = read_usage(response.get("usage"))
+        if choice.get("finish_reason") in _CUT_OFF:
+            problem = f"was cut off ({choice['finish_reason']})"
+        elif received.get("role") == "exception" or not (response.get("is_final", True) or output.tool_calls):
+            problem = "is not a finished answer"
+        else:
+            return output
+        raise PartialOutputError(f"the deployment's reply {problem}. See its trace in the Studio.", output)
