@@ -99,3 +99,10 @@ def test_locate_finds_the_deepest_written_key(edit):
     assert locate(("thresholds", "ok", "min")) == ("base.yaml", 7, 14)
     assert locate(("groups", "g", "thresholds", "ok", 0, "min")) == ("suite.yaml", 6, 24)
     assert locate(("scorers", "ok", "negate")) == ("base.yaml", 6, 3)
+
+
+def test_a_key_called_file_merges_like_any_other(project, plan_of):
+    project.write("typed.yaml", "extends: base.yaml\ndataset: {columns: {price: number}}")
+    project.write("rows.jsonl", [{"answer": "a", "price": 1, "file": "x"}])
+    columns = plan_of("dataset: {columns: {file: text}}", "typed.yaml").dataset.columns
+    assert columns == {"price": "number", "file": "text"}

@@ -44,3 +44,13 @@ def test_a_version_reaches_a_function_as_written(project, plan_of, default, give
     target = 'target: {type: python, function: agent.py:answer, args: {version: "{{ params.version }}"}}'
     plan = plan_of(f"params: {{version: {default}}}\n{target}", **given)
     assert plan.target.options["args"] == {"version": version}
+
+
+def test_a_default_can_come_from_a_file(project, plan_of):
+    project.write("policy.md", "No {{ refunds }}.\n")
+    assert plan_of("params: {policy: {file: policy.md}}").params == {"policy": "No {{ refunds }}.\n"}
+
+
+def test_a_param_cannot_blank_an_option_that_needs_text(codes_of):
+    lines = 'params: {model: m}\ntarget: {type: openai, model: "{{ params.model }}", input: hi}'
+    assert codes_of(lines, model="") == ["value"]

@@ -84,7 +84,7 @@ def apply_defaults(workspace: Workspace, root: Node) -> None:
 
 
 def merge(base: Node, over: Node, schema: Schema) -> Node:
-    if not all(isinstance(node.value, dict) and not is_file_reference(node) for node in (base, over)):
+    if not (_is_mapping(base, schema) and _is_mapping(over, schema)):
         return over
     if "x-family" in schema and "type" in over and base.get("type", over.get("type")) != over.get("type"):
         return _without_removals(over, base)
@@ -98,6 +98,12 @@ def merge(base: Node, over: Node, schema: Schema) -> Node:
         else:
             entries[key] = merge(entries[key], node, entry_schema(schema, key)) if key in entries else node
     return replace(over, value=entries)
+
+
+def _is_mapping(node: Node, schema: Schema) -> bool:
+    """`{file: …}` stands for what the file holds, unless only a mapping can stand here, as in `args`."""
+    takes_file = schema.get("type") != "object" or schema.get("x-language") == "json-schema"
+    return isinstance(node.value, dict) and not (takes_file and is_file_reference(node))
 
 
 def _without_removals(over: Node, base: Node) -> Node:

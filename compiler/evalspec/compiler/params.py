@@ -8,7 +8,7 @@ import msgspec
 
 from evalspec.compiler.diagnostics import suggestion
 from evalspec.compiler.nodes import Node
-from evalspec.compiler.schema_walk import accepts
+from evalspec.compiler.schema_walk import accepts, is_file_reference
 from evalspec.compiler.workspace import Workspace
 from evalspec.errors import EvalspecError
 from evalspec.expr import Type, infer_type
@@ -31,7 +31,7 @@ _PLAIN_READ = re.compile(r"\{\{\s*params\.(\w+)\s*\}\}")
 def resolve_params(workspace: Workspace, root: Node, given: Mapping[str, Any]) -> None:
     declared = root.section("params")
     for name, node in declared.items():
-        _keep(workspace, name, node.plain(), node.written)
+        _keep(workspace, name, _default(workspace, node), node.written)
     for name, value in given.items():
         if name not in declared:
             fix = suggestion(name, declared, f"declare it, with a default, as `params: {{{name}: …}}`")
@@ -75,8 +75,18 @@ def render_now(workspace: Workspace, node: Node) -> bool:
     except EvalspecError as error:
         workspace.report(node, "template", str(error))
         return False
+    if value in ("", None) and node.schema.get("minLength"):
+        workspace.report(node, "value", "this comes out empty", "give the param a value")
+        return False
     node.assign(value if accepts(allowed_types(node.schema), value) else as_text(value))
     return True
+
+
+def _default(workspace: Workspace, node: Node) -> Any:
+    if not is_file_reference(node):
+        return node.plain()
+    source = workspace.read_named(node["file"])
+    return source.text if source else ""
 
 
 def _keep(workspace: Workspace, name: str, value: Any, written: str) -> None:

@@ -110,8 +110,7 @@ def _read_file(workspace: Workspace, node: Node, schema: Schema) -> Node | None:
     name.schema = {"type": "string"}
     if is_template(name.value) and not render_now(workspace, name):
         return None
-    path = workspace.find(name, name.value)
-    source = workspace.read(path, name) if path else None
+    source = workspace.read_named(name)
     if source is None:
         return None
     if schema.get("x-language") == "json-schema":

@@ -76,6 +76,10 @@ class Workspace:
             self.report(named_at, "unreadable-file", f"`{display_path(path)}`: {error.message}")
             return None
 
+    def read_named(self, node: Node) -> Source | None:
+        path = self.find(node, node.value)
+        return self.read(path, node) if path else None
+
     def relative(self, path: Path) -> str:
         """The path as a plan has it."""
         return Path(os.path.relpath(path, self.folder)).as_posix()
