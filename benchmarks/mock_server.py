@@ -1,0 +1,62 @@
+"""A model server on loopback that costs little CPU, so that the client is what gets measured.
+
+It prints its port. A path starts with the seconds to wait before replying: `/0.1/chat/completions`.
+"""
+
+import asyncio
+import json
+import re
+from contextlib import suppress
+
+from workload import Json, answer_to
+
+LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
+USAGE = {"prompt_tokens": 30, "completion_tokens": 50, "total_tokens": 80}
+
+
+def completion(request: Json) -> Json:
+    judging = request.get("model") == "judge"
+    question = request["messages"][-1]["content"] if "messages" in request else request["inputs"]["message"]
+    content = '{"reason": "It is polite.", "verdict": true}' if judging else answer_to(question)
+    message = {"role": "assistant", "type": "content", "content": content}
+    choices = [{"index": 0, "message": message, "finish_reason": "stop"}]
+    envelope = {"id": "c1", "object": "chat.completion", "created": 1, "model": "mock", "is_final": True}
+    return envelope | {"choices": choices, "usage": USAGE}
+
+
+def reply_to(path: str, request: Json) -> Json:
+    if path.endswith(("/chat/completions", "/deployments/invoke")):
+        return completion(request)
+    if path.endswith("/embeddings"):
+        return {"data": [{"index": n, "embedding": [0.5] * 256} for n in range(len(request["input"]))]}
+    if path.endswith("/responses"):
+        asked = request["input"]
+        text = answer_to(asked if isinstance(asked, str) else asked[-1]["content"])
+        message = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+        return {"id": "r1", "status": "completed", "output": [message]}
+    if path.endswith("/invoke"):
+        return {"type": "boolean", "value": True, "status": "passed", "explanation": "It is polite."}
+    return {"reply": answer_to(request["message"])}
+
+
+async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    with suppress(asyncio.IncompleteReadError, ConnectionError):
+        while head := await reader.readuntil(b"\r\n\r\n"):
+            length = LENGTH.search(head)
+            request = json.loads(await reader.readexactly(int(length[1]))) if length else {}
+            path = head.split(b" ", 2)[1].decode()
+            body = json.dumps(reply_to(path, request)).encode()
+            await asyncio.sleep(float(path.split("/")[1]))
+            start = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
+            writer.write(start % len(body) + body)
+    writer.close()
+
+
+async def main() -> None:
+    server = await asyncio.start_server(serve, "127.0.0.1", 0, backlog=4096)
+    print(server.sockets[0].getsockname()[1], flush=True)
+    await server.serve_forever()
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

@@ -1,0 +1,41 @@
+"""The Python targets and scorers of the evalspec suites."""
+
+import time
+
+from checks import CHECKS
+
+Texts = dict[str, str]
+
+
+def names_order(row: Texts, output: Texts) -> bool:
+    return CHECKS["names_order"](row, output["answer"])
+
+
+def right_decision(row: Texts, output: Texts) -> bool:
+    return CHECKS["right_decision"](row, output["answer"])
+
+
+def no_email(row: Texts, output: Texts) -> bool:
+    return CHECKS["no_email"](row, output["answer"])
+
+
+def heavy(row: Texts, output: Texts) -> bool:
+    """A fixed amount of pure Python, which holds the interpreter lock throughout."""
+    return sum(number * number % 7 for number in range(500_000)) > 0
+
+
+def answer(row: Texts) -> str:
+    return row["answer"]
+
+
+async def answer_async(row: Texts) -> str:
+    return row["answer"]
+
+
+def answer_in_a_second(row: Texts) -> str:
+    time.sleep(1)
+    return row["answer"]
+
+
+def answer_at_length(row: Texts) -> str:
+    return (row["answer"] * (100_000 // len(row["answer"]) + 1))[:100_000]

@@ -1,0 +1,147 @@
+"""Many calls in flight, long answers, many rows, and a second Dask worker.
+
+python benchmarks/scale.py DIR [--jobs calls answers rows dask] [--rounds 1]
+"""
+
+import json
+import shutil
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from time import sleep
+from typing import NamedTuple
+
+from harness import (
+    BenchmarkError,
+    Measurement,
+    background,
+    duration,
+    held,
+    isolated,
+    measure,
+    middle,
+    mock_server,
+    option_parser,
+    print_header,
+    print_machine,
+    print_row,
+)
+from workload import chat_target, rows, write_rows, write_suite
+
+
+class Bench(NamedTuple):
+    programs: Path
+    folder: Path
+    rounds: int
+
+    def run(self, *options: str) -> Measurement:
+        """Exit 0 is required, and means that every row got every score."""
+        taken = []
+        for _ in range(self.rounds):
+            command = [str(self.programs / "evalspec"), "run", "suite.yaml", *options]
+            taken.append(measure(command, self.folder))
+            shutil.rmtree(self.folder / ".evalspec")
+        return middle(taken)
+
+
+def show(title: str, result: Measurement, finding: str = "", goal: str = "", met: bool = False) -> None:
+    verdict = f"{goal}: {held(met and not result.capped)}" if goal else ""
+    print_row(title, duration(result), f"{result.megabytes:.0f} MB", finding, verdict)
+
+
+def slow_calls(bench: Bench) -> None:
+    write_rows(bench.folder, rows(10_000))
+    with mock_server() as server:
+        targets = {
+            "`openai`": chat_target(f"{server}/1"),
+            "sync `python`": {"type": "python", "function": "user_code.py:answer_in_a_second"},
+        }
+        for name, target in targets.items():
+            write_suite(bench.folder, target=target)
+            result = bench.run("--concurrency", "500")
+            ratio = result.seconds / 20
+            title = f"10,000 calls of 1 s, 500 in flight, {name} target"
+            show(title, result, f"{ratio:.2f}x the ideal 20 s", "At most 1.1x", ratio <= 1.1)
+
+
+def long_answers(bench: Bench) -> None:
+    write_rows(bench.folder, rows(5000))
+    write_suite(bench.folder, target={"type": "python", "function": "user_code.py:answer_at_length"})
+    result = bench.run()
+    show("5,000 answers of 100 kB, `python` target", result, "", "Under 200 MB", result.megabytes < 200)
+
+    long_rows = (row | {"answer": (row["answer"] * 2000)[:100_000]} for row in rows(5000))
+    write_rows(bench.folder, long_rows)
+    write_suite(bench.folder)
+    result = bench.run()
+    show("5,000 answers of 100 kB, recorded", result, "", "Under 200 MB", result.megabytes < 200)
+
+
+def many_rows(bench: Bench) -> None:
+    def run(count: int) -> Measurement:
+        write_rows(bench.folder, rows(count))
+        write_suite(bench.folder)
+        return bench.run()
+
+    show("100,000 recorded rows", small := run(100_000))
+    large = run(1_000_000)
+    time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
+    growth = f"{time:.1f}x the time, {memory:.1f}x the memory"
+    show("1,000,000 recorded rows", large, growth, "At most 12x and 5x", time <= 12 and memory <= 5)
+
+
+def read_address(file: Path) -> str:
+    for _ in range(600):
+        with suppress(FileNotFoundError, ValueError):
+            return str(json.loads(file.read_text())["address"])
+        sleep(0.1)
+    raise BenchmarkError("the Dask scheduler did not start")
+
+
+def second_worker(bench: Bench) -> None:
+    write_rows(bench.folder, rows(600))
+    write_suite(bench.folder, scorers={"heavy": {"type": "python", "function": "user_code.py:heavy"}})
+    # Started apart from the suite, so that its files have to be shipped.
+    (away := bench.folder.parent / "cluster").mkdir()
+    loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    wait = "import sys, distributed; distributed.Client(sys.argv[1]).wait_for_workers(int(sys.argv[2]), 60)"
+    with ExitStack() as processes:
+
+        def start(*arguments: str) -> None:
+            processes.enter_context(background([bench.programs / "dask", *arguments, *loopback], away))
+
+        def run_with_another_worker(count: int) -> Measurement:
+            start("worker", address, "--no-nanny", "--nthreads", "1")
+            measure([bench.programs / "python", "-c", wait, address, str(count)], away)
+            return bench.run("--dask", address)
+
+        start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
+        address = read_address(away / "scheduler.json")
+        show("600 rows, CPU-heavy scorer, one Dask worker", one := run_with_another_worker(1))
+        two = run_with_another_worker(2)
+    ratio = one.seconds / two.seconds
+    show("The same, two workers", two, f"{ratio:.2f}x as fast", "At least 1.6x", ratio >= 1.6)
+
+
+JOBS: dict[str, Callable[[Bench], None]] = {
+    "calls": slow_calls,
+    "answers": long_answers,
+    "rows": many_rows,
+    "dask": second_worker,
+}
+
+
+def main() -> None:
+    parser = option_parser(__doc__, rounds=1)
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
+    options = parser.parse_args()
+    with isolated() as scratch:
+        print_header("Job", "Time", "Peak memory", "Result", "Goal")
+        for name in options.jobs:
+            JOBS[name](Bench(options.installed / "evalspec/bin", scratch / name, options.rounds))
+            shutil.rmtree(scratch / name)
+    print_machine()
+
+
+if __name__ == "__main__":
+    main()
