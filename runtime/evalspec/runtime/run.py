@@ -58,6 +58,10 @@ class Run:
         self._context = Context(plan)
         with self._context.environment.redacting():
             try:
+                if plan.orq.upload and options.get("shard") is None:
+                    from evalspec.services.orq import Account
+
+                    Account(self._context.environment)  # A missing key is found before a call is paid for.
                 # On a cluster, only the workers need the code and its secrets.
                 self._steps = None if options.get("dask") else Steps(self._context)
             except BaseException:
