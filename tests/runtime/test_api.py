@@ -1,5 +1,7 @@
 import asyncio
 import json
+import subprocess
+import sys
 
 import jsonschema
 import msgspec
@@ -12,6 +14,7 @@ from evalspec.plan import Plan
 from evalspec.results import Report, load_report
 from evalspec.runtime import run, run_async
 from support.counting import SAYS_YES, rows
+from support.server import Server
 
 
 def test_both_entry_points_work_inside_a_running_loop(counting):
@@ -89,3 +92,23 @@ def test_the_published_schema_matches_the_records():
 def test_what_is_no_report_is_named(project, content):
     with pytest.raises(EvalspecError, match=r"other\.json"):
         load_report(project.write("other.json", content))
+
+
+def test_one_process_can_make_http_runs_from_threads_that_end(project):
+    """As a notebook does. In a process of its own, because the fault was a segmentation fault."""
+    script = """
+import asyncio
+from evalspec.compiler import compile_suite
+from evalspec.runtime import run
+
+async def cell():
+    print(run(compile_suite("suite.yaml")).verdict)
+
+for _ in range(3):
+    asyncio.run(cell())
+"""
+    with Server(lambda request: {"text": "yes"}) as server:
+        project.suite(
+            rows(1), {"yes": SAYS_YES}, {"type": "http", "url": server.url, "answer": "response.text"}
+        )
+        assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["passed"] * 3

@@ -10,6 +10,7 @@ if "httpx" not in sys.modules:
     finally:
         del sys.modules["httpx._main"]
 
+from evalspec.services.http import _native  # noqa: F401
 from evalspec.services.http.client import HttpClient
 from evalspec.services.http.events import Event
 from evalspec.services.http.failures import HttpError
