@@ -155,7 +155,7 @@ class OrqServer(Server):
 
     def _get_judge(self, query, judge_id):
         require(judge_id in self.judges, "evaluator not found", 404)
-        judge = self.judges[judge_id]
+        judge = self.judges[judge_id] | {"model": {"id": self.judges[judge_id].get("model", "")}}
         return judge | {"display_name": judge["key"], "owner": "w1", "domain_id": "p1", "metadata": {}}
 
     def _invoke_judge(self, body, name):

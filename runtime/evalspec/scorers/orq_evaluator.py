@@ -67,7 +67,7 @@ class _Evaluator(Judge):
 
     def request(self, case: Case) -> Any:
         given = {name: render(case.scope) for name, render in self._given.items()}
-        context = {"input": self._input(case, given), "output": self._output(case)}
+        context: dict[str, Any] = {"input": self._input(case, given), "output": self._output(case)}
         if "variables" in given:
             context["variables"] = given["variables"]
         # Given `messages`, orq ignores the query and the answer, so they go only to a prompt that asks.

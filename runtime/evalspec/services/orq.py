@@ -45,6 +45,7 @@ class Connection:
         self.account = Account(environment)
         self._headers = {"Authorization": f"Bearer {self.account.key}"}
         self._http = http
+        self._missing: str | None = None
 
     async def send(self, method: str, url: str, **request: Any) -> Reply:
         """`url` may be a path. `request` holds the keywords of `HttpClient.request`."""
@@ -62,12 +63,15 @@ class Connection:
         return partial(self.get, path)
 
     async def invoke(self, path: str, body: Any, *, what: str, remedy: str, repeatable: bool) -> Reply:
-        """One row's call. If `what` does not exist, no other row can succeed."""
+        """One row's call. If `what` does not exist, the rows that wait their turn do not ask again."""
+        if self._missing:
+            raise FatalError(self._missing)
         try:
             return await self.send("POST", path, json=body, repeatable=repeatable)
         except HttpError as error:
             if error.status == 404 or (error.status in (400, 422, 500) and _NO_SUCH_THING.search(error.body)):
-                raise FatalError(f"orq has no {what} ({error}). {remedy}") from None
+                self._missing = f"orq has no {what} ({error}). {remedy}"
+                raise FatalError(self._missing) from None
             raise
 
 

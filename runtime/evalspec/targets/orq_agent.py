@@ -12,7 +12,7 @@ from evalspec.results import Output
 from evalspec.services.excerpts import head
 from evalspec.services.http import HttpError
 from evalspec.services.orq import Connection, Resource, is_pinned, read_object, segment, unknowable
-from evalspec.services.orq_items import read_items, to_input
+from evalspec.targets._orq_items import read_items, to_input
 from evalspec.templates import as_text
 
 

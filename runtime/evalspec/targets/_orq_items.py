@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import UNSET
 
 from evalspec.errors import RowError
+from evalspec.kinds import parse_embedded_json
 from evalspec.templates import as_text
 
 Item = dict[str, Any]
@@ -79,7 +80,7 @@ def _call(call_id: str, record: dict[str, Item]) -> Item:
     name = next((part["name"] for part in parts if part.get("name")), parts[0]["type"].removeprefix("orq:"))
     # The item of the run may carry "{}" in place of the arguments.
     given = (part.get("arguments") for part in parts)
-    arguments = next((each for each in given if each and each != "{}"), {})
+    arguments: Any = next((each for each in given if each and each != "{}"), {})
     call = {"id": call_id, "name": name, "arguments": arguments}
     if (result := _result([part for part in parts if part["type"] != "function_call"])) is not UNSET:
         call["result"] = result
@@ -93,6 +94,9 @@ def _result(parts: list[Item]) -> Any:
         if part.get("error") or part.get("status") in ("failed", "error"):
             # Nothing that a failed call returned may read as a success.
             failure = {"error": part.get("error") or part["status"]}
+            result = parse_embedded_json(result)
+            if type(result) is dict and (result.get("error") or result.get("ok") is False):
+                return failure | result
             return failure if result in (None, UNSET) else failure | {"output": result}
     return result
 
