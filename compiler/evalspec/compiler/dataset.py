@@ -57,4 +57,4 @@ def _expand(workspace: Workspace, node: Node) -> list[Path]:
         fix = "a path is relative to the file that names it"
         workspace.report(node, "missing-file", f"no file matches `{name}`", fix)
     workspace.files.update(paths)
-    return paths
+    return paths if all(workspace.may_read(node, path) for path in paths) else []

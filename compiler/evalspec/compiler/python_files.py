@@ -53,6 +53,12 @@ def find_module(name: str, roots: Sequence[Path]) -> Path | None:
     return None
 
 
+def imported_names(path: Path) -> list[str]:
+    """The dotted names that a file imports, local or not."""
+    tree = _parse(path)
+    return [name for name, _ in _imports(tree)] if isinstance(tree, ast.Module) else []
+
+
 def _parse(path: Path) -> ast.Module | SyntaxError:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:

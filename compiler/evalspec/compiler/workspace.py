@@ -6,6 +6,7 @@ from typing import Any
 
 from evalspec.compiler.diagnostics import Diagnostic, suggestion
 from evalspec.compiler.nodes import Node, Source, display_path
+from evalspec.compiler.private_files import may_hold_credentials
 from evalspec.expr.suggest import did_you_mean
 from evalspec.rows import DatasetError
 from evalspec.rows.text import read_text
@@ -56,9 +57,17 @@ class Workspace:
         path = settled(node.source.path.parent / name)
         self.files.add(path)
         if os.path.isfile(path):
-            return path
+            return path if self.may_read(node, path) else None
         self.report_missing(node, path)
         return None
+
+    def may_read(self, node: Node, path: Path) -> bool:
+        if private := may_hold_credentials(path, self.folder):
+            message = (
+                f"`{display_path(path)}` is in a place that holds credentials, so a suite may not read it"
+            )
+            self.report(node, "private-file", message, "copy what you need to a file in the repository")
+        return not private
 
     def report_missing(self, node: Node, path: Path) -> None:
         try:

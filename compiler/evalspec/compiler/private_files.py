@@ -1,0 +1,30 @@
+"""Files that a suite may not name: plans and diagnostics quote files, also on a stranger's pull request."""
+
+import os
+from pathlib import Path
+
+_DOCUMENTS = (
+    ".md",
+    ".txt",
+    ".j2",
+    ".jinja",
+    ".yaml",
+    ".yml",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".csv",
+    ".tsv",
+    ".xlsx",
+)
+
+
+def may_hold_credentials(path: Path, folder: Path) -> bool:
+    real = Path(os.path.realpath(path))
+    parts = real.relative_to(os.path.commonpath([real, folder])).parts
+    if ".git" in parts or real.name.startswith(".env") or real.parts[1:2] in (("proc",), ("sys",)):
+        return True
+    repositories = [each for each in (folder, *folder.parents) if os.path.exists(each / ".git")]
+    if not repositories or real.is_relative_to(repositories[-1]):
+        return False
+    return any(part.startswith(".") for part in parts) or real.suffix.lower() not in _DOCUMENTS
