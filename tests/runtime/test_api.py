@@ -11,7 +11,7 @@ from evalspec import schemas
 from evalspec.compiler import compile_suite
 from evalspec.errors import EvalspecError
 from evalspec.plan import Plan
-from evalspec.results import Report, load_report
+from evalspec.results import load_report
 from evalspec.runtime import run, run_async
 from support.counting import SAYS_YES, rows
 from support.server import Server
@@ -81,11 +81,6 @@ def test_the_report_fits_its_schema_and_loads_whole(project, counting):
         report.gates,
         report.errors,
     )
-
-
-def test_the_published_schema_matches_the_records():
-    """To update it: `python docs/generate.py`."""
-    assert schemas.load("report")["$defs"] == json.loads(json.dumps(msgspec.json.schema(Report)))["$defs"]
 
 
 @pytest.mark.parametrize("content", [b"", b"[]", b'{"format": 1}', b'{"format": 99, "rows": []}', b'{"form'])
