@@ -1,6 +1,6 @@
 """How often `compare` and calibrated thresholds raise a false alarm, and catch a 15-point drop.
 
-    python benchmarks/simulate.py [--trials 2000]
+    python benchmarks/simulate.py [--trials 1000]
 
 Each trial draws a new agent, whose rows have their own chances of passing, and then runs of it.
 Everything is seeded, and goes through `compare`, `calibrate` and `Tally`.
@@ -125,7 +125,7 @@ def calibrate_rates(kind, rows, repeats, runs, trials, **limits):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=2000)
+    parser.add_argument("--trials", type=int, default=1000)
     trials = parser.parse_args().trials
     print("| Agent | Rows | Repeats | `compare` | Calibrated on 1 run | On 5 runs | With `max_drop` too |")
     print("|---" * 7 + "|")

@@ -77,12 +77,10 @@ class Rank:
         if limit >= self.worst:
             return 0.0
         unseen = self._stance.unseen
-        if self._step:
-            # A limit between two possible scores is no safer than the lower of them.
-            limit = (math.floor(limit / self._step + 1e-9) + 1e-9) * self._step
-        if limit > self._top and self._reach:
+        first_miss = (math.floor(limit / self._step + 1e-9) + 1) * self._step if self._step else limit
+        if first_miss > self._top and self._reach:
             # Scores beyond the worst one seen are taken to thin out slowly, as latencies do.
-            unseen *= (1 + (limit - self._top) / (2 * self._reach)) ** -4
+            unseen *= (1 + (first_miss - self._top) / (2 * self._reach)) ** -3
         beyond: Counter[tuple[float, ...]] = Counter()
         for row, count in self._rows:
             beyond[tuple([each > limit for each in row])] += count

@@ -43,16 +43,17 @@ def _findings(calibration: Calibration) -> Iterator[str]:
     if needed := calibration.repeats_needed:
         yield f"needs    : more evidence. Run the good version with --repeats {needed}, and calibrate on that"
     elif not all(each.supported for each in calibration.suggestions):
-        yield "needs    : more rows or a higher `run.repeats`; more runs of this suite would not help"
+        yield "needs    : more rows or a higher `run.repeats`; even 100 runs of this suite would not do"
 
 
 def _rates(chance: float, catch: float | None) -> str:
-    caught = "" if catch is None else f", and catches the bad version at least {_percent(catch)} of the time"
+    more = "" if catch is None or _percent(catch) == "100%" else " or more"
+    caught = "" if catch is None else f", and catches the bad version {_percent(catch)} of the time{more}"
     return f"the gate fails the good version by luck up to {_percent(chance)} of the time{caught}"
 
 
 def _percent(chance: float) -> str:
-    return f"{max(chance, 0.001):.1%}" if 0 < chance < 0.1 or 0.99 < chance < 1 else f"{chance:.0%}"
+    return f"{max(chance, 0.001):.1%}" if 0 < chance < 0.1 or 0.99 < chance < 0.9995 else f"{chance:.0%}"
 
 
 def _block(calibration: Calibration, group: str | None, indent: str) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Shares the risk of a false alarm among the thresholds, and finds what evidence is lacking."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -108,20 +109,26 @@ def _strictest(limits: Limits) -> dict[Threshold, Threshold]:
 def _repeats_needed(evidence: Evidence, suggestions: list[Suggestion]) -> int | None:
     """The fewest that would clear today's thresholds if the rates held, else that would support them all."""
     enough = _ENOUGH_RUNS * evidence.rules.repeats
-    unsupported = [each.today for each in suggestions if not each.supported]
-    needed = enough if evidence.passes < enough else None
-    if not unsupported and any_of(each.chance or 0 for each in suggestions) < RISK:
-        return needed
-    supporting = None
-    for runs in _MORE_RUNS:
-        if (repeats := runs * evidence.rules.repeats) <= evidence.passes:
-            continue
-        limits = _limits(evidence, _CAUTIOUS._replace(boost=repeats / evidence.passes))
-        if _chance_today(limits) < RISK:
-            return max(repeats, enough)
-        if unsupported and supporting is None and set(unsupported) <= _strictest(limits).keys():
-            supporting = max(repeats, enough)
-    return supporting or needed
+    unsupported = {each.today for each in suggestions if not each.supported}
+    if any(each.chance is None for each in suggestions if not each.supported):
+        return enough
+    if unsupported or any_of(each.chance or 0 for each in suggestions) >= RISK:
+        repeats = _fewest_repeats(evidence, lambda limits: _chance_today(limits) < RISK)
+        if unsupported and not repeats:
+            repeats = _fewest_repeats(evidence, lambda limits: unsupported <= _strictest(limits).keys())
+        if repeats or unsupported:
+            return repeats and max(repeats, enough)
+    return enough if evidence.passes < enough else None
+
+
+def _fewest_repeats(evidence: Evidence, suffice: Callable[[Limits], bool]) -> int | None:
+    def would_do(repeats: int) -> bool:
+        return suffice(_limits(evidence, _CAUTIOUS._replace(boost=repeats / evidence.passes)))
+
+    more = [repeats for runs in _MORE_RUNS if (repeats := runs * evidence.rules.repeats) > evidence.passes]
+    if not more or not would_do(more[-1]):
+        return None
+    return more[bisect_left(more, True, hi=len(more) - 1, key=would_do)]
 
 
 def _notes(good: Sequence[Report], today: Fingerprints | None) -> Iterator[str]:
