@@ -9,14 +9,10 @@ from evalspec.chat.completions import Message
 from evalspec.errors import RowError
 from evalspec.kinds import Case, Options
 from evalspec.plan import digest
+from evalspec.plan.columns import USUAL_COLUMNS
 from evalspec.results import Output
 from evalspec.templates import as_text
 
-USUAL_COLUMNS = {
-    "input": ("input", "message", "question", "query", "prompt"),
-    "expected": ("expected_output", "expected"),
-    "context": (),
-}
 _SHOWN_FIELDS = ("role", "content", "refusal", "tool_calls", "tool_call_id")
 
 _TASK = """\

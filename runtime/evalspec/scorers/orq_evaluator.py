@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec import UNSET
 
-from evalspec.chat.rubric import USUAL_COLUMNS
 from evalspec.errors import FatalError, RowError
 from evalspec.kinds import Case, Context, Finding, Judge, Options, parse_embedded_json
+from evalspec.plan.columns import USUAL_COLUMNS
 from evalspec.results import ToolCall
 from evalspec.services.excerpts import head
 from evalspec.services.http import HttpError

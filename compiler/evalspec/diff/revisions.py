@@ -1,0 +1,170 @@
+"""Finds the suites on both sides, and which became which."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from evalspec.compiler import Compilation, InvalidSuiteError, check_paths, check_suite, find_suites
+from evalspec.compiler.discovery import is_suite
+from evalspec.compiler.nodes import display_path
+from evalspec.compiler.workspace import settled
+from evalspec.diff.git import Repository
+from evalspec.diff.model import Change, Diff, Effect, SuiteDiff
+from evalspec.diff.side import Side
+from evalspec.diff.snapshot import Snapshot
+from evalspec.diff.suites import compare_suites, suite_diff
+from evalspec.errors import EvalspecError
+
+
+def diff_files(
+    old: str | os.PathLike[str], new: str | os.PathLike[str], params: Mapping[str, Any] = {}
+) -> Diff:
+    """Raises InvalidSuiteError if either suite is invalid."""
+    before, after = _check(Path(old), params), check_suite(new, params)
+    if diagnostics := before.diagnostics + after.diagnostics:
+        raise InvalidSuiteError(diagnostics)
+    return Diff(base=str(old), suites=[compare_suites(Side(before, Path.cwd()), Side(after, Path.cwd()))])
+
+
+def diff_since(
+    ref: str, paths: Sequence[str | os.PathLike[str]] = (), params: Mapping[str, Any] = {}
+) -> Diff:
+    """The working tree against the commit where HEAD left `ref`. Paths are suites, or folders of them."""
+    repository = Repository()
+    commit = repository.merge_base(ref)
+    with TemporaryDirectory(prefix="evalspec-diff-") as scratch:
+        snapshot = Snapshot(repository, commit, Path(scratch).resolve() / "base")
+        suites = _Revisions(repository.top, snapshot, params).diffs(
+            [settled(Path(p)) for p in paths or ["."]]
+        )
+        return Diff(base=ref, commit=commit, suites=sorted(suites, key=lambda each: each.file))
+
+
+def _check(path: Path, params: Mapping[str, Any], found: Compilation | None = None) -> Compilation:
+    """With only the params that this suite declares."""
+    found = found or check_suite(path, params)
+    declared = {name: each for name, each in params.items() if name in found.root.section("params")}
+    return found if len(declared) == len(params) else check_suite(path, declared)
+
+
+class _Revisions:
+    """Suites go by their path from the top of the repository."""
+
+    def __init__(self, top: Path, snapshot: Snapshot, params: Mapping[str, Any]) -> None:
+        self._top, self._snapshot, self._params = top, snapshot, params
+        self._heads: dict[str, Compilation] = {}
+        self._bases: dict[str, Compilation] = {}
+
+    def diffs(self, paths: list[Path]) -> Iterator[SuiteDiff]:
+        names = [self._name(path) for path in paths]
+        earlier = [each for name in names for each in self._base_suites(name)]
+        self._load_heads(paths, earlier)
+        added = [name for name in self._heads if not is_suite(self._snapshot.top / name)]
+        # A new suite may be an old one from anywhere, moved here.
+        candidates = dict.fromkeys([*earlier, *(self._snapshot.suites() if added else ())])
+        gone = [name for name in candidates if self._is_gone(name, named=name in earlier)]
+        for name, head in self._heads.items():
+            if (origin := self._origin(head, gone) if name in added else name) is None:
+                side = Side(head, self._top)
+                yield suite_diff(side, side.change("stricter", ("evalspec",), "suite", "added"))
+            else:
+                yield self._compare(origin, name)
+        yield from map(self._removal, gone)
+
+    def _name(self, path: Path) -> str:
+        if not path.is_relative_to(self._top):
+            raise EvalspecError(f"`{display_path(path)}` is outside the repository. Run diff inside its own.")
+        name = path.relative_to(self._top).as_posix()
+        if not os.path.lexists(path) and not self._snapshot.has(name):
+            raise EvalspecError(
+                f"`{display_path(path)}` is in neither the working tree nor the base. Mend it."
+            )
+        return name
+
+    def _base_suites(self, name: str) -> list[str]:
+        return [name] if is_suite(self._snapshot.top / name) else self._snapshot.suites(name)
+
+    def _load_heads(self, paths: list[Path], earlier: list[str]) -> None:
+        # Suites of the base are named too, so that none drops out by a change in how suites are found.
+        present = [self._top / name for name in earlier if is_suite(self._top / name)]
+        for path in paths:
+            if path.is_dir():
+                present += find_suites(path)
+            elif os.path.lexists(path) and (is_suite(path) or self._name(path) not in earlier):
+                present.append(path)
+        for path, found in check_paths(dict.fromkeys(present), self._params).items():
+            self._heads[self._name(path)] = head = _check(path, self._params, found)
+            for file in sorted(head.files):
+                if os.path.islink(file) or not file.is_relative_to(self._top):
+                    what = "a symbolic link" if os.path.islink(file) else "outside the repository"
+                    raise EvalspecError(
+                        f"{display_path(path)} needs `{display_path(file)}`, which is {what}, so git "
+                        "cannot tell what it held. Name a file of the repository, or diff only other suites."
+                    )
+        if diagnostics := dict.fromkeys(each for head in self._heads.values() for each in head.diagnostics):
+            raise InvalidSuiteError(list(diagnostics))
+        if not self._heads and not earlier:
+            raise EvalspecError("found no suite here or in the base. A suite starts with `evalspec: 1`.")
+        declared = {name for head in self._heads.values() for name in head.root.section("params")}
+        if self._heads and (unknown := sorted(self._params.keys() - declared)):
+            raise EvalspecError(f"--set names `{unknown[0]}`, which no suite declares under `params`.")
+
+    def _base(self, name: str) -> Compilation:
+        if name not in self._bases:
+            like = self._heads.get(name)
+            self._bases[name] = self._snapshot.compile(name, lambda path: _check(path, self._params), like)
+        return self._bases[name]
+
+    def _is_gone(self, name: str, *, named: bool) -> bool:
+        if name in self._heads or (not named and is_suite(self._top / name)):
+            return False
+        # A file that was only a part of other suites is compared through them.
+        path = self._snapshot.top / name
+        others = (self._base(each) for each in [*self._heads, *self._snapshot.suites()] if each != name)
+        return self._base(name).plan is not None or not any(path in each.files for each in others)
+
+    def _origin(self, head: Compilation, gone: list[str]) -> str | None:
+        """Takes the likeliest out of `gone`. A wrong guess is safe, since the two are then compared."""
+
+        def likeness(name: str) -> tuple[bool, int]:
+            old, new = self._base(name).root, head.root
+            same_name = "name" in old and old.get("name") == new.get("name")
+            return same_name, len(old.section("scorers").keys() & new.section("scorers").keys())
+
+        best = max(gone, key=likeness, default=None)
+        if best is None or not any(likeness(best)):
+            return None
+        gone.remove(best)
+        return best
+
+    def _compare(self, origin: str, name: str) -> SuiteDiff:
+        base, new = self._base(origin), Side(self._heads[name], self._top)
+        if obstacles := self._obstacles(base):
+            message = "the base's suite cannot be compiled, so nothing was compared"
+            return suite_diff(new, new.change("review", ("evalspec",), "suite", message, obstacles))
+        moved = (
+            [new.change("neutral", ("evalspec",), "suite", f"moved from {origin}")] if origin != name else []
+        )
+        return compare_suites(Side(base, self._snapshot.top), new, *moved)
+
+    def _obstacles(self, base: Compilation) -> list[str]:
+        top = self._snapshot.top
+        if links := self._snapshot.links(base):
+            return [f"{link} is a symbolic link or a submodule" for link in links]
+        if outside := sorted(file.name for file in base.files if not file.is_relative_to(top)):
+            return [f"{name} has an absolute path, or is outside the repository" for name in outside]
+        lines = [f"{each.file}:{each.line}: {each.message}" for each in base.diagnostics]
+        return [line.replace(f"{display_path(top)}/", "") for line in lines]
+
+    def _removal(self, name: str) -> SuiteDiff:
+        base, path = self._base(name), self._top / name
+        effect: Effect = "weaker" if base.plan else "review"
+        if is_suite(path):
+            message = "now only a part of other suites"
+        else:
+            message = "no longer marked `evalspec: 1`" if path.is_file() else "removed"
+        file = display_path(path)
+        change = Change(effect=effect, subject="suite", message=message, file=file)
+        return SuiteDiff(name=base.plan.name if base.plan else path.stem, file=file, changes=[change])

@@ -1,0 +1,144 @@
+"""Edits inside one scorer, judged by the old thresholds that depend on it."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from evalspec.compiler.nodes import display_path
+from evalspec.compiler.workspace import settled
+from evalspec.diff.limits import Limit, limits_of
+from evalspec.diff.meaning import (
+    clause,
+    code_by_name,
+    condition,
+    described,
+    differences,
+    options,
+    reads_output,
+)
+from evalspec.diff.model import Change, Effect
+from evalspec.diff.side import Side
+from evalspec.diff.wording import before_and_after, counted, number
+from evalspec.plan import ALL_SCORERS, Bounds, OptionPath, Threshold
+
+_COMPARED_APART = ("description", "when", "negate", "cutoff", "assert", "api_key")
+
+
+class Definition:
+    def __init__(self, side: Side, name: str) -> None:
+        self.side, self.name, self.params = side, name, side.plan.params
+        self.scorer = scorer = side.plan.scorers[name]
+        block = side.root["scorers"][name]
+        self.options = options(block, self.params, side.masked.scorers[name].step, _COMPARED_APART)
+        self.code = code_by_name(scorer.step.code, side.plan.folder)
+        sources = [each.value for each in block["assert"].items] if "assert" in block else []
+        self.assertions = [clause(each, self.params) for each in sources]
+        self.demands = {part for each in sources for part in condition(each, self.params)}
+        self.sources = [described(each, self.params) for each in sources]
+
+
+def reason_of(gates: Iterable[Threshold]) -> str | None:
+    return " ".join(dict.fromkeys(each.reason for each in gates if each.reason)) or None
+
+
+def edits(old: Definition, new: Definition) -> Iterator[Change]:
+    gates = old.side.gates_on(old.name)
+    limits = list(limits_of(old.side, gates))
+
+    def change(effect: Effect, key: OptionPath, message: str, details: Iterable[str | None] = ()) -> Change:
+        if not gates:
+            effect, details = "neutral", [*details, "no threshold depended on it"]
+        path = ("scorers", new.name, *key)
+        return new.side.change(effect, path, new.name, message, details, reason_of(gates))
+
+    if found := differences(old.options, new.options):
+        what = ["type"] if ("type",) in found else dict.fromkeys(str(path[0]) for path in found)
+        yield change("review", next(iter(found)), f"{', '.join(what)} edited", found.values())
+    if old.assertions != new.assertions and ("type",) not in found:
+        details = [f"was: {each}" for each in old.sources if each not in new.sources]
+        details += [f"now: {each}" for each in new.sources if each not in old.sources]
+        if effect := _assertions_effect(old, new, limits):
+            how = (
+                "added" if old.demands < new.demands else "removed" if new.demands < old.demands else "edited"
+            )
+            yield change(effect, ("assert",), f"assertion {how}", details or ["only the order changed"])
+    if old.code != new.code:
+        names = sorted(name for name in old.code | new.code if old.code.get(name) != new.code.get(name))
+        edit = change("review", ("function",), "code edited", [f"in {name}" for name in names])
+        edited = [name for name, each in new.scorer.step.code.items() if each not in old.code.values()]
+        file = display_path(settled(new.side.folder / edited[0])) if edited else None
+        yield replace(edit, file=file, line=1) if file else edit
+    if old.scorer.negate != new.scorer.negate:
+        yield change("review", ("negate",), f"negate {'added' if new.scorer.negate else 'removed'}")
+    if old.scorer.cutoff != new.scorer.cutoff:
+        cutoffs = before_and_after(_cutoff_text(old.scorer.cutoff), _cutoff_text(new.scorer.cutoff))
+        yield change(_cutoff_effect(old, new, limits), ("cutoff",), f"cutoff {cutoffs}")
+    if when := _when_edit(old, new, limits):
+        yield change(when[0], ("when",), when[1], _when_details(old, new))
+
+
+def _by_direction(limits: list[Limit], *, passes_fewer: bool) -> Effect:
+    """The effect of a scorer that is true for fewer rows, or for more."""
+    if any(each.metric == "kappa" for each in limits):
+        return "review"
+    return "stricter" if all((each.bound != "max") == passes_fewer for each in limits) else "weaker"
+
+
+def _assertions_effect(old: Definition, new: Definition, limits: list[Limit]) -> Effect | None:
+    """Demanding more makes it hold for fewer rows. But whether the other rows are false, or lack something
+    that the agent did not produce, depends on the order, and that matters to a `max` or under `negate`.
+    """
+    negate = old.scorer.negate
+    only_holding_counts = all(each.metric != "kappa" and (each.bound == "max") == negate for each in limits)
+    if old.demands == new.demands:
+        return None if limits and only_holding_counts else "review"
+    if not (old.demands < new.demands or new.demands < old.demands):
+        return "review"
+    effect = _by_direction(limits, passes_fewer=(old.demands < new.demands) != negate)
+    return "review" if effect == "stricter" and not only_holding_counts else effect
+
+
+def _cutoff_effect(old: Definition, new: Definition, limits: list[Limit]) -> Effect:
+    before, after = old.scorer.cutoff, new.scorer.cutoff
+    if before is None or after is None or not (_within(after, before) or _within(before, after)):
+        return "review"
+    return _by_direction(limits, passes_fewer=_within(after, before) != old.scorer.negate)
+
+
+def _within(inner: Bounds, outer: Bounds) -> bool:
+    def ends(bounds: Bounds) -> tuple[float, float]:
+        return -math.inf if bounds.min is None else bounds.min, math.inf if bounds.max is None else bounds.max
+
+    return ends(outer)[0] <= ends(inner)[0] and ends(inner)[1] <= ends(outer)[1]
+
+
+def _cutoff_text(cutoff: Bounds | None) -> str | None:
+    ends = (("min", cutoff.min), ("max", cutoff.max)) if cutoff else ()
+    return ", ".join(f"{name} {number(value)}" for name, value in ends if value is not None) or None
+
+
+def _when_edit(old: Definition, new: Definition, limits: list[Limit]) -> tuple[Effect, str] | None:
+    was, now = old.scorer.when, new.scorer.when
+    before, after = condition(was, old.params), condition(now, new.params)
+    # Reading what the agent did not produce fails the row, so there even the order of clauses matters.
+    can_fail = reads_output(was)
+    if before == after and not (can_fail and clause(was or "", old.params) != clause(now or "", new.params)):
+        return None
+    if before < after:
+        return "weaker", "when narrowed"
+    if not after < before:
+        return "review", "when changed"
+    is_safe = not can_fail and all(
+        each.binds_every_score and (each.scorer != ALL_SCORERS or each.bound == "min") for each in limits
+    )
+    return ("stricter", "when widened") if is_safe else ("review", "when widened, which can dilute failures")
+
+
+def _when_details(old: Definition, new: Definition) -> Iterator[str]:
+    was, now = old.scorer.when, new.scorer.when
+    yield before_and_after(described(was, old.params), described(now, new.params))
+    if not (reads_output(was) or reads_output(now)):
+        before, after = old.side.count(was), new.side.count(now)
+        if before is not None and after is not None:
+            yield f"judges {counted(after, 'row')} instead of {before:,}"

@@ -1,0 +1,93 @@
+"""One of the two suites that are compared."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from evalspec.compiler import Compilation
+from evalspec.compiler.masking import masked_plan
+from evalspec.diff.columns import Columns, named_columns, step_columns
+from evalspec.diff.model import Change, Effect
+from evalspec.errors import EvalspecError
+from evalspec.expr import compile_condition
+from evalspec.plan import ALL_SCORERS, OptionPath, Threshold
+from evalspec.rows import RowReader
+
+_MOST_DETAILS = 6
+
+
+class Side:
+    def __init__(self, compilation: Compilation, top: Path) -> None:
+        """`top` is the folder that stands for the same place on both sides."""
+        assert compilation.plan is not None
+        self.plan, self.root, self.top = compilation.plan, compilation.root, top
+        self.masked = masked_plan(self.plan)
+        self.folder = Path(self.plan.folder)
+        self.gates = [each for each in self.plan.thresholds if each.level == "error"]
+        self._locate = compilation.locate
+        self._counts: dict[tuple[str, ...], int | None] = {(): self.plan.dataset.row_count}
+        if self.plan.dataset.trial and self.plan.dataset.row_count:
+            self._counts.clear()
+
+    def gates_on(self, scorer: str) -> list[Threshold]:
+        """The thresholds through which a scorer can fail the suite."""
+        names = (scorer, ALL_SCORERS) if self.plan.scorers[scorer].returns == "boolean" else (scorer,)
+        return [each for each in self.gates if each.scorer in names]
+
+    def is_boolean(self, scorer: str) -> bool:
+        return scorer == ALL_SCORERS or self.plan.scorers[scorer].returns == "boolean"
+
+    @cached_property
+    def target_columns(self) -> Columns:
+        return step_columns([self.root["target"]])
+
+    @cached_property
+    def grading_columns(self) -> Columns:
+        """Those that scorers, groups and labels read."""
+        rules = [named_columns(self.root[key]) for key in ("groups", "thresholds") if key in self.root]
+        return step_columns(self.root.section("scorers").values()).union(*rules)
+
+    def rows(self) -> RowReader:
+        return RowReader(self.plan.dataset, self.folder, trusted=True)
+
+    def count(self, *conditions: str | None) -> int | None:
+        """How many rows meet all the conditions, if that is known before a run."""
+        key = tuple(filter(None, conditions))
+        if key not in self._counts:
+            self._counts[key] = self._count(key) if self.plan.dataset.row_count else None
+        return self._counts[key]
+
+    def _count(self, conditions: tuple[str, ...]) -> int | None:
+        tests, params = [compile_condition(each) for each in conditions], self.plan.params
+        met = set()
+        try:
+            for row in self.rows():
+                if all(test({"row": row.values, "params": params}) for test in tests):
+                    met.add(row.id)
+        except EvalspecError:
+            return None
+        return len(met)
+
+    def change(
+        self,
+        effect: Effect,
+        path: OptionPath,
+        subject: str,
+        message: str,
+        details: Iterable[str | None] = (),
+        reason: str | None = None,
+    ) -> Change:
+        """A change that is placed at a key of this suite."""
+        lines = [line for line in details if line]
+        if len(lines) > _MOST_DETAILS:
+            lines[_MOST_DETAILS - 1 :] = [f"and {len(lines) - _MOST_DETAILS + 1:,} more"]
+        file, line, _ = self._locate(path)
+        return Change(
+            effect=effect,
+            subject=subject,
+            message=message,
+            details=tuple(lines),
+            reason=reason,
+            file=file,
+            line=line,
+        )

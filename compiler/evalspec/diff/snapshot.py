@@ -1,0 +1,143 @@
+"""The base commit in a scratch folder. Only the files that a suite may read are written there."""
+
+import hashlib
+import os
+import posixpath
+import re
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+
+from evalspec.compiler import Compilation, find_suites
+from evalspec.compiler.languages import language
+from evalspec.compiler.python_files import imported_names
+from evalspec.diff.git import Repository
+
+_GLOB_MARK = re.compile(r"[*?[]")
+_LFS_POINTER = re.compile(rb"version https://git-lfs\S+\noid sha256:(\w{64})\n")
+
+
+class Snapshot:
+    def __init__(self, repository: Repository, commit: str, folder: Path) -> None:
+        self._repository, self.top = repository, folder
+        # A crafted tree can name `..`, which no checkout would accept.
+        self._tree = {
+            path: each for path, each in repository.tree(commit).items() if "/../" not in f"/{path}/"
+        }
+        self._written: set[str] = set()
+        self._write((path for path in self._tree if path.endswith((".yaml", ".yml"))), holding=b"evalspec")
+
+    def suites(self, below: str = "") -> list[str]:
+        return [path.relative_to(self.top).as_posix() for path in find_suites(self.top / below)]
+
+    def has(self, path: str) -> bool:
+        return path in self._tree or path in self._folders
+
+    def compile(
+        self, path: str, check: Callable[[Path], Compilation], like: Compilation | None
+    ) -> Compilation:
+        """Compiles until the suite asks for no further file. The files of `like` are a first guess."""
+        if like:
+            self._write(self._wanted(like, self._repository.top))
+        while True:
+            compilation = check(self.top / path)
+            if not self._write(self._wanted(compilation, self.top)):
+                return compilation
+
+    def links(self, compilation: Compilation) -> list[str]:
+        """The symbolic links and submodules behind which the suite's files lie or could lie."""
+        links = [path for path, entry in self._tree.items() if not entry.is_file]
+        if not links:
+            return []
+        named = list(_below(compilation.files, self.top))
+        patterns = [each.split("/") for each in _globs(compilation, self.top)]
+        return [
+            link
+            for link in links
+            if any(f"{name}/".startswith(f"{link}/") for name in named)
+            or any(_may_enter(pattern, link.split("/")) for pattern in patterns)
+        ]
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        found = {"."}
+        for path in self._tree:
+            while (path := path.rpartition("/")[0]) and path not in found:
+                found.add(path)
+        return found
+
+    @cached_property
+    def _modules(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self._tree:
+            if path.endswith(".py"):
+                module = path.removesuffix(".py").removesuffix("/__init__").removesuffix("/__main__")
+                found.setdefault(module.rpartition("/")[2], []).append(path)
+        return found
+
+    def _wanted(self, compilation: Compilation, top: Path) -> Iterator[str]:
+        """More than the suite reads, since a file's mere presence can change what a name means."""
+        yield from _below(compilation.files, top)
+        modules = {
+            name for file in compilation.files if file.suffix == ".py" for name in imported_names(file)
+        }
+        for path, node in compilation.root.walk():
+            runs = node.schema.get("x-runs-files") or language(node) == "function"
+            if isinstance(node.value, str) and (runs or path[:1] == ("python_path",)):
+                yield from _below([node.source.path.parent / node.value], top)
+                modules.add(node.value)
+        for word in {word for name in modules for word in re.split(r"[./:]", name)}:
+            yield from self._modules.get(word, ())
+        for pattern in _globs(compilation, top):
+            start, loose = _GLOB_MARK.split(pattern)[0], pattern.replace("**/", "*")
+            yield from (path for path in self._tree if path.startswith(start) and fnmatchcase(path, loose))
+
+    def _write(self, paths: Iterable[str], holding: bytes = b"") -> bool:
+        """Whether anything was new."""
+        new = set(paths) - self._written
+        for path in [path for path in new if path.endswith(".py")]:
+            new |= {(folder / "__init__.py").as_posix() for folder in Path(path).parents} - self._written
+        files = sorted(path for path in new if path in self._tree and self._tree[path].is_file)
+        folders = [path for path in new if path not in self._tree and path in self._folders]
+        for path in folders:
+            (self.top / path).mkdir(parents=True, exist_ok=True)
+        self._written.update(folders)
+        for path, data in zip(files, self._repository.read([self._tree[p].blob for p in files]), strict=True):
+            if holding in data:
+                self._written.add(path)
+                (self.top / path).parent.mkdir(parents=True, exist_ok=True)
+                (self.top / path).write_bytes(data)
+                self._resolve_pointer(path, data)
+        return bool(files or folders)
+
+    def _resolve_pointer(self, path: str, data: bytes) -> None:
+        """Git LFS keeps only a file's hash, which is enough if the working tree still has that file."""
+        if pointer := _LFS_POINTER.match(data):
+            with suppress(OSError), (self._repository.top / path).open("rb") as stream:
+                if hashlib.file_digest(stream, "sha256").hexdigest() == pointer[1].decode():
+                    shutil.copyfile(stream.name, self.top / path)
+
+
+def _below(paths: Iterable[Path], top: Path) -> Iterator[str]:
+    for path in (Path(os.path.normpath(each)) for each in paths):
+        if path.is_relative_to(top):
+            yield path.relative_to(top).as_posix()
+
+
+def _globs(compilation: Compilation, top: Path) -> Iterator[str]:
+    for path, node in compilation.root["dataset"].walk() if "dataset" in compilation.root else ():
+        if path[:1] != ("rows",) and isinstance(node.value, str) and _GLOB_MARK.search(node.value):
+            for folder in _below([node.source.path.parent], top):
+                yield posixpath.normpath(f"{folder.replace('[', '[[]')}/{node.value}")
+
+
+def _may_enter(pattern: list[str], link: list[str]) -> bool:
+    for wanted, name in zip(pattern, link, strict=False):
+        if wanted == "**":
+            return True
+        if not fnmatchcase(name, wanted):
+            return False
+    return len(link) <= len(pattern)

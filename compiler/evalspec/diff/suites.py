@@ -1,0 +1,74 @@
+"""Two compiled suites to their changes."""
+
+from collections.abc import Iterator
+
+from msgspec import to_builtins
+
+from evalspec.compiler.nodes import display_path
+from evalspec.diff.model import EFFECTS, Change, SuiteDiff
+from evalspec.diff.rows import row_changes
+from evalspec.diff.scorers import renamed_scorers, scorer_changes
+from evalspec.diff.settings import setting_changes
+from evalspec.diff.side import Side
+from evalspec.diff.target import target_changes
+from evalspec.diff.thresholds import threshold_changes
+from evalspec.diff.wording import before_and_after
+from evalspec.plan import digest
+
+
+def compare_suites(old: Side, new: Side, *more: Change) -> SuiteDiff:
+    renamed = renamed_scorers(old, new)
+    changes = [
+        *more,
+        *threshold_changes(old, new, renamed),
+        *scorer_changes(old, new, renamed),
+        *_dataset_changes(old, new),
+        *target_changes(old, new),
+        *setting_changes(old, new),
+    ]
+    if old.plan.name != new.plan.name:
+        changes.append(new.change("neutral", ("name",), "suite", f"renamed from {old.plan.name}"))
+    return suite_diff(new, *changes)
+
+
+def suite_diff(new: Side, *changes: Change) -> SuiteDiff:
+    return SuiteDiff(
+        name=new.plan.name,
+        file=display_path(new.folder / new.plan.file),
+        changes=sorted(changes, key=lambda each: EFFECTS.index(each.effect)),
+        not_checked=list(_not_checked(new)),
+    )
+
+
+def _dataset_changes(old: Side, new: Side) -> Iterator[Change]:
+    before, after = old.plan.dataset, new.plan.dataset
+    if before.row_count is None or after.row_count is None:
+        # The rows are out of sight, so only naming and reading them in the same way is safe.
+        was, now = (
+            to_builtins(each) | each.options | {"options": None, "reads": None, "files": bool(each.files)}
+            for each in (before, after)
+        )
+        keys = ["type"] if before.type != after.type else was | now
+        if lines := [
+            f"{key}: {before_and_after(was.get(key), now.get(key))}"
+            for key in keys
+            if digest(was.get(key)) != digest(now.get(key))
+        ]:
+            yield new.change("review", ("dataset",), "dataset", "the remote dataset changed", lines)
+        elif before.files:
+            yield from row_changes(old, new)
+    elif (before.fingerprint, before.id, before.trial) != (after.fingerprint, after.id, after.trial):
+        yield from row_changes(old, new)
+
+
+def _not_checked(side: Side) -> Iterator[str]:
+    if side.plan.dataset.row_count is None:
+        yield "the dataset's rows, which live on orq.ai"
+    for name, scorer in side.plan.scorers.items():
+        step = scorer.step
+        if step.type == "orq_evaluator":
+            yield f"the judge of {name}, which lives on orq.ai"
+        elif step.type == "python" and step.code:
+            yield f"data files and installed packages that the code of {name} uses"
+        elif step.type == "python":
+            yield f"the code of {name}, which is in an installed package"

@@ -1,0 +1,92 @@
+"""The agent is free to change. What it is asked, and how its reply is read, belong to the gate."""
+
+import re
+from collections.abc import Iterator
+
+from evalspec.compiler.languages import language
+from evalspec.diff.columns import WHOLE_ROW, Columns, columns_text, default_columns, named_columns, shared
+from evalspec.diff.meaning import Options, code_by_name, differences, options, unpadded
+from evalspec.diff.model import Change
+from evalspec.diff.side import Side
+from evalspec.diff.wording import some
+from evalspec.plan import OptionPath
+
+_SUBJECT = "target"
+_HARNESS = ("format", "turns", "user")
+_TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}", re.DOTALL)
+_ONE_COLUMN = re.compile(r"\{\{ row\.(\w+) \}\}")
+
+_Inputs = dict[tuple[OptionPath, str], Columns]
+"""The columns that reach the agent through each tag of each option."""
+
+
+def target_changes(old: Side, new: Side) -> Iterator[Change]:
+    was, now = old.plan.target.type, new.plan.target.type
+    if now == "recorded" != was:
+        message = f"the live {was} target is swapped for recorded answers"
+        yield new.change("review", ("target", "type"), _SUBJECT, message, ["the agent is no longer called"])
+        return
+    (old_harness, old_agent), (harness, agent) = _split(old), _split(new)
+    if found := differences(old_harness, harness):
+        message = "how the agent is questioned or its reply is read changed"
+        if now == "recorded":
+            message = "the recorded output is read differently"
+        yield new.change("review", ("target", *next(iter(found))), _SUBJECT, message, found.values())
+    yield from _input_changes(old, new)
+    found = differences(old_agent, agent)
+    before, after = (code_by_name(side.plan.target.code, side.plan.folder) for side in (old, new))
+    code = sorted(name for name in before | after if before.get(name) != after.get(name))
+    if found or code:
+        details = [*found.values(), f"code: {some(code)}" if code else None]
+        path = ("target", *next(iter(found), ()))
+        yield new.change("neutral", path, _SUBJECT, "the agent under test changed", details)
+
+
+def _split(side: Side) -> tuple[Options, Options]:
+    """The options that are part of the test, and those that are part of the agent."""
+    block = side.root["target"]
+    mappings = {key for key, node in block.entries.items() if language(node) == "expression"}
+    harness: Options = {}
+    agent: Options = {}
+    for path, option in options(block, side.plan.params, side.masked.target).items():
+        is_canned_result = path[0] == "tools" and path[2:3] == ("result",)
+        is_harness = path[0] in mappings or is_canned_result or path[0] in _HARNESS
+        (harness if is_harness and "api_key" not in path[:2] else agent)[path] = option
+    return harness, agent
+
+
+def _inputs(side: Side) -> _Inputs:
+    block = side.root["target"]
+    found: _Inputs = {((), columns_text(default)): default} if (default := default_columns(block)) else {}
+    for path, node in block.walk():
+        if node.checked is None or language(node) != "template" or not (columns := named_columns(node)):
+            continue
+        template = unpadded(node.value)
+        tags = _TAG.findall(template)
+        plain = [match for tag in tags if (match := _ONE_COLUMN.fullmatch(tag))]
+        if all(tag.startswith("{{") for tag in tags) and sum("row" in tag for tag in tags) == len(plain):
+            found |= {(path, f"row.{match[1]}"): frozenset([match[1]]) for match in plain}
+        else:
+            # Logic can pick among rows and columns, so it counts as a whole.
+            logic = options(block, side.plan.params, side.masked.target)[path].meaning
+            found[path, f"{columns_text(columns)} through a template ({logic[:6]})"] = columns
+    return found
+
+
+def _input_changes(old: Side, new: Side) -> Iterator[Change]:
+    if "recorded" in (old.plan.target.type, new.plan.target.type):
+        return
+    before, after = _inputs(old), _inputs(new)
+    given = {text for _, text in after}
+    if lost := sorted({text for _, text in before} - given):
+        details = [
+            f"no longer given: {', '.join(lost)}",
+            f"now given: {', '.join(sorted(given)) or 'nothing'}",
+        ]
+        yield new.change("review", ("target",), _SUBJECT, "the agent is asked something else", details)
+    graded = old.grading_columns | new.grading_columns
+    for (path, text), columns in after.items():
+        if (path, text) not in before and (leaked := shared(columns, graded)):
+            what = "may read any column" if WHOLE_ROW in leaked else f"reads {columns_text(leaked)}"
+            detail = f"the gate {what}, so this may hand the agent the expected answer"
+            yield new.change("review", ("target", *path), _SUBJECT, f"the agent is given {text}", [detail])
