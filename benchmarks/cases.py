@@ -111,11 +111,11 @@ def reuse(project: Project) -> Command:
     return [*run, "--reuse", project.save("old.json")]
 
 
-def repeats(project: Project, row_count: int, metrics: list[str]) -> Command:
-    thresholds = {"names_order": [{"metric": metric, "min": 0.01} for metric in metrics]}
+def repeats(project: Project, row_count: int) -> Command:
+    thresholds = {"names_order": [{"metric": metric, "min": 0.01} for metric in ("mean", "pass@3", "pass^3")]}
     target = {"type": "python", "function": "user_code.py:answer_async"}
-    run = project.suite(rows(row_count), target=target, thresholds=thresholds)
-    return [*run, "--repeats", str(project.size // row_count)]
+    run = {"repeats": project.size // row_count}
+    return project.suite(rows(row_count), target=target, thresholds=thresholds, run=run)
 
 
 def groups(project: Project) -> Command:
@@ -125,7 +125,7 @@ def groups(project: Project) -> Command:
 
 def many_scorers(project: Project) -> Command:
     scorers = {f"s{n}": {"type": "expr", "assert": f"len(output.answer) != {n}"} for n in range(project.size)}
-    return project.suite(rows(100), scorers=scorers)
+    return project.suite(rows(500), scorers=scorers)
 
 
 def percentiles(project: Project) -> Command:
@@ -182,10 +182,10 @@ CASES = {
     "run-fail-fast": Case(on_suite("run", "suite.yaml", "--fail-fast")),
     "run-baseline": Case(on_reports(1, "run", "suite.yaml", "--baseline")),
     "run-reuse": Case(reuse, 1000),
-    "run-repeats": Case(lambda p: repeats(p, p.size // 5, ["mean", "pass@3", "pass^3"]), unit="calls"),
-    "run-many-repeats": Case(lambda p: repeats(p, 50, ["mean", "pass@3", "pass^3"]), unit="calls"),
+    "run-repeats": Case(lambda p: repeats(p, p.size // 5), unit="calls"),
+    "run-many-repeats": Case(lambda p: repeats(p, 50), unit="calls"),
     "run-groups": Case(groups, 100, "groups"),
-    "run-scorers": Case(many_scorers, 30, "scorers"),
+    "run-scorers": Case(many_scorers, 50, "scorers"),
     "run-percentiles": Case(percentiles),
     "python-api": Case(python_api),
     "validate-suites": Case(validate_suites, 10, "suites"),
@@ -201,6 +201,8 @@ CASES = {
         for name in ("text", "markdown", "junit", "html")
     },
     "report-side-by-side": Case(on_reports(2, "report", "--format", "html")),
+    "report-upload": Case(on_reports(1, "report", "--upload"), 500),
+    "orq-dataset": Case(lambda p: p.suite(dataset={"type": "orq", "id": str(p.size)}), 1000),
     **{f"file-{suffix}": Case(partial(file_format, suffix)) for suffix in ("json", "csv", "tsv", "xlsx")},
     "file-yaml": Case(partial(file_format, "yaml"), 1000),
     "inline": Case(lambda p: p.suite(dataset={"type": "inline", "rows": list(rows(p.size))}), 500),

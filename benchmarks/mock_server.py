@@ -7,8 +7,10 @@ import asyncio
 import json
 import re
 from contextlib import suppress
+from functools import cache
+from urllib.parse import parse_qsl
 
-from workload import Json, answer_to
+from workload import Json, answer_to, rows
 
 LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
 USAGE = {"prompt_tokens": 30, "completion_tokens": 50, "total_tokens": 80}
@@ -24,7 +26,28 @@ def completion(request: Json) -> Json:
     return envelope | {"choices": choices, "usage": USAGE}
 
 
-def reply_to(path: str, request: Json) -> Json:
+@cache
+def datapoints(count: int) -> list[Json]:
+    return [{"_id": str(number), "inputs": row} for number, row in enumerate(rows(count))]
+
+
+def page(path: str, query: dict[str, str]) -> Json:
+    """A dataset's id is its number of rows."""
+    stored = datapoints(int(path.split("/")[-2]))
+    start = int(query.get("starting_after", -1)) + 1
+    end = start + int(query["limit"])
+    return {"data": stored[start:end], "has_more": end < len(stored)}
+
+
+def reply_to(target: str, request: Json) -> Json:
+    path, _, query = target.partition("?")
+    if path.endswith("/datapoints"):
+        return page(path, dict(parse_qsl(query)))
+    if path.endswith("/evaluations/receive"):
+        names = dict.fromkeys(("sheet_id", "manifest_id", "experiment_name"), "benchmark")
+        return names | {"rows_created": len(request["results"])}
+    if not request:
+        return {"_id": "found", "output_type": "boolean"}
     if path.endswith(("/chat/completions", "/deployments/invoke")):
         return completion(request)
     if path.endswith("/embeddings"):

@@ -43,7 +43,7 @@ def time_case(case: Case, project: Project, rounds: int) -> Measurement:
 
 def print_case(name: str, case: Case, small: Measurement, large: Measurement) -> None:
     size, growth = f"{case.size:,} {case.unit}", large.seconds / small.seconds
-    each = (large.seconds - small.seconds) / (9 * case.size) * 1e6
+    each = (large.cpu_seconds - small.cpu_seconds) / (9 * case.size) * 1e6
     steep = f"**{growth:.1f}x**" if growth > TOO_STEEP else f"{growth:.1f}x"
     details = ["", "", ""] if large.capped else [steep, f"{each:,.0f} µs", f"{large.megabytes:.0f} MB"]
     print_row(f"`{name}`", size, duration(small), duration(large), *details)
@@ -59,7 +59,7 @@ def main() -> None:
     programs: Path = options.installed / "evalspec/bin"
     broken = []
     with isolated() as scratch, mock_server() as server:
-        print_header("Case", "Size", "Time", "At 10x the size", "Growth", "Each further one", "Peak memory")
+        print_header("Case", "Size", "Time", "At 10x the size", "Growth", "CPU for one more", "Peak memory")
         for name, case in CASES.items():
             if not any(fnmatch(name, pattern) for pattern in options.patterns):
                 continue
