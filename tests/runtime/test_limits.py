@@ -11,6 +11,7 @@ from evalspec.compiler import compile_suite
 from evalspec.runtime import run
 from support.counting import SAYS_YES, rows
 from support.openai_server import OpenAIServer, verdict
+from support.server import Reply
 
 
 @pytest.mark.parametrize(("budget", "calls"), [({"calls": 4}, 4), ({"tokens": 25}, 3), ({"cost": 1.0}, 2)])
@@ -115,3 +116,18 @@ def test_a_slow_judge_holds_up_neither_the_target_nor_another_judge(counting):
             "yes": SAYS_YES,
         }
         assert run(compile_suite(counting.suite(rows(6), scorers)), concurrency=2).verdict == "passed"
+
+
+def test_a_report_never_overwrites_the_dataset(project, counting):
+    counting.suite(rows(1), dataset={"type": "file", "path": "data.json"})
+    dataset = project.write("data.json", rows(1))
+    before = dataset.read_bytes()
+    assert project.evalspec("run", "suite.yaml", "--report", "data.json").code == 2
+    assert dataset.read_bytes() == before
+
+
+def test_a_judge_with_a_bad_key_is_not_asked_for_every_waiting_row(counting):
+    with OpenAIServer(lambda body: time.sleep(0.3) or Reply({}, 401)) as server:
+        judge = {"type": "judge", "base_url": server.base_url, "model": "m", "rubric": "Kind?"}
+        report = run(compile_suite(counting.suite(rows(50), {"kind": judge})), concurrency=2)
+    assert (report.verdict, len(server.requests)) == ("error", 2)

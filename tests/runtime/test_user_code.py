@@ -86,3 +86,61 @@ def test_packages_and_names_that_we_use_ourselves(project):
         target = {"type": "python", "function": function}
         project.suite(rows(1), {"yes": SAYS_YES}, target, python_path=["src"])
         assert project.run().code == 0
+
+
+def run_scorer(project, source, count, **settings):
+    """Recorded rows, whose sync scorers run without an event loop."""
+    project.write("checks.py", source)
+    scorers = {"mine": {"type": "python", "function": "checks.py:check"}, "yes": SAYS_YES}
+    project.suite(rows(count), scorers, {"type": "recorded", "answer": "row.say"}, run=settings)
+    return project.run()
+
+
+@pytest.mark.parametrize("concurrency", [1, 8])
+@pytest.mark.parametrize("misdeed", ["while True: pass", "time.sleep(1000)", "sys.exit(0)"])
+def test_a_scorers_misdeed_is_that_scores_error_alone(project, misdeed, concurrency):
+    source = f"""
+        import sys, time
+        def check(row, output):
+            if row["id"] == "r1":
+                {misdeed}
+            return True
+    """
+    result = run_scorer(project, source, 500, timeout=1, concurrency=concurrency)
+    assert (result.code, set(result.statuses("yes"))) == (2, {"passed"})
+    assert result.statuses("mine") == ["passed", "error", *["passed"] * 498]
+
+
+def test_scorers_that_wait_reach_the_concurrency_and_no_more(project):
+    source = """
+        import threading
+        together, places = threading.Barrier(20), threading.Semaphore(20)
+        def check(row, output):
+            within = places.acquire(blocking=False)
+            if int(row["id"][1:]) < 20:
+                together.wait(timeout=30)
+            places.release()
+            return within
+    """
+    assert run_scorer(project, source, 100, concurrency=20).code == 0
+
+
+@pytest.mark.parametrize("definition", ["check = waits", "def check(*given): return waits(*given)"])
+def test_async_scorers(project, definition):
+    source = (
+        f"import asyncio\nasync def waits(row, output): return await asyncio.sleep(0, True)\n{definition}"
+    )
+    assert run_scorer(project, source, 3).code == 0
+
+
+def test_an_interrupt_ends_a_scorer_that_hangs(project):
+    source = """
+        import os, signal, time
+        def check(row, output):
+            if row["id"] == "r3":
+                os.kill(os.getpid(), signal.SIGINT)
+                time.sleep(1000)
+            return True
+    """
+    result = run_scorer(project, source, 10, concurrency=1)
+    assert (result.code, result.statuses("mine")) == (2, ["passed"] * 3 + ["error"])

@@ -124,3 +124,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     @property
     def steps(self) -> list[Step]:
         return [self.target, *(scorer.step for scorer in self.scorers.values())]
+
+    @property
+    def is_paid(self) -> bool:
+        return any(step.calls for step in self.steps)

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from evalspec.errors import FatalError
 from evalspec.kinds import Case, Judge, PartialOutputError
 from evalspec.results import RowResult, Score
 from evalspec.runtime.recall import Recall
@@ -32,6 +33,7 @@ class Evaluator:
         self._spending = spending
         self._record = record
         self._unfinished = dict.fromkeys(plan.scorers, _UNFINISHED)
+        self._lost_judges: dict[str, FatalError] = {}
         self._may_skip_all = all(scorer.when for scorer in plan.scorers.values())
 
     async def produce(self, result: RowResult) -> Case | None:
@@ -61,16 +63,19 @@ class Evaluator:
         self._finish(result)
         return None
 
-    async def judge(self, result: RowResult, case: Case) -> None:
-        """Runs a row's judges together. If the run stops meanwhile, the row keeps the scores it has."""
-        import asyncio
-
-        calls = [self._judge(result, case, *judge) for judge in self._steps.judges]
+    async def judge(self, result: RowResult, case: Case, *, together: bool = True) -> None:
+        """If the run stops meanwhile, the row keeps the scores it has."""
+        judges = self._steps.judges
         try:
-            if len(calls) == 1:
-                return await calls[0]
-            for error in filter(None, await asyncio.gather(*calls, return_exceptions=True)):
-                raise error
+            if together and len(judges) > 1:
+                import asyncio
+
+                calls = (self._judge(result, case, *judge, together) for judge in judges)
+                for error in filter(None, await asyncio.gather(*calls, return_exceptions=True)):
+                    raise error
+            else:
+                for name, scoring, judge in judges:
+                    await self._judge(result, case, name, scoring, judge, together)
         finally:
             self._finish(result)
 
@@ -104,37 +109,53 @@ class Evaluator:
         self._spending.add(output.usage)
         result.output, result.request, result.called_at = output, key, round(time(), 3)
 
-    async def _judge(self, result: RowResult, case: Case, name: str, scoring: Scoring, judge: Judge) -> None:
-        calls = self._plan.scorers[name].step.calls
-        meter = Meter()
+    async def _judge(
+        self, result: RowResult, case: Case, name: str, scoring: Scoring, judge: Judge, queued: bool
+    ) -> None:
         try:
             if scoring.applies and not scoring.applies(case.scope):
-                result.scores[name] = SKIPPED
-                return
-            request = judge.request(case)
-            key = self._steps.request_key(name, result.repeat, request) if calls else None
-            if key and (earlier := self._recall.score(key, result.id, name)):
-                self._recall.count(earlier.called_at, scores=1)
-                result.scores[name] = earlier
-                return
-            async with self._steps.slots[name]:
-                if calls:
-                    self._spending.start(judge_calls=calls)
-                    current_meter.set(meter)
-                finding = await judge.call(request)
-            self._spending.add(finding.usage)
-            score = scoring.from_finding(finding)
-            if key:
-                score.request, score.called_at = key, round(time(), 3)
+                score = SKIPPED
+            elif self._plan.scorers[name].step.calls:
+                score = await self._paid_score(result, name, scoring, judge, judge.request(case))
+            elif queued:
+                async with self._steps.slot(name):
+                    score = scoring.from_finding(await judge.call(judge.request(case)))
+            else:
+                score = scoring.from_finding(await judge.call(judge.request(case)))
         except Exception as error:
             score = scoring.from_fault(error)
-        score.attempts = meter.attempts
-        self._spending.add(meter.overhead)
         result.scores[name] = score
         # A lone judge needs no line of its own: its row is written next.
         if score.request and len(self._steps.judges) > 1:
             alone = RowResult(result.id, result.repeat, result.position, {}, None, {name: score})
             self._write(alone, final=False)
+
+    async def _paid_score(
+        self, result: RowResult, name: str, scoring: Scoring, judge: Judge, request: Any
+    ) -> Score:
+        key = self._steps.request_key(name, result.repeat, request)
+        if earlier := self._recall.score(key, result.id, name):
+            self._recall.count(earlier.called_at, scores=1)
+            return earlier
+        current_meter.set(meter := Meter())
+        try:
+            async with self._steps.slot(name):
+                if name in self._lost_judges:
+                    raise self._lost_judges[name]
+                self._spending.start(judge_calls=self._plan.scorers[name].step.calls)
+                finding = await judge.call(request)
+            self._spending.add(finding.usage)
+            score = scoring.from_finding(finding)
+            score.request, score.called_at = key, round(time(), 3)
+        except FatalError as error:
+            self._lost_judges[name] = error
+            raise
+        except Exception as error:
+            score = scoring.from_fault(error)
+        finally:
+            self._spending.add(meter.overhead)
+        score.attempts = meter.attempts
+        return score
 
     def _finish(self, result: RowResult) -> None:
         scores = result.scores.values()

@@ -11,7 +11,7 @@ from evalspec.runtime.settings import FilePath
 from evalspec.services.environment import Environment
 
 
-def writable_paths(paths: Sequence[FilePath]) -> list[Path]:
+def writable_paths(paths: Sequence[FilePath], inputs: Sequence[Path]) -> list[Path]:
     """Tries each path now, so that a bad one is found before any call is paid for."""
     # Absolute, because user code may change the working directory.
     resolved = [Path(path).absolute() for path in paths]
@@ -19,6 +19,8 @@ def writable_paths(paths: Sequence[FilePath]) -> list[Path]:
         check_path(path)
         if path.is_dir():
             raise EvalspecError(f"cannot write the report {path}: it is a folder. Give a file name.")
+        if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+            raise EvalspecError(f"the report would overwrite its own input {path}. Give it another name.")
         trial = path.with_name(f".{path.name}.{os.getpid()}.trial")
         try:
             write_atomically(trial, [bytes(4096)])

@@ -16,6 +16,7 @@ from evalspec.results import DatasetInfo, ErrorEntry, Report, RowResult, load_re
 from evalspec.results.report import FORMAT
 from evalspec.results.version import VERSION
 from evalspec.rows import RowReader
+from evalspec.runtime.dispatch import dispatch, needs_loop
 from evalspec.runtime.evaluator import Evaluator
 from evalspec.runtime.journal import Header
 from evalspec.runtime.loops import run_in_loop, run_without_loop
@@ -27,8 +28,6 @@ from evalspec.runtime.spending import Spending
 from evalspec.runtime.steps import Steps
 from evalspec.runtime.stop import Stop
 from evalspec.runtime.store import DEFAULT_STORE, Store
-
-_BACKLOG_PER_SLOT = 8
 
 
 class Run:
@@ -43,14 +42,15 @@ class Run:
         if self.baseline:
             check_baseline(self.baseline, self._rules)
         self._reusable = load_report(path).rows if (path := options.get("reuse")) else None
-        self._paths = writable_paths(options.get("reports", ()))
+        self._paths = writable_paths(options.get("reports", ()), inputs=_inputs(plan))
         self._store = Store(Path(options.get("store", DEFAULT_STORE)), plan.name)
         self.report_path = self._store.report_path
         self.stop = Stop()
         self._tally = Tally(self._rules, self.baseline)
         self._recall = Recall()
         self._spending = Spending(plan.run.budget)
-        self._paid = any(step.calls for step in plan.steps)
+        self._paid = plan.is_paid
+        self._fail_fast = bool(options.get("fail_fast"))
         self._progress = options.get("progress")
         self._dataset = DatasetInfo(source=", ".join(plan.dataset.files) or "the suite", rows=0)
         self._expected: dict[str | None, int] = {}
@@ -67,11 +67,12 @@ class Run:
             except BaseException:
                 run_in_loop(self._context.close())
                 raise
-        self._waits = self._paid or self._steps is None or bool(self._steps.judges)
+        self._in_loop = True
 
     def execute(self) -> Report:
-        online = self._waits or self._plan.orq.upload or self._plan.dataset.row_count is None
-        return (run_in_loop if online else run_without_loop)(self.execute_async())
+        is_online = self._plan.orq.upload or self._plan.dataset.row_count is None
+        self._in_loop = is_online or self._steps is None or needs_loop(self._steps)
+        return (run_in_loop if self._in_loop else run_without_loop)(self.execute_async())
 
     async def execute_async(self) -> Report:
         with self._context.environment.redacting():
@@ -128,28 +129,17 @@ class Run:
         return schedule
 
     async def _evaluate(self, schedule: Schedule) -> None:
-        fail_fast = self._options.get("fail_fast")
-        due = schedule.starting_with(self._store.last_failures()) if fail_fast else schedule
+        due = schedule.starting_with(self._store.last_failures()) if self._fail_fast else schedule
         books = self._recall, self._spending, self._record
-        if self._steps is None:
-            try:
-                from evalspec.runtime.cluster.client import Cluster
-            except ModuleNotFoundError:
-                raise FatalError("--dask needs Dask. Install it with `pip install distributed`.") from None
-            await Cluster(self._plan, *books, self.stop).evaluate(str(self._options["dask"]), due)
+        if steps := self._steps:
+            evaluator = Evaluator(steps, *books)
+            await dispatch(steps, evaluator, due, self.stop, in_loop=self._in_loop, fail_fast=self._fail_fast)
             return
-        evaluator = Evaluator(self._steps, *books)
-        if self._waits:
-            from evalspec.runtime.concurrency import evaluate_concurrently
-
-            slots = self._plan.run.concurrency
-            backlog = slots if fail_fast else slots * _BACKLOG_PER_SLOT
-            await evaluate_concurrently(evaluator, due, self.stop, concurrency=slots, backlog=backlog)
-            return
-        for result in due:
-            if self.stop.reason:
-                break
-            await evaluator.produce(result)
+        try:
+            from evalspec.runtime.cluster.client import Cluster
+        except ModuleNotFoundError:
+            raise FatalError("--dask needs Dask. Install it with `pip install distributed`.") from None
+        await Cluster(self._plan, *books, self.stop).evaluate(str(self._options["dask"]), due)
 
     def _record(self, result: RowResult, line: bytes, final: bool) -> None:
         self._journal.append(line, result.position if final else None, paid=self._paid)
@@ -159,7 +149,7 @@ class Run:
         self._done += 1
         if self._progress:
             self._progress(self._done, self._expected[None])
-        if self._options.get("fail_fast") and self._tally.doomed(self._expected):
+        if self._fail_fast and self._tally.doomed(self._expected):
             self.stop.request("a threshold can no longer be met", is_error=False)
 
     def _report(self, schedule: Schedule) -> Report:
@@ -206,6 +196,10 @@ class Run:
             orq=plan.orq,
             rows=self._journal.results(),
         )
+
+
+def _inputs(plan: Plan) -> list[Path]:
+    return [Path(plan.folder, name) for name in (plan.file, *plan.dataset.files)]
 
 
 def _git_commit(folder: str) -> str | None:

@@ -38,8 +38,7 @@ class Steps:
             except EvalspecError as error:
                 raise EvalspecError(f"scorer `{name}`: {error}") from None
             (self.judges if isinstance(built, Judge) else self.checks).append((name, Scoring(scorer), built))
-        self.slots: dict[str, Semaphore] = {}
-        """Each judge has its own, so that a slow one holds up neither the target nor another judge."""
+        self._slots: dict[str, Semaphore] = {}
         self._identities: dict[str | None, str] = {}
 
     async def prepare(self) -> None:
@@ -47,11 +46,16 @@ class Steps:
         plan = self.context.plan
         self._identities[None] = digest((plan.target, await self.target.prepare()))
         for name, _, judge in self.judges:
-            from asyncio import Semaphore
-
             scorer = replace(plan.scorers[name], description=None, when=None)
             self._identities[name] = digest((scorer, await judge.prepare()))
-            self.slots[name] = Semaphore(plan.run.concurrency)
+
+    def slot(self, judge: str) -> Semaphore:
+        """Each judge has its own places, so that a slow one holds up neither the target nor another judge."""
+        if judge not in self._slots:
+            from asyncio import Semaphore
+
+            self._slots[judge] = Semaphore(self.context.plan.run.concurrency)
+        return self._slots[judge]
 
     def request_key(self, scorer: str | None, repeat: int, request: Any) -> str:
         """Equal for two calls, of a scorer or of the target (None), when one may stand in for the other."""

@@ -28,7 +28,7 @@ def command(shards: tuple[Path, ...], reports: tuple[Path, ...], baseline: Path 
 
     if twice := next((path for path in shards if shards.count(path) > 1), None):
         raise click.UsageError(f"{twice} is given twice. Give each shard once.")
-    paths = writable_paths(reports)
+    paths = writable_paths(reports, inputs=shards)
     earlier = load_report(baseline) if baseline else None
     report = merge({str(path): load_report(path) for path in shards}, earlier)
     stored = Store(DEFAULT_STORE, report.suite).report_path

@@ -1,27 +1,35 @@
 """Runs the suite's own Python so that nothing it does can hang the run or choose its exit code."""
 
+from __future__ import annotations
+
 import inspect
 import traceback
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+import types
+from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from evalspec.errors import FatalError, RowError
-from evalspec.services.user_code.coroutines import Coroutines
+from evalspec.services.user_code.hangs import HangError, Outcome
 from evalspec.services.user_code.imports import Importer
-from evalspec.services.user_code.threads import HangError, Threads
+
+if TYPE_CHECKING:
+    from evalspec.services.user_code.coroutines import Coroutines
+    from evalspec.services.user_code.threads import Threads
 
 
 class UserCode:
     def __init__(self, folder: Path, python_path: Sequence[str], timeout: float) -> None:
         self._importer = Importer(folder, python_path)
-        self._threads = Threads(timeout)
-        self._coroutines = Coroutines(timeout)
+        self._timeout = timeout
+        self.has_async = False
+        self.yields_calls = False
+        """There is no event loop: whoever drives the coroutine makes each call that it yields."""
 
-    def load(self, reference: str) -> "UserFunction":
+    def load(self, reference: str) -> UserFunction:
         try:
             function = self._importer.find(reference)
         except (Exception, SystemExit) as error:
@@ -33,43 +41,72 @@ class UserCode:
             raise FatalError(f"cannot load {reference}: {_describe(error)}. {remedy}") from error
         if not callable(function):
             raise FatalError(f"{reference} is not a function. Name something that can be called.")
-        return UserFunction(reference, function, self._threads, self._coroutines)
+        loaded = UserFunction(reference, function, self)
+        self.has_async |= loaded.is_async
+        return loaded
+
+    @cached_property
+    def threads(self) -> Threads:
+        from evalspec.services.user_code.threads import Threads
+
+        return Threads(self._timeout)
+
+    @cached_property
+    def coroutines(self) -> Coroutines:
+        from evalspec.services.user_code.coroutines import Coroutines
+
+        return Coroutines(self._timeout)
 
     def close(self) -> None:
-        self._threads.close()
-        self._coroutines.close()
+        for started in vars(self).keys() & {"threads", "coroutines"}:
+            getattr(self, started).close()
         self._importer.close()
 
 
 class UserFunction:
-    def __init__(
-        self, reference: str, function: Callable[..., Any], threads: Threads, coroutines: Coroutines
-    ) -> None:
+    def __init__(self, reference: str, function: Callable[..., Any], code: UserCode) -> None:
         self._reference = reference
         self._function = function
-        self._is_async = inspect.iscoroutinefunction(function)
-        self._threads = threads
-        self._coroutines = coroutines
+        self._code = code
+        self.is_async = inspect.iscoroutinefunction(function)
 
     async def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        code = self._code
         # Copies, so that code which changes its arguments cannot change what scorers or reports see.
-        args, kwargs = _plain((args, kwargs))
+        args, kwargs = _decode(_encode((args, kwargs)))
         call = partial(self._function, *args, **kwargs)
-        try:
-            value, error = await (self._coroutines if self._is_async else self._threads).run(call)
-            if hasattr(value, "__await__"):
-                value, error = await self._coroutines.run(partial(lambda pending: pending, value))
-        except HangError as hang:
-            raise RowError(f"{self._reference} {hang}") from None
+        if code.yields_calls:
+            value, error = await _yielded(call)
+        else:
+            value, error = await (code.coroutines if self.is_async else code.threads).run(call)
+        if type(value) is bool:
+            return value
+        # A decorator can hide that a function is async.
+        if hasattr(value, "__await__"):
+            value, error = await self._finish(value)
+        if isinstance(error, HangError):
+            raise RowError(f"{self._reference} {error}")
         if error is not None:
             raise RowError(f"{self._reference} raised {_describe(error)}")
         try:
-            return _plain(value)
+            return _decode(_encode(value))
         except (TypeError, ValueError, RecursionError) as cause:
             raise RowError(
                 f"{self._reference} returned something that JSON cannot hold ({cause}). "
                 "Return text, numbers, lists and dicts."
             ) from None
+
+    async def _finish(self, pending: Awaitable[Any]) -> Outcome:
+        if not self._code.yields_calls:
+            return await self._code.coroutines.run(lambda: pending)
+        import asyncio
+
+        return await _yielded(lambda: asyncio.run(asyncio.wait_for(pending, None)))
+
+
+@types.coroutine
+def _yielded(call: Callable[[], Any]) -> Generator[Any, Outcome, Outcome]:
+    return (yield call)
 
 
 def _convert(value: Any) -> Any:
@@ -86,10 +123,7 @@ def _convert(value: Any) -> Any:
 
 
 _encode = msgspec.json.Encoder(enc_hook=_convert, decimal_format="number").encode
-
-
-def _plain(value: Any) -> Any:
-    return msgspec.json.decode(_encode(value))
+_decode = msgspec.json.Decoder().decode
 
 
 def _describe(error: BaseException) -> str:

@@ -6,7 +6,8 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
-from evalspec.services.user_code.threads import HangError, Outcome, break_off, settle
+from evalspec.services.user_code.hangs import HangError, Outcome, break_off
+from evalspec.services.user_code.threads import settle
 
 _PROBE_SECONDS = 0.25
 
@@ -73,9 +74,9 @@ class Coroutines:
                 lane.blockages += 1
                 if asyncio.current_task(lane.loop) in started:
                     await self._unblock(lane)
-                    raise HangError(self._timeout)
+                    return None, HangError(self._timeout)
             elif lane.blockages == blockages:
-                raise HangError(self._timeout)
+                return None, HangError(self._timeout)
             # Another row held the loop, so this one has not had its time yet.
             if await self._in_time(done):
                 return done.result()
@@ -83,7 +84,7 @@ class Coroutines:
             if done.cancel():
                 running.cancel()
         if started:
-            raise HangError(
+            return None, HangError(
                 self._timeout, "A call blocked the event loop: make blocking code a plain function"
             )
         if lane is self._lanes[-1]:

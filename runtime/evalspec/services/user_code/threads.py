@@ -8,25 +8,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
-Outcome = tuple[Any, BaseException | None]
-
-
-class HangError(Exception):
-    def __init__(self, timeout: float, cause: str = "Raise `run.timeout` if it needs longer") -> None:
-        super().__init__(f"timed out after {timeout:g} s. {cause}.")
-
-
-class _Abandoned(BaseException):
-    """Raised inside user code whose time is up."""
-
-
-def break_off(thread: threading.Thread) -> None:
-    """Ends a busy loop, which would otherwise hold the interpreter lock against every other row."""
-    import ctypes
-
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(
-        ctypes.c_ulong(thread.ident or 0), ctypes.py_object(_Abandoned)
-    )
+from evalspec.services.user_code.hangs import Abandoned, HangError, Outcome, break_off
 
 
 def settle(done: asyncio.Future[Outcome], outcome: Outcome) -> None:
@@ -80,13 +62,12 @@ class Threads:
 
     def _expire(self, job: _Job) -> None:
         self._deliver()
-        if not job.done.done():
-            job.done.set_exception(HangError(self._timeout))
+        settle(job.done, (None, HangError(self._timeout)))
 
     def _work(self) -> None:
         thread = threading.current_thread()
         # A RuntimeError here is the run's event loop having closed.
-        with suppress(_Abandoned, RuntimeError):
+        with suppress(Abandoned, RuntimeError):
             while thread not in self._retired and (job := self._jobs.get()):
                 if job.done.done():
                     continue
