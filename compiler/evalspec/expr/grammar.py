@@ -1,8 +1,10 @@
 """The Lark grammar, and the tree that it builds as it parses."""
 
 import re
+import sys
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedInput
@@ -13,8 +15,8 @@ from evalspec.expr.nodes import CONSTANTS, MAX_DEPTH, Node
 from evalspec.expr.problems import Problem, SourceError
 from evalspec.expr.values import LONGEST_NUMBER
 
-# Every process builds these tables, so operators of one precedence share a terminal, and the
-# lexer's patterns are written whole: both make the build quicker.
+# Operators of one precedence share a terminal, and the lexer's patterns are written whole: both make the
+# tables quicker to build.
 GRAMMAR = r"""
 ?test: either | either IF either ELSE test -> choice
 ?either: both | either OR both -> logic
@@ -80,6 +82,8 @@ def parse_with_lark(source: str) -> Node:
 
 @cache
 def _parser() -> Lark:
+    # Building the tables takes twenty times as long as loading them, so they are kept beside the bytecode.
+    bytecode = Path(__file__).with_name("__pycache__")
     return Lark(
         GRAMMAR,
         start="test",
@@ -88,6 +92,7 @@ def _parser() -> Lark:
         keep_all_tokens=True,
         maybe_placeholders=False,
         transformer=_Tree(),
+        cache=str(bytecode / f"grammar.{sys.implementation.cache_tag}.lark") if bytecode.is_dir() else False,
     )
 
 
