@@ -151,3 +151,21 @@ def test_a_lax_servers_calls_are_mended_and_its_own_fields_go_back(run):
     assert output["tool_calls"] == [
         {"name": "lookup", "arguments": {"order": "A1"}, "result": {"status": "sent"}}
     ]
+
+
+@pytest.mark.parametrize("result", [True, 7, "7"])
+def test_a_tools_result_keeps_its_type(serve, run, result):
+    serve(calls(("look", {})), "Done")
+    target = {"type": "openai", "model": "m", "input": "Hi", "tools": [{"name": "look", "result": result}]}
+    scorer = {"type": "tool_calls", "expected": [{"name": "look", "result": result}]}
+    assert run([{"id": "a"}], {"looks": scorer}, target).code == 0
+
+
+@pytest.mark.parametrize(("history", "status"), [("jo@example.com", "passed"), ("Hello", "failed")])
+def test_no_pii_reads_text_beside_a_call_but_not_the_history(serve, run, history, status):
+    aside = "One moment." if status == "passed" else "I will write to jo@example.com."
+    tool_calls = calls(("look", {}))["choices"][0]["message"]["tool_calls"]
+    serve(says(aside, "tool_calls", tool_calls=tool_calls), "Done")
+    sent = [{"role": "assistant", "content": "{{ row.history }}"}, {"role": "user", "content": "Go on"}]
+    target = {"type": "openai", "model": "m", "input": sent, "tools": [{"name": "look", "result": "ok"}]}
+    assert run([{"history": history}], {"clean": {"type": "no_pii"}}, target).statuses("clean") == [status]

@@ -42,3 +42,17 @@ def test_no_answer_fails_even_when_negated(project):
     rows = [{"answer": None}, {"answer": "a@example.com"}]
     scores = score_rows(project, {"type": "no_pii", "negate": True}, rows)
     assert list(map(outcome, scores)) == ["not produced", "passed"]
+
+
+def test_every_assistant_turn_of_a_recorded_transcript_is_read(project):
+    def transcript(role, content):
+        return {"messages": [{"role": role, "content": content}, {"role": "assistant", "content": "Bye"}]}
+
+    leak = "Write to\njo@example.com"
+    rows = [
+        transcript("assistant", leak),
+        transcript("assistant", [{"type": "text", "text": leak}]),
+        transcript("user", leak),
+    ]
+    scores = score_rows(project, {"type": "no_pii"}, rows, "messages")
+    assert [score.status for score in scores] == ["failed", "failed", "passed"]

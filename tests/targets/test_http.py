@@ -1,3 +1,4 @@
+import json
 import re
 from urllib.parse import parse_qs, unquote, urlsplit
 from xml.etree import ElementTree
@@ -158,3 +159,17 @@ def test_a_conversation_sends_each_turn(call):
     )
     assert [each["content"] for each in requests[1].json["seen"]] == ["one", "ONE", "two"]
     assert output(report).answer == "TWO"
+
+
+@pytest.mark.parametrize("streamed", [True, False])
+@pytest.mark.parametrize("reason", ["length", "max_tokens", "content_filter"])
+def test_a_reply_that_says_it_was_cut_off_is_an_error(call, streamed, reason):
+    body = {"choices": [{"delta": {"content": "Half"}, "finish_reason": reason}]}
+    reply = (
+        Reply(f"data: {json.dumps(body)}\n\ndata: [DONE]\n\n".encode(), headers=EVENT_STREAM)
+        if streamed
+        else body
+    )
+    _, report = call(reply, answer="text(response)")
+    assert report.verdict == "error"
+    assert "was cut off" in report.errors[0].message

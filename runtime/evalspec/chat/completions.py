@@ -14,8 +14,11 @@ from evalspec.results import Usage, total_usage
 Message = dict[str, Any]
 
 _OUR_FIELDS = ("model", "messages", "tools", "functions")
-_UNFINISHED = {
-    "length": "was cut off at the token limit. Raise `max_completion_tokens` or `max_tokens` in `body`",
+_TOO_LONG = "was cut off at the token limit. Raise `max_completion_tokens` or `max_tokens` in `body`"
+UNFINISHED = {
+    "length": _TOO_LONG,
+    "max_tokens": _TOO_LONG,
+    "model_length": "was cut off at the end of the model's context",
     "content_filter": "was cut off by the provider's content filter",
     # Gateways and self-hosted servers report a failure in mid-reply like this, with status 200.
     "error": "was cut off by an error at the provider",
@@ -56,7 +59,7 @@ class ChatModel:
             raise FatalError(
                 f"`body` sets `{taken[0]}`, which evalspec decides itself. Remove it from `body`."
             )
-        self.settings = {"base_url": self._connection.base_url, "model": self.name, "body": self._body}
+        self.settings = self._connection.settings | {"model": self.name, "body": self._body}
         """What a reply depends on beside the messages. It belongs in every `request`."""
 
     async def complete(self, messages: list[Message], **defaults: Any) -> Completion:
@@ -64,7 +67,7 @@ class ChatModel:
         body = {"model": self.name, "messages": messages, **defaults, **self._body}
         reply = await self._connection.post("chat/completions", body, _Reply)
         choice = reply.choices[0]
-        unfinished = _UNFINISHED.get(choice.finish_reason or "")
+        unfinished = UNFINISHED.get(choice.finish_reason or "")
         return Completion(_assistant_message(choice.message), unfinished, read_usage(reply.usage))
 
 

@@ -12,36 +12,40 @@ from evalspec.templates import as_text
 
 OPENAI = "https://api.openai.com/v1"
 
-# Local servers take any key, and masking one such as `none` or `ollama` would garble reports.
-_SHORTEST_REAL_KEY = 8
-
 T = TypeVar("T")
 
 
 class Connection:
     def __init__(self, options: Options, context: Context, parent: Options | None = None) -> None:
-        """`parent` fills in what `options` leaves out, but its key never goes to another `base_url`."""
+        """`parent` fills in what `options` leaves out, but sends no credential to another `base_url`."""
         environment = context.environment
         own_url = environment.setting("OPENAI_BASE_URL")
         shared_url = (parent.get("base_url", own_url or OPENAI) if parent else own_url) or OPENAI
         self.base_url = _checked(options.get("base_url", shared_url))
+        parent = parent if self.base_url == _tidy(shared_url) else None
         if "api_key" in options:
             key = options["api_key"]
-        elif parent and "api_key" in parent and self.base_url == _tidy(shared_url):
+        elif parent and "api_key" in parent:
             key = parent["api_key"]
         elif self.base_url in (OPENAI, _tidy(own_url or OPENAI)):
             key = environment.secret("OPENAI_API_KEY") or ""
         else:
             key = ""
         key = as_text(key).strip()
-        if not key and self.base_url == OPENAI:
+        headers = {
+            name.lower(): as_text(value)
+            for block in filter(None, (parent, options))
+            for name, value in block.get("headers", {}).items()
+        }
+        if not key and "authorization" not in headers and self.base_url == OPENAI:
             raise FatalError(
                 f"there is no key for {OPENAI}. Set OPENAI_API_KEY in the environment or in a .env file, "
                 "or give the `base_url` of another server."
             )
-        if len(key) >= _SHORTEST_REAL_KEY:
-            environment.protect(key, "api_key")
-        self._headers = {"Authorization": f"Bearer {key}"} if key else {}
+        environment.protect_named({"api_key": key} | headers)
+        self._headers = ({"authorization": f"Bearer {key}"} if key else {}) | headers
+        self.settings = {"base_url": self.base_url, "headers": headers}
+        """What a reply depends on: a gateway may route by a header."""
         self._http = context.http
 
     async def post(self, path: str, body: dict[str, Any], shape: type[T]) -> T:

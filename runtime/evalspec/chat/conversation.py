@@ -71,6 +71,7 @@ class _Conversation(Target):
                     break
                 transcript.say(message)
                 turn = self._turn_request(request["row"], transcript.messages, index, conversation_id)
+                meter().further_calls += index > 0
                 transcript.hear(await self._target.call(turn))
                 index += 1
         except (RowError, NotProducedError) as error:
@@ -86,6 +87,7 @@ class _Conversation(Target):
         if self._user is None or index >= self._user.max_turns:
             return "", True
         spent = meter()
+        spent.further_calls += 1
         waited, start = spent.waited, monotonic()
         try:
             return await self._user.speak(request["user"], transcript.exchanges)

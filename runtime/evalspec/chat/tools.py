@@ -5,7 +5,6 @@ from typing import Any
 
 from evalspec.errors import FatalError, RowError
 from evalspec.kinds import Context, Options, Scope, parse_embedded_json
-from evalspec.templates import as_text
 
 _NO_PARAMETERS = {"type": "object", "properties": {}}
 
@@ -23,17 +22,14 @@ class Toolbox:
         """Each tool's canned result or fixed arguments for one row."""
         return {name: tool.bind(scope) for name, tool in self._tools.items()}
 
-    async def answer(self, call: dict[str, Any], bound: dict[str, Any]) -> dict[str, Any]:
-        """The message that answers a call. The model's own mistakes go back to it, as in production."""
+    async def answer(self, call: dict[str, Any], bound: dict[str, Any]) -> Any:
+        """The result of a call. The model's own mistakes go back to it, as in production."""
         name, arguments = call["function"]["name"], parse_embedded_json(call["function"]["arguments"])
         if (tool := self._tools.get(name)) is None:
-            result = {"error": f"There is no tool named {name}. Tools: {', '.join(self._tools) or 'none'}."}
-        elif problem := tool.problem_with(arguments):
-            result = {"error": f"Invalid arguments: {problem}."}
-        else:
-            result = await tool.run(arguments, bound[name])
-        content = "null" if result is None else as_text(result)
-        return {"role": "tool", "tool_call_id": call["id"], "content": content}
+            return {"error": f"There is no tool named {name}. Tools: {', '.join(self._tools) or 'none'}."}
+        if problem := tool.problem_with(arguments):
+            return {"error": f"Invalid arguments: {problem}."}
+        return await tool.run(arguments, bound[name])
 
 
 class _Tool:

@@ -26,7 +26,7 @@ def build_output(fields: Mapping[str, Any]) -> Output:
         if calls is None:
             calls = _calls_in(messages)
         if answer is None:
-            answer = _last_assistant_text(messages)
+            answer = next(filter(None, map(assistant_text, reversed(messages))), None)
     if not _FIELDS.issuperset(fields):
         others = {name: value for name, value in fields.items() if name not in _FIELDS}
         data = others if data is None else others | (data if isinstance(data, dict) else {"data": data})
@@ -118,13 +118,11 @@ def _joined_parts(content: Any) -> Any:
     return content
 
 
-def _last_assistant_text(messages: list[dict[str, Any]]) -> str | None:
-    for message in reversed(messages):
-        if message.get("role") == "assistant":
-            text = _joined_parts(message.get("content") or message.get("refusal"))
-            if type(text) is str and text:
-                return text
-    return None
+def assistant_text(message: dict[str, Any]) -> str | None:
+    if message.get("role") != "assistant":
+        return None
+    text = _joined_parts(message.get("content") or message.get("refusal"))
+    return text if type(text) is str else None
 
 
 def _measure(value: Any, field: str) -> Any:

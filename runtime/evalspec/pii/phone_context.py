@@ -14,6 +14,7 @@ _OTHER_WORD = (
     r"|serial|sku|isbn(?:-1[03])?|imei|model|part|item|product|transaction|policy|claim|shipment|parcel"
     r"|version|build|code|id|price|total|amount|balance|bestel+n\w+)(?![a-z])"
 )
+_LETTER = lazy(r"[^\W\d]")
 _FILLER = r"(?:numbers?|nummer|nr|no|is|was|me|us|you|him|her|them|back|es|ist|est|au|al|op)"
 _MARKS = r"[ \t:：#=*_\"'`|(\[>-]"
 _CALLED_PHONE = lazy(
@@ -32,7 +33,8 @@ _OTHER_AFTER = lazy(r"(?!x\d|ext)[a-z]|[-_][a-z\d]| ?[%€£]| ?(?:usd|eur|gbp|d
 
 @lru_cache(maxsize=1)  # Asked again for each length of a candidate.
 def is_called_phone(before: str) -> bool:
-    return _CALLED_PHONE().search(before.lower()) is not None
+    # In a table of numbers, the first test spares the second, which tries every word at every place.
+    return bool(_LETTER().search(before) and _CALLED_PHONE().search(before.lower()))
 
 
 def is_something_else(before: str, after: str) -> bool:

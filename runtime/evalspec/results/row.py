@@ -15,6 +15,8 @@ class Vote(Struct, gc=False):
     model: str
     value: bool | float
     reason: str
+    juror: int = 0
+    """Its place in the `jury`, from 0: one model may have several."""
 
 
 class Score(Struct, omit_defaults=True, gc=False):
@@ -30,7 +32,9 @@ class Score(Struct, omit_defaults=True, gc=False):
     usage: Usage | None = None
     attempts: int = 0
     request: str | None = None
-    """For a paid score, a digest of the scorer and its input: what makes it reusable."""
+    """For a paid score, a digest of the scorer and its input: what makes it reusable.
+
+    An error has one only for the `votes` of a jury that did not finish."""
     called_at: float | None = None
     """When a paid score was given, in Unix time."""
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from evalspec.errors import FatalError
 from evalspec.kinds import Case, Judge, PartialOutputError
-from evalspec.results import RowResult, Score
+from evalspec.results import RowResult, Score, Vote
 from evalspec.runtime.recall import Recall
 from evalspec.runtime.redaction import redact
 from evalspec.runtime.scoring import SKIPPED, Scoring, explain
@@ -103,6 +103,7 @@ class Evaluator:
             raise
         finally:
             result.attempts = meter.attempts or 1
+            self._spending.target_calls += meter.further_calls
             self._spending.add(meter.overhead)
         if output.latency is None:
             output.latency = round(max(perf_counter() - started - meter.waited, 0), 6)
@@ -127,32 +128,46 @@ class Evaluator:
         result.scores[name] = score
         # A lone judge needs no line of its own: its row is written next.
         if score.request and len(self._steps.judges) > 1:
-            alone = RowResult(result.id, result.repeat, result.position, {}, None, {name: score})
-            self._write(alone, final=False)
+            self._keep(result, name)
+
+    def _keep(self, result: RowResult, name: str) -> None:
+        alone = RowResult(result.id, result.repeat, result.position, {}, None, {name: result.scores[name]})
+        self._write(alone, final=False)
 
     async def _paid_score(
         self, result: RowResult, name: str, scoring: Scoring, judge: Judge, request: Any
     ) -> Score:
         key = self._steps.request_key(name, result.repeat, request)
-        if earlier := self._recall.score(key, result.id, name):
-            self._recall.count(earlier.called_at, scores=1)
+        earlier = self._recall.score(key, result.id, name) or _UNFINISHED
+        self._recall.count(earlier.called_at, scores=earlier.status != "error")
+        if earlier.status != "error":
             return earlier
-        current_meter.set(meter := Meter())
+
+        def keep_votes(votes: list[Vote]) -> None:
+            called_at = earlier.called_at or round(time(), 3)
+            result.scores[name] = replace(_UNFINISHED, votes=votes, request=key, called_at=called_at)
+            self._keep(result, name)
+
+        result.scores[name] = earlier
+        current_meter.set(meter := Meter(votes=tuple(earlier.votes or ()), keep_votes=keep_votes))
         try:
             async with self._steps.slot(name):
                 if name in self._lost_judges:
                     raise self._lost_judges[name]
-                self._spending.start(judge_calls=self._plan.scorers[name].step.calls)
+                self._spending.start(judge_calls=self._plan.scorers[name].step.calls - len(meter.votes))
                 finding = await judge.call(request)
             self._spending.add(finding.usage)
             score = scoring.from_finding(finding)
-            score.request, score.called_at = key, round(time(), 3)
+            score.request, score.called_at = key, earlier.called_at or round(time(), 3)
         except FatalError as error:
             self._lost_judges[name] = error
             raise
         except Exception as error:
-            score = scoring.from_fault(error)
+            score, kept = scoring.from_fault(error), result.scores[name]
+            if kept.votes:
+                score = replace(kept, reason=score.reason)
         finally:
+            self._spending.judge_calls += meter.further_calls
             self._spending.add(meter.overhead)
         score.attempts = meter.attempts
         return score

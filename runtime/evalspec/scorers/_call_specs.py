@@ -10,6 +10,7 @@ from evalspec.kinds import parse_embedded_json
 from evalspec.results import ToolCall
 from evalspec.scorers._json_values import Difference, differences
 from evalspec.scorers._text import quote
+from evalspec.services.excerpts import clip
 
 # `id`, `type` and `index` come with calls that were copied from a transcript.
 _KEYS = frozenset({"name", "arguments", "result", "id", "type", "index"})
@@ -51,7 +52,7 @@ def signature(call: ToolCall) -> str:
     if type(call.arguments) is not dict:
         return f"{call.name}({quote(call.arguments, 60)})"
     arguments = ", ".join(f"{key}={quote(value, 40)}" for key, value in call.arguments.items())
-    return f"{call.name}({arguments if len(arguments) <= 80 else arguments[:80] + '…'})"
+    return f"{call.name}({clip(arguments, 80)})"
 
 
 def parse_calls(value: Any, option: str, arguments_key: str = "arguments") -> list[ToolCall]:

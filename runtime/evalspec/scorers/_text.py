@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from evalspec.errors import RowError
+from evalspec.services.excerpts import clip
 from evalspec.templates import as_text
 
 # Models write these where people type the plain ones.
@@ -36,6 +37,5 @@ def not_blank(value: Any, option: str = "expected") -> str:
 def quote(value: Any, limit: int = 80) -> str:
     """A value as JSON on one line, cut to about `limit` characters."""
     if type(value) is str:
-        return msgspec.json.encode(value if len(value) <= limit else value[:limit] + "…").decode()
-    text = msgspec.json.encode(value).decode()
-    return text if len(text) <= limit else text[:limit] + "…"
+        return msgspec.json.encode(clip(value, limit)).decode()
+    return clip(msgspec.json.encode(value).decode(), limit)

@@ -44,27 +44,34 @@ class _ModelJudge(Judge):
         return finding
 
     async def _vote(self, messages: list[Message]) -> Finding:
-        asked = (self._ask_juror(model, messages) for model in self._models)
-        replies = await asyncio.gather(*asked, return_exceptions=True)
-        if errors := [reply for reply in replies if isinstance(reply, BaseException)]:
+        spent = meter()
+        votes = list(spent.votes)
+
+        async def cast(juror: int, model: ChatModel) -> None:
+            try:
+                finding = await self._ask(model, messages)
+            except RowError as error:
+                raise RowError(f"the juror {model.name} did not vote: {error}") from error
+            votes.append(Vote(model.name, finding.value, finding.reason, juror))
+            if len(votes) < len(self._models):
+                spent.keep_votes(votes.copy())
+
+        voted = {vote.juror for vote in votes}
+        asked = [cast(juror, model) for juror, model in enumerate(self._models) if juror not in voted]
+        if errors := list(filter(None, await asyncio.gather(*asked, return_exceptions=True))):
             # An error that stops the run comes before one that costs this row its verdict.
             raise min(errors, key=lambda error: isinstance(error, RowError))
-        findings = [reply for reply in replies if isinstance(reply, Finding)]
-        votes = [
-            Vote(model.name, each.value, each.reason)
-            for model, each in zip(self._models, findings, strict=True)
-        ]
-        value, reason = _median(votes) if self._scale.range else _most_votes(votes)
+        votes.sort(key=lambda vote: vote.juror)
+        try:
+            value, reason = _median(votes) if self._scale.range else _most_votes(votes)
+        except RowError:
+            spent.keep_votes([])  # A tied jury is asked afresh.
+            raise
         return Finding(value, reason, votes)
 
-    async def _ask_juror(self, model: ChatModel, messages: list[Message]) -> Finding:
-        try:
-            return await self._ask(model, messages)
-        except RowError as error:
-            raise RowError(f"the juror {model.name} did not vote: {error}") from error
-
     async def _ask(self, model: ChatModel, messages: list[Message]) -> Finding:
-        for _ in range(2):
+        for again in (False, True):
+            meter().further_calls += again
             completion = await model.complete(messages, response_format=self._scale.response_format)
             meter().add_overhead(completion.usage)
             if completion.unfinished:

@@ -10,6 +10,7 @@ from evalspec.expr.patterns import search
 from evalspec.kinds import Case, Check, Context, Finding, Options
 from evalspec.scorers._numbers import is_one_number, last_number, value_of
 from evalspec.scorers._text import not_blank, quote
+from evalspec.services.excerpts import clip
 
 _EXACT = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
 
@@ -30,7 +31,7 @@ def build(options: Options, context: Context) -> Check:
             raise NotProducedError(
                 f"{subject}, {quote(written)}, is ambiguous with `decimal_separator: {quote(separator)}`"
             )
-        found = f"{subject} is {written if len(written) <= 40 else written[:40] + '…'}"
+        found = f"{subject} is {clip(written, 40)}"
         if value == expected:
             return Finding(True, found)
         tolerance = max(absolute, _EXACT.multiply(relative, expected.copy_abs()))

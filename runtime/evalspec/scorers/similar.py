@@ -55,7 +55,7 @@ class _Embeddings(Judge):
 
     def request(self, case: Case) -> Any:
         body = {"model": self._model, "input": list(self._texts(case)), "encoding_format": "float"}
-        return {"base_url": self._connection.base_url, "body": body}
+        return self._connection.settings | {"body": body}
 
     async def call(self, request: Any) -> Finding:
         if not request["body"]["input"][0]:

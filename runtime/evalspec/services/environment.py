@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from evalspec.services.secrets import Secrets
@@ -10,6 +11,8 @@ OWN_KEYS = ("OPENAI_API_KEY", "ORQ_API_KEY")
 
 # Whole words, since `MAX_TOKENS` or `AUTHOR` changes what a request asks.
 _CREDENTIAL_NAME = r"(?i)SECRET|PASSWORD|(KEY|TOKEN|AUTH|CREDENTIALS?|COOKIE|(^|_)(PASS|PWD|PIN|PAT|JWT))$"
+# Local servers take any key, and masking one such as `none` or `ollama` would garble reports.
+_SHORTEST_REAL_KEY = 8
 
 
 class Environment(Secrets):
@@ -35,3 +38,10 @@ class Environment(Secrets):
         if value is not None:
             self.protect(value, f"env.{name}", credential=bool(re.search(_CREDENTIAL_NAME, name)))
         return value
+
+    def protect_named(self, values: Mapping[str, str]) -> None:
+        """Masks the credentials among headers or options, which a suite may spell out."""
+        for name, value in values.items():
+            key = re.sub(r"(?i)^\s*(Bearer|Basic|Token) ", "", value)
+            if len(key) >= _SHORTEST_REAL_KEY and re.search(f"{_CREDENTIAL_NAME}|AUTHORIZATION$", name):
+                self.protect(key, name)

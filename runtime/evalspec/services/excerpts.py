@@ -1,12 +1,16 @@
-"""Shortens a service's words for an error message.
+"""Shortens text for a message.
 
-Secrets are masked afterwards, by exact match. A cut through one would leave the rest of it readable, so
-text is only ever cut at whitespace or a quote.
+Secrets are masked afterwards, and a stub of a few characters is too short to be recognised. So a service's
+own words, where an echoed key is likeliest, are cut only at whitespace or a quote.
 """
 
 import re
 
 _WHOLE_WORDS = re.compile(r""".*[\s"']""", re.S)
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length]}…"
 
 
 def head(text: str, length: int = 300) -> str:

@@ -1,18 +1,25 @@
 """What one target call or judge call spent on the way, however many requests it took."""
 
+from collections.abc import Callable
 from contextvars import ContextVar
 
 from msgspec import Struct
 
-from evalspec.results import Usage, total_usage
+from evalspec.results import Usage, Vote, total_usage
 
 
 class Meter(Struct, gc=False):
     attempts: int = 0
+    further_calls: int = 0
+    """Calls that the plan could not count: later steps and turns, a simulated user's, a judge's second."""
     waited: float = 0.0
     """Seconds that are not the target's latency: queues, backoff and failed attempts."""
     overhead: Usage | None = None
     """Paid for, but in no output or score: a simulated user's replies, a judge's that gave no verdict."""
+    votes: tuple[Vote, ...] = ()
+    """Those that a jury cast in an earlier run, and need not cast again."""
+    keep_votes: Callable[[list[Vote]], None] = lambda votes: None
+    """Puts the votes so far on disk."""
 
     def add_overhead(self, usage: Usage | None) -> None:
         self.overhead = total_usage((self.overhead, usage))

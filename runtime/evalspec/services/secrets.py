@@ -15,12 +15,14 @@ from evalspec.errors import EvalspecError
 _SHORTEST_SECRET = 8
 _SHORTEST_CREDENTIAL = 4
 _PIECE = 8
+# Other values, such as URLs and model names, share short stretches with innocent text.
+_LONG_PIECE = 16
 
 
 class Secrets:
     def __init__(self) -> None:
         self._masks: dict[str, str] = {}
-        self._pieces: dict[str, tuple[str, int]] = {}
+        self._pieces: dict[str, tuple[str, int, str]] = {}
         self._telltales: set[bytes] = set()
         self._credentials: list[bytes] = []
 
@@ -33,11 +35,14 @@ class Secrets:
             self._credentials.append(_in_json(value).encode())
         escaped = _in_json(value)
         in_json = (escaped, _in_json(escaped), escaped.replace("/", "\\/"))
+        # Reasons quote `lower(output.answer)`, which leaves little of a key to guess.
+        cases = (value, value.lower()) if len(value) >= _LONG_PIECE else (value,)
         for spelling in (value, *in_json, quote(value, safe=""), quote_plus(value)):
             self._masks.setdefault(spelling, f"[{name}]")
-        if credential:
-            for start in range(0, len(value) - _PIECE + 1, _PIECE):
-                self._pieces[value[start : start + _PIECE]] = value, start
+        size = _PIECE if credential else _LONG_PIECE
+        for secret in cases if len(value) >= size else ():
+            for start in (*range(0, len(secret) - size, size), len(secret) - size):
+                self._pieces.setdefault(secret[start : start + size], (secret, start, self._masks[value]))
         self._masks = dict(sorted(self._masks.items(), key=lambda mask: -len(mask[0])))
         self._telltales = {_in_json(text).encode() for text in (*self._masks, *self._pieces)}
 
@@ -60,10 +65,10 @@ class Secrets:
         return value
 
     def redact_message(self, message: str) -> str:
-        """Messages quote values in clipped form, so here a part of a credential is masked too."""
+        """Messages quote values in clipped form, so here a part of a secret is masked too."""
         message = self.redact(message)
-        for piece, (secret, start) in self._pieces.items():
-            mask, found = self._masks[secret], message.find(piece)
+        for piece, (secret, start, mask) in self._pieces.items():
+            found = message.find(piece)
             while found >= 0:
                 first = found - _shared_start(secret[:start][::-1], message[:found][::-1])
                 last = found + _shared_start(secret[start:], message[found:])

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from evalspec.chat.completions import UNFINISHED
 from evalspec.errors import NotProducedError, RowError
 from evalspec.expr import compile_condition, compile_expression
 from evalspec.kinds import Context, Options, Scope, Target, build_output, parse_embedded_json
@@ -19,6 +20,10 @@ class HttpTarget(Target):
         self._method = options.get("method", "POST" if "body" in options else "GET")
         self._url = options.template("url", url=True)
         self._headers = options.template("headers") if "headers" in options else lambda scope: {}
+        if "headers" in options:
+            written = options.within("headers")
+            fixed = {name: as_text(written[name]) for name in written.source if not written.varies(name)}
+            context.environment.protect_named(fixed)
         self._body = Body(options) if "body" in options else None
         source = options.source
         self._fields = {name: compile_expression(source[name]) for name in _FIELDS if name in source}
@@ -40,6 +45,8 @@ class HttpTarget(Target):
             is_last=self._is_last if self._ends else None,
         )
         fields = {"data": _parsed(reply)}
+        if unfinished := _cut_off(reply, fields["data"]):
+            raise RowError(f"the reply of {reply.host} {unfinished}.")
         scope = self._context.constants | {"response": fields["data"]}
         for name, evaluate in self._fields.items():
             try:
@@ -68,6 +75,15 @@ def _parsed(reply: Reply) -> Any:
     if reply.is_json:
         return reply.json()
     return reply.text if "content-type" in reply.headers else parse_embedded_json(reply.text)
+
+
+def _cut_off(reply: Reply, response: Any) -> str | None:
+    """Why an OpenAI-style reply is half an answer, which would pass any check for what must not be said."""
+    for part in [event["data"] for event in response] if reply.is_stream else [response]:
+        match part:
+            case {"choices": [{"finish_reason": str(reason)}, *_]} if reason in UNFINISHED:
+                return UNFINISHED[reason]
+    return None
 
 
 build = HttpTarget

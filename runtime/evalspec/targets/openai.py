@@ -8,6 +8,8 @@ from evalspec.chat.tools import Toolbox
 from evalspec.errors import RowError
 from evalspec.kinds import Context, Options, PartialOutputError, Scope, Target, build_output
 from evalspec.results import Output, Usage
+from evalspec.services.meter import meter
+from evalspec.templates import as_text
 
 
 def build(options: Options, context: Context) -> Target:
@@ -34,17 +36,21 @@ class _Agent(Target):
     async def call(self, request: Any) -> Output:
         added: list[Message] = []
         usages: list[Usage | None] = []
+        results: list[Any] = []
         try:
-            await self._loop(request, added, usages)
+            await self._loop(request, added, usages, results)
         except RowError as error:
             if not added:
                 raise
-            raise PartialOutputError(str(error), _output(request, added, usages)) from error
-        return _output(request, added, usages)
+            raise PartialOutputError(str(error), _output(request, added, usages, results)) from error
+        return _output(request, added, usages, results)
 
-    async def _loop(self, request: Any, added: list[Message], usages: list[Usage | None]) -> None:
+    async def _loop(
+        self, request: Any, added: list[Message], usages: list[Usage | None], results: list[Any]
+    ) -> None:
         opening = request["system"] + request["messages"]
         for step in range(1, self._max_steps + 1):
+            meter().further_calls += step > 1
             completion = await self._model.complete(opening + added, **self._offer)
             added.append(completion.message)
             usages.append(completion.usage)
@@ -55,16 +61,22 @@ class _Agent(Target):
                 return
             if step < self._max_steps:
                 for call in completion.message["tool_calls"]:
-                    added.append(await self._toolbox.answer(call, request["tools"]))
+                    results.append(result := await self._toolbox.answer(call, request["tools"]))
+                    content = "null" if result is None else as_text(result)
+                    added.append({"role": "tool", "tool_call_id": call["id"], "content": content})
         raise RowError(
             f"{self._model.name} was still calling tools after {self._max_steps} steps. "
             "If the task needs more, raise the target's `max_steps`."
         )
 
 
-def _output(request: Any, added: list[Message], usages: list[Usage | None]) -> Output:
+def _output(request: Any, added: list[Message], usages: list[Usage | None], results: list[Any]) -> Output:
     # Answers and calls in the history that we sent are not this model's.
     output = build_output({"messages": added})
+    # In a message, a result of `true` or `7` has become text.
+    for call, result in zip(output.tool_calls or (), results, strict=False):
+        if type(result) is not str:
+            call.result = result
     output.messages = request["messages"] + added
     output.usage = whole_usage(usages)
     return output
