@@ -16,6 +16,7 @@ RUBRIC = {"rubric": "Polite."}
         ({"user": {"model": "u", "goal": "Chat."}}, RUBRIC, "`input` and `user` exclude each other"),
         ({"body": {"stream": True}}, RUBRIC, "`stream` must be"),
         ({"tools": [{"name": "look"}]}, RUBRIC, "`function` or `result` is missing"),
+        ({"tools": [{"name": "f", "result": 1}, {"name": "f", "result": 2}]}, RUBRIC, "have the name `f`"),
         ({}, RUBRIC | {"range": {"min": 5, "max": 1}}, "`min` must be below `max`"),
         ({}, {"rubric": "Is {{ output.answer }} polite?"}, "`output` cannot be read here"),
         ({}, {"prompt": "Is the answer polite?"}, "reads neither `row` nor `output`"),
@@ -30,7 +31,6 @@ def test_a_mistake_is_found_by_the_compiler(project, target, judge, message):
     ("target", "message"),
     [
         ({"body": {"model": "other"}}, "`body` sets `model`"),
-        ({"tools": [{"name": "look", "result": 1}, {"name": "look", "result": 2}]}, "are named look"),
     ],
 )
 def test_a_mistake_is_found_before_the_first_call(run, serve, target, message):

@@ -97,3 +97,9 @@ def test_a_file_with_semicolons_may_have_decimal_commas(files, text, expected):
 def test_a_mark_that_could_be_either_is_refused(files, text):
     error = files.error("a.csv", cell(text, ";"), columns={"x": "number"})
     assert error.endswith("could be two numbers; write 1234 or 1.2340")
+
+
+@pytest.mark.parametrize("cell", ["a;b", "a | b", "a\nb", '"a, b", c'])
+def test_a_list_in_another_notation_is_not_taken_for_one_item(files, cell):
+    content = 'id,tags\n1,"{}"\n'.format(cell.replace('"', '""'))
+    assert "several ways" in files.error("rows.csv", content, columns={"tags": "list"})

@@ -156,3 +156,15 @@ def test_inline_rows_keep_the_text_of_ids_and_text_columns(project):
     )
     rows = project.run().report["rows"]
     assert [(row["id"], row["output"]["answer"]) for row in rows] == [("1.10", "1.10"), ("1.1", "2")]
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [
+        ("- q: Where is order #123 now", "'Where is order #123 now'"),
+        ("- q: #123", "'#123'"),
+        ("- {q: Hi, there}", "'Hi, there'"),
+    ],
+)
+def test_yaml_does_not_silently_cut_a_value(files, content, advice):
+    assert advice in files.error("rows.yaml", content)

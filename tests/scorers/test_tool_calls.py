@@ -84,7 +84,7 @@ def test_expecting_no_calls(project):
 
 
 def test_a_literal_that_cannot_fail_stops_the_run(project):
-    with pytest.raises(EvalspecError, match=r"scorer `it`: .* cannot fail"):
+    with pytest.raises(EvalspecError, match=r"error\[cannot-fail\]"):
         check(project, [("a", [], "error")], expected=[])
 
 

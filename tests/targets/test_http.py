@@ -102,7 +102,10 @@ def test_plain_text_is_sent_as_it_is(call):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"body": '{"q": "{% if row.q %}{{ row.q }}{% endif %}"}'}, "cannot be escaped"),
+        (
+            {"body": "{% if row.q %}1{% endif %}", "headers": {"Content-Type": "{{ 'text/xml' if row.q }}"}},
+            "cannot be escaped",
+        ),
         ({"body": '{"q": "{{ row.q }}"'}, "not JSON"),
         ({"headers": {"X-Q": "{{ row.q }}"}}, "line break"),
     ],

@@ -116,3 +116,37 @@ def test_runaway_templates_are_refused(source):
 def test_output_size_is_limited(suffix):
     with pytest.raises(RowError, match="more than 20,000,000"):
         compile_template("{{ row.big }}" * 30 + suffix)(scope({"big": "a" * 1_000_000}))
+
+
+CELLS = {"row": {"n": "7", "m": "10", "flag": "FALSE", "tags": "a,b", "calls": [{"x": "7"}], "k": 7}}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{{ row.n == 7 }}",
+        "{{ row.k != '7' }}",
+        "{{ row.n in [7, 8] }}",
+        "{{ row.n not in (7, 8) }}",
+        "{{ [row.n] == [7] }}",
+        "{{ row.n is eq 7 }}",
+        "{{ row.n < row.m }}",
+        "{{ row.calls | selectattr('x', '==', 7) }}",
+        "{{ row.n * 2 }}",
+        "{{ row.n + row.m }}",
+        "{{ row.tags | join('-') }}",
+        "{% if row.flag %}x{% endif %}",
+        "{{ 'x' if row.k and not row.flag }}",
+    ],
+)
+def test_text_never_passes_for_a_number_a_boolean_or_a_list(source):
+    with pytest.raises(RowError, match=r"dataset\.columns"):
+        compile_template(source)(CELLS)
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["1 < row.k <= 7.0", "row.n | int == 7", "row.n not in ['a', 1]", "'a' in row.tags", "row.k != none"],
+)
+def test_sound_comparisons_hold(source):
+    assert compile_template("{{ " + source + " }}")(CELLS) is True

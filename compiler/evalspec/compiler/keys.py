@@ -2,7 +2,6 @@
 
 from evalspec.compiler.diagnostics import listing, suggestion
 from evalspec.compiler.nodes import Node
-from evalspec.compiler.quoting import explain_line
 from evalspec.compiler.workspace import Workspace
 from evalspec.expr.suggest import did_you_mean
 from evalspec.schemas import suite_schema
@@ -38,9 +37,6 @@ def check_unknown_keys(workspace: Workspace, node: Node, parents: tuple[Node, ..
     for key in [key for key in node.entries if key not in known]:
         stray = node.entries.pop(key)
         close = did_you_mean(key, [name for name in known if name not in node])
-        line = stray.source.position(stray.label.start).line
-        if stray.start == stray.end and not close and explain_line(workspace, stray.source, line):
-            continue
         if home := _home(key, node, parents):
             workspace.report(stray.label, "misplaced-key", f"`{key}` does not belong here", f"move it {home}")
             for block in (*parents[-1:], *node.entries.values()):

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from evalspec.compiler.nodes import Node
 from evalspec.compiler.params import params_type, render_now
-from evalspec.compiler.quoting import check_backspace, check_comment_cut
+from evalspec.compiler.quoting import check_backspace, check_comment_cut, check_false_quotes
 from evalspec.compiler.workspace import Workspace
 from evalspec.expr import ANY, BOOLEAN, NUMBER, TEXT, Checked, ListOf, Record, Type, check, check_lets
 from evalspec.expr.types import OBJECT, output_type
@@ -63,9 +63,9 @@ class Languages:
             if node.checked is not None:
                 node.checked = self._check(text)
             problems = node.checked.problems if node.checked else ()
-            if check_backspace(self._workspace, node):
+            if check_backspace(self._workspace, node) or check_false_quotes(self._workspace, node):
                 continue
-            if check_comment_cut(self._workspace, node, broken=bool(problems)):
+            if problems and check_comment_cut(self._workspace, node):
                 continue
             if node.checked is not None:
                 self._report(text, node.checked)
@@ -96,7 +96,8 @@ class Languages:
         node = text.node
         for problem in checked.problems:
             message = problem.message + (f", in the default `{node.value}`" if node.is_default else "")
-            self._workspace.report(node, problem.code, message, problem.fix, (problem.start, problem.end))
+            fix = node.schema.get("x-unseen", {}).get(node.value[problem.start : problem.end], problem.fix)
+            self._workspace.report(node, problem.code, message, fix, (problem.start, problem.end))
         if ("env",) in checked.reads:
             self._workspace.report(node, "template", "`env` cannot be read as a whole", "write `env.NAME`")
         is_sound = not checked.problems and not (text.lets and _has_mistakes(text.lets))
@@ -108,7 +109,9 @@ class Languages:
         node, report = text.node, self._workspace.report
         connects = node.schema.get("x-credential") or node.schema.get("x-host")
         if problems := check_template(node.value, self._visible(text)).problems:
-            report(node, problems[0].code, problems[0].message, problems[0].fix)
+            first = problems[0]
+            part = None if first.end - first.start == len(node.value) else (first.start, first.end)
+            report(node, first.code, first.message, first.fix, part)
         elif connects and (shell := _SHELL_VARIABLE.search(node.value)):
             fix = f"write `{{{{ env.{shell[1] or shell[2]} }}}}`, and quote the value"
             report(node, "bare-path", f"`{shell[0]}` is taken as plain text here", fix, shell.span())

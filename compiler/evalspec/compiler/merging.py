@@ -10,7 +10,7 @@ from evalspec.compiler.nodes import Node, Source, display_path
 from evalspec.compiler.parsing import parse
 from evalspec.compiler.schema_walk import entry_schema, is_file_reference, marked, specialised
 from evalspec.compiler.workspace import Workspace
-from evalspec.schemas import Schema, kind_schema, kinds, suite_schema
+from evalspec.schemas import Schema, json_type, kind_schema, kinds, suite_schema
 
 MAX_EXTENDS = 20
 _ORIGIN = re.compile(r"(?:\w+://)?[^/?#]*")
@@ -84,6 +84,8 @@ def apply_defaults(workspace: Workspace, root: Node) -> None:
 
 
 def merge(base: Node, over: Node, schema: Schema) -> Node:
+    if json_type(base.value) == "number" and (key := specialised(schema, over).get("x-short-for")):
+        base = replace(base, value={key: base})
     if not (_is_mapping(base, schema) and _is_mapping(over, schema)):
         return over
     if "x-family" in schema and "type" in over and base.get("type", over.get("type")) != over.get("type"):
@@ -93,7 +95,7 @@ def merge(base: Node, over: Node, schema: Schema) -> Node:
     if _changes_host(base, over, schema):
         _drop_credentials(entries, schema)
     for key, node in over.entries.items():
-        if node.value is None and key in base:
+        if _is_removal(node) and key in base:
             entries.pop(key, None)
         else:
             entries[key] = merge(entries[key], node, entry_schema(schema, key)) if key in entries else node
@@ -104,6 +106,11 @@ def _is_mapping(node: Node, schema: Schema) -> bool:
     """`{file: …}` stands for what the file holds, unless only a mapping can stand here, as in `args`."""
     takes_file = schema.get("type") != "object" or schema.get("x-language") == "json-schema"
     return isinstance(node.value, dict) and not (takes_file and is_file_reference(node))
+
+
+def _is_removal(node: Node) -> bool:
+    """A key with nothing after it is more often a section whose lines were commented out."""
+    return node.value is None and node.written != ""
 
 
 def _without_removals(over: Node, base: Node) -> Node:

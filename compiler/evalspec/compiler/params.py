@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from evalspec.compiler.diagnostics import suggestion
-from evalspec.compiler.nodes import Node
+from evalspec.compiler.nodes import WHOLE_FILE, Node, Source
 from evalspec.compiler.schema_walk import accepts, is_file_reference
 from evalspec.compiler.workspace import Workspace
 from evalspec.errors import EvalspecError
@@ -25,6 +25,7 @@ TYPE_WORDS = {
     "object": "a mapping",
     "null": "null",
 }
+_PLACEHOLDER = re.compile(r"\{\{\s*(?:row|params|env|output)\.\w+")
 _PLAIN_READ = re.compile(r"\{\{\s*params\.(\w+)\s*\}\}")
 
 
@@ -83,10 +84,15 @@ def render_now(workspace: Workspace, node: Node) -> bool:
 
 
 def _default(workspace: Workspace, node: Node) -> Any:
-    if not is_file_reference(node):
-        return node.plain()
-    source = workspace.read_named(node["file"])
-    return source.text if source else ""
+    if is_file_reference(node):
+        source = workspace.read_named(node["file"]) or Source(workspace.path)
+        node = Node(source.text, source, 0, len(source.text), WHOLE_FILE, source.text)
+    if isinstance(node.value, str) and (found := _PLACEHOLDER.search(node.value)):
+        fix = (
+            'write it in the option itself; to choose among prompts, use `{file: "{{ params.NAME }}"}` there'
+        )
+        workspace.report(node, "template", "a param is data, so this is never filled in", fix, found.span())
+    return node.plain()
 
 
 def _keep(workspace: Workspace, name: str, value: Any, written: str) -> None:

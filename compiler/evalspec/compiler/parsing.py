@@ -3,9 +3,10 @@
 import re
 
 from evalspec.compiler.nodes import Node, Source
-from evalspec.compiler.quoting import AS_MAPPING, explain_line, quoted
+from evalspec.compiler.quoting import AS_MAPPING, explain_line
 from evalspec.compiler.workspace import Workspace
 from evalspec.rows import yaml_nodes
+from evalspec.rows.yaml_slips import quoted
 
 _MOST_REPAIRS = 20
 _BARE_TEMPLATE = re.compile(r"\{\{[^{}\n]*\}\}")
@@ -49,8 +50,10 @@ def _report(workspace: Workspace, source: Source, error: yaml_nodes.YamlError) -
         source.muted.add(line)
         return
     message, _, fix = error.message.partition("; ")
-    code = error.code if error.code in ("duplicate-key", "limit") else "yaml"
-    workspace.report(Node(None, source, start, start), code, message, fix or None)
+    code = error.code if error.code in ("duplicate-key", "quoting", "limit") else "yaml"
+    workspace.report(Node(None, source, start, start + error.length), code, message, fix or None)
+    if code == "quoting":
+        source.muted.add(line)
 
 
 def _convert(node: yaml_nodes.Node, source: Source, key: Node | None = None) -> Node:

@@ -13,6 +13,8 @@ from evalspec.errors import EvalspecError, RowError
 from evalspec.expr import compile_condition, compile_expression
 from evalspec.rows import Row
 from evalspec.templates import compile_template
+from evalspec.templates.paths import split_plain
+from evalspec.templates.urls import HostFromRowError
 
 Scope = dict[str, Any]
 Test = Callable[[Scope], Any]
@@ -41,7 +43,9 @@ def probes(root: Node) -> Iterator[Probe]:
                 yield Probe(node, compile_expression(node.value))
     if "target" in root:
         for node in _templates(root["target"]):
-            yield Probe(node, _where_columns_lack(node))
+            yield Probe(node, _renders(node))
+            if node.schema.get("x-host"):
+                yield Probe(node, _keeps_host(node))
     # A scorer's faults show soon enough in a run that costs nothing.
     is_paid = "target" in root and paid_calls(root["target"]) > 0
     gated = {name for _, section in threshold_sections(root) for name in section.entries}
@@ -78,7 +82,7 @@ def _scorer_probes(name: str, scorer: Node, *, is_gated: bool, is_paid: bool) ->
         )
     for node in _templates(scorer) if is_paid else ():
         if _is_row_only(node):
-            test = _never_blank(node) if node.schema.get("x-not-blank") else _where_columns_lack(node)
+            test = _never_blank(node) if node.schema.get("x-not-blank") else _renders(node)
             yield Probe(node, _only_if(when, test))
 
 
@@ -103,11 +107,31 @@ def _only_if(condition: Test | None, test: Test) -> Test:
     return guarded
 
 
-def _where_columns_lack(node: Node) -> Test:
-    """Only rendering tells whether a template copes with a missing column, as with `default`."""
-    columns, render = frozenset(fields_read(node, "row")), compile_template(node.value)
-    stand_ins = {"env": dict.fromkeys(fields_read(node, "env"), "x"), "turn": _FIRST_TURN}
-    return lambda scope: scope["row"].keys() >= columns or render(scope | stand_ins)
+def _renders(node: Node) -> Test:
+    """Only rendering tells whether a template copes with a missing value, as with `default`."""
+    columns, render = fields_read(node, "row"), compile_template(node.value)
+    if _is_row_only(node) and not split_plain(node.value):
+        return render
+    stand_ins = _stand_ins(node, "x")
+    return lambda scope: None not in map(scope["row"].get, columns) or render(scope | stand_ins)
+
+
+def _keeps_host(node: Node) -> Test:
+    """A variable may hold a whole URL, so a template is refused only if that would not save it."""
+    render, stand_ins = compile_template(node.value, url=True), _stand_ins(node, "https://x/")
+
+    def test(scope: Scope) -> None:
+        try:
+            render(scope | stand_ins)
+        except RowError as error:
+            if isinstance(error, HostFromRowError):
+                raise
+
+    return test
+
+
+def _stand_ins(node: Node, variable: str) -> Scope:
+    return {"env": dict.fromkeys(fields_read(node, "env"), variable), "turn": _FIRST_TURN}
 
 
 def _never_blank(node: Node) -> Test:

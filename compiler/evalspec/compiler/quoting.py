@@ -4,10 +4,12 @@ import re
 
 from evalspec.compiler.nodes import Node, Source
 from evalspec.compiler.workspace import Workspace
+from evalspec.rows.yaml_slips import CUT_BY_COMMA, CUT_BY_COMMENT, quoted
 
 _ENTRY = re.compile(r"""\s*(?:-\s+)*(?:[\w.-]+:\s+|(?<=-\s))(?P<value>\S.*?)\s*$""")
 _FLOW_ENTRY = re.compile(r"[{,]\s*\w+:\s+(?P<value>\S.*?)(?=,\s*\w+:\s|\s*\}\s*(?:#.*)?$)")
 _LEADING_TEXT = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^']|'')*')\s*[^\s#:'"]""")
+_SIGIL = re.compile(r"[@%`]|[*!](?![\w-]+(\s|$)|!)|>=|>\s*\d\S")
 _ESCAPE = re.compile(r"\\(.)")
 _YAML_ESCAPES = '0abtnvfre "/\\NLP_xuU\t'
 _LONGEST_LINE = 2_000
@@ -16,13 +18,6 @@ AS_MAPPING = "YAML reads a value that starts with `{` as a mapping"
 _AS_LIST = "YAML reads a value that starts with `[` as a list"
 _AS_KEY = "YAML reads `: ` inside this value as the end of a key"
 _ESCAPED = "in double quotes, YAML takes a backslash as its own escape"
-
-
-def quoted(text: str) -> str:
-    """The advice for writing `text` so that YAML hands it over untouched."""
-    if "'" in text and not re.search(r'["\\]', text):
-        return f'quote it: "{text}"'
-    return "quote it: '{}'".format(text.replace("'", "''"))
 
 
 def explain_line(workspace: Workspace, source: Source, line: int) -> Node | None:
@@ -53,10 +48,12 @@ def _slip(value: str, in_braces: bool) -> str | None:
         return _ESCAPED
     if value[0] == "[" and re.search(r"\sfor\s.+\sin\s|\]\s*(==|!=|\+|in\s)", value):
         return _AS_LIST
+    if _SIGIL.match(value):
+        return f"YAML gives a `{value[0]}` at the start of a value a meaning of its own"
     if value[0] in "[{\"'|>&*!#" or re.fullmatch(r"[\w-]+:(\s+#.*)?", value):
         return None
     if in_braces and re.search(r"[,\[{]", value):
-        return "between braces, YAML ends a value at a comma or a bracket"
+        return CUT_BY_COMMA
     return _AS_KEY if re.search(r":(\s|$)", value) else None
 
 
@@ -83,16 +80,26 @@ def check_backspace(workspace: Workspace, node: Node) -> bool:
     return True
 
 
-def check_comment_cut(workspace: Workspace, node: Node, *, broken: bool) -> bool:
-    """Reports a plain value that lost its end to ` #`. Unless that left it `broken`, real comments pass."""
-    if node.style or node.is_default:
-        return False
-    rest = re.compile(r"[ \t]+#.*" if broken else r"[ \t]+#(?:\d|\{\{).*").match(node.source.text, node.end)
-    if rest is None or (broken and not _is_unclosed(node.written)):
+def check_comment_cut(workspace: Workspace, node: Node) -> bool:
+    """Reports a plain value that ` #` left with an open quote or brace."""
+    rest = re.compile(r"[ \t]+#.*").match(node.source.text, node.end)
+    if node.style or node.is_default or rest is None or not _is_unclosed(node.written):
         return False
     whole = Node(None, node.source, node.start, rest.end())
-    message = "YAML reads ` #` as the start of a comment, and drops the rest"
-    workspace.report(whole, "quoting", message, quoted(node.written + rest[0].rstrip()))
+    workspace.report(whole, "quoting", CUT_BY_COMMENT, quoted(node.written + rest[0].rstrip()))
+    return True
+
+
+def check_false_quotes(workspace: Workspace, node: Node) -> bool:
+    """Reports marks that look like YAML's own, and are a part of the value."""
+    text = node.written
+    if not node.style and re.fullmatch(r"[“„‘][^“”]*[”“’]", text):
+        workspace.report(node, "quoting", "curly quotes are no quotes to YAML", quoted(text[1:-1]))
+    elif node.style in ("|", ">") and text.startswith("- ") and node.schema.get("x-yields") == "boolean":
+        message = f"after `{node.style}`, these lines are one expression, and each `-` is a minus"
+        workspace.report(node, "quoting", message, f"remove the `{node.style}` to make them a list")
+    else:
+        return False
     return True
 
 

@@ -4,7 +4,7 @@ from evalspec.compiler.nodes import Node
 from evalspec.schemas import Schema, allowed_types, branches, json_type, kind_schema, kinds
 
 _INHERITED = ("x-language", "x-sees", "x-credential", "x-runs-files", "x-tool-names")
-_INHERITED_BY_ITEMS = (*_INHERITED, "x-yields", "x-must-vary", "x-not-blank")
+_INHERITED_BY_ITEMS = (*_INHERITED, "x-yields", "x-must-vary", "x-not-blank", "x-chomp")
 
 
 def specialised(schema: Schema, node: Node) -> Schema:

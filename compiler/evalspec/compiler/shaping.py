@@ -25,6 +25,8 @@ def shape(workspace: Workspace, node: Node, schema: Schema, parents: tuple[Node,
             return None
         node = read
     _fit_scalar(node, types)
+    if node.style in ("|", ">", WHOLE_FILE) and _is_chomped(schema):
+        node.value = node.written = node.written.rstrip("\n")
     if "x-family" in schema and isinstance(node.value, dict) and not _has_kind(workspace, node, schema):
         return None
     node.schema = specialised(schema, node)
@@ -71,6 +73,13 @@ def _fit_scalar(node: Node, types: set[str] | None) -> None:
         node.value = int(node.value)
 
 
+def _is_chomped(schema: Schema) -> bool:
+    """Whether the line break that ends every block and file would change what is looked for or sent."""
+    return schema.get("x-language") == "pattern" or any(
+        map(schema.get, ("x-chomp", "x-host", "x-credential"))
+    )
+
+
 def _has_kind(workspace: Workspace, node: Node, schema: Schema) -> bool:
     known, what = kinds(schema["x-family"]), schema["x-family"].removesuffix("s")
     if "type" not in node:
@@ -80,7 +89,8 @@ def _has_kind(workspace: Workspace, node: Node, schema: Schema) -> bool:
         workspace.report(node.label, "missing-key", message, fix)
     elif (kind := node.get("type")) not in known:
         message = f"there is no {what} type `{kind}`"
-        workspace.report(node["type"], "unknown-type", message, suggestion(str(kind), known))
+        meant = "file" if "path" in node and "file" in known else str(kind)
+        workspace.report(node["type"], "unknown-type", message, suggestion(meant, known))
     return node.get("type") in known
 
 

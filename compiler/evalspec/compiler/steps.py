@@ -5,10 +5,9 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from jsonschema import Draft202012Validator, SchemaError
-
 from evalspec.compiler.functions import resolve_function
 from evalspec.compiler.languages import fields_read, language, reads
+from evalspec.compiler.mistakes import check_mistakes
 from evalspec.compiler.nodes import Node
 from evalspec.compiler.params import with_spellings
 from evalspec.compiler.python_files import PythonFiles, find_module
@@ -20,6 +19,7 @@ from evalspec.plan import Step
 def build_step(workspace: Workspace, files: PythonFiles, block: Node, shared: Collection[str] = ()) -> Step:
     """`shared` names the options that the runner reads, and the kind does not."""
     code = _check_options(workspace, files, block, block)
+    check_mistakes(workspace, block)
     templates = []
     for path, node in block.walk():
         if node.checked is not None and language(node) in ("template", "pattern"):
@@ -67,7 +67,9 @@ def _check_options(workspace: Workspace, files: PythonFiles, node: Node, parent:
         place = node.label if node.start == node.end or node.source is not node.label.source else node
         workspace.report(place, "cannot-fail", "this is blank, so it checks nothing", "say what to look for")
     elif language(node) == "json-schema":
-        _check_json_schema(workspace, node)
+        from evalspec.compiler.json_schemas import check_json_schema
+
+        check_json_schema(workspace, node)
     elif isinstance(node.value, dict | list):
         children = list(node.entries.values()) if isinstance(node.value, dict) else node.value
         return {
@@ -105,13 +107,3 @@ def _local_file(workspace: Workspace, node: Node, parent: Node) -> Path | None:
         relative = workspace.relative(path)
         node.value = relative if "/" in relative else f"./{relative}"
     return path
-
-
-def _check_json_schema(workspace: Workspace, node: Node) -> None:
-    try:
-        if "draft-0" not in str(node.get("$schema")):
-            Draft202012Validator.check_schema(node.plain())
-    except SchemaError as error:
-        for key in error.absolute_path:
-            node = node.value[key]
-        workspace.report(node, "json-schema", f"this is no valid JSON Schema: {error.message:.200}")

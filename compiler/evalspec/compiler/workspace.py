@@ -49,6 +49,10 @@ class Workspace:
         if len(self.diagnostics) >= MAX_DIAGNOSTICS:
             raise TooManyProblemsError
 
+    def has_problem_at(self, node: Node) -> bool:
+        file, line, _ = node.source.position(node.start)
+        return any((each.file, each.line) == (file, line) for each in self.diagnostics)
+
     def report_unknown(self, node: Node, what: str, name: str, known: list[str]) -> None:
         self.report(node, f"unknown-{what}", f"unknown {what} `{name}`", suggestion(name, known))
 
@@ -75,6 +79,10 @@ class Workspace:
         except (OSError, ValueError):
             close = None
         fix = f"did you mean `{close}`?" if close else "a path is relative to the file that names it"
+        if os.path.isdir(path):
+            fix = "that is a folder; name a file in it, or for a dataset several, as in `folder/*.jsonl`"
+        elif "\\" in path.name:
+            fix = "write paths with `/`, which works on every system"
         self.report(node, "missing-file", f"there is no file `{display_path(path)}`", fix)
 
     def read(self, path: Path, named_at: Node) -> Source | None:

@@ -8,7 +8,7 @@ from evalspec.expr.suggest import advice, did_you_mean
 from evalspec.expr.types import ANY, Record, Type, known
 
 _NOT_HERE = {
-    "output": "Only scorers see `output`: the agent does not pick its own group or label.",
+    "output": "Only a scorer's checks see `output`: the agent picks no group, label or reference.",
     "row": "This option is the same for every row. Use `params`.",
     "env": "Only URLs, headers, keys, `args` and `argv` see `env`, which keeps secrets out of results.",
     "params": "Declare it under `params`.",

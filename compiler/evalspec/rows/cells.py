@@ -20,6 +20,8 @@ _BOOLEANS = {
 _PLAIN = re.compile(r"[-+]?(?:([0-9]{1,300})|(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:(?:,[0-9]{3})+\.[0-9]+|(?:,[0-9]{3}){2,})")
 _DECIMAL_COMMA = re.compile(r"[-+]?(?:[0-9]+|[1-9][0-9]{0,2}(?:[. \xa0\u202f][0-9]{3})+),[0-9]+")
+# Items on lines of their own, between semicolons or bars, or in quotes.
+_OTHER_LIST = re.compile(r'[^,\s][ \t]*\n|\A[^,;|]*[;|][^,]*\Z|(?:\A|,)\s*"')
 _EITHER_MARK = re.compile(r"([-+]?[1-9][0-9]{0,2})([.,])([0-9]{3})")
 
 
@@ -85,6 +87,10 @@ def _list(value: Any) -> Any:
     if type(value) is str:
         if value.lstrip().startswith(("[", "{")):
             value = _json(value)
+        elif _OTHER_LIST.search(value.strip()):
+            raise ValueError(
+                'could be split in several ways; use plain commas, or a JSON array such as ["a", "b"]'
+            )
         else:
             return [item for part in value.split(",") if (item := part.strip())]
     if type(value) is dict:

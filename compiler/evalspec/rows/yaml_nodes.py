@@ -13,6 +13,14 @@ from msgspec import Struct
 
 from evalspec.rows.model import MAX_DEPTH, TOO_DEEP, DatasetError
 from evalspec.rows.yaml_scalars import ScalarValue, plain_value
+from evalspec.rows.yaml_slips import (
+    CUT_BY_COMMA,
+    CUT_BY_COMMENT,
+    NO_COMMENT,
+    STRAY_DASH,
+    comma_advice,
+    quoted,
+)
 
 MAX_ALIAS_WEIGHT = 50_000_000
 """What aliases may add to a document, in characters. Each value counts as `NODE_WEIGHT` more."""
@@ -24,9 +32,10 @@ _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 class YamlError(DatasetError):
-    """`code` is syntax, duplicate-key, complex-key, merge, alias, tag, documents or limit."""
+    """`code` is syntax, duplicate-key, complex-key, merge, alias, tag, documents, quoting or limit."""
 
     code = "syntax"
+    length = 0
 
 
 class Node(Struct, eq=False, gc=False):
@@ -97,7 +106,7 @@ def to_value(node: Node | None) -> Any:
 
 def _error(code: str, message: str, node: Node) -> YamlError:
     error = YamlError(message, None, node.line, node.column)
-    error.code = code
+    error.code, error.length = code, node.end - node.start if code == "quoting" else 0
     return error
 
 
@@ -126,6 +135,7 @@ def _syntax_error(error: yaml.MarkedYAMLError, source: str) -> YamlError:
 class _Composer:
     def __init__(self, source: str, problems: list[YamlError] | None) -> None:
         self.next_event: Any = _Parser(source).get_event
+        self.source = source
         self.problems = problems
         self.anchors: dict[str, tuple[Node, int, int]] = {}
         self.weight = self.alias_weight = self.deepest = 0
@@ -157,12 +167,16 @@ class _Composer:
             text = event.value
             self.weight += len(text)
             node = Scalar(*place, text if event.style else plain_value(text), text, event.style or "")
+            if not event.style:
+                self.check_comment(node)
         elif isinstance(event, yaml.SequenceStartEvent):
             node = Sequence(*place, [], bool(event.flow_style))
             node.items.extend(self.children(node, depth))
+            self.check_dashes(node)
         else:
             node = Mapping(*place, {}, {}, bool(event.flow_style))
-            self.fill(node, list(self.children(node, depth)))
+            children = list(self.children(node, depth))
+            self.fill(node, self.without_bare_keys(node, children) if node.flow else children)
         if event.tag:
             self.apply_tag(node, event.tag)
         if event.anchor:
@@ -178,6 +192,51 @@ class _Composer:
     def check_depth(self, place: tuple[int, int, int, int]) -> None:
         if self.deepest > MAX_DEPTH:
             raise _error("limit", TOO_DEEP, Node(*place))
+
+    def check_comment(self, node: Scalar) -> None:
+        rest = NO_COMMENT.match(self.source, node.end)
+        # With nothing before it, as in `order: #123`, only a lone word is taken for the value.
+        if rest and (type(node.value) is str or (not node.text and len(rest[0].split()) == 1)):
+            whole = self.source[node.start : rest.end()].strip()
+            place = Node(node.line, node.column, node.start, rest.end())
+            self.report("quoting", f"{CUT_BY_COMMENT}; {quoted(whole)}", place)
+
+    def check_dashes(self, sequence: Sequence) -> None:
+        for item in sequence.items:
+            if (
+                isinstance(item, Scalar)
+                and not item.style
+                and STRAY_DASH.search(self.source, item.start, item.end)
+            ):
+                message = "YAML joins the next `- ` to this item, as it is indented further"
+                self.report("quoting", f"{message}; line up the dashes, or quote the text", item)
+
+    def without_bare_keys(self, mapping: Mapping, children: list[Node]) -> list[Node]:
+        """To YAML, `{a: Hi, there}` has a key `there` with no value."""
+        kept: list[Node] = []
+        cut: dict[Node, int] = {}
+        in_template = self.source.startswith("{{", max(mapping.start - 1, 0))
+        for key, value in zip(children[::2], children[1::2], strict=True):
+            is_bare = isinstance(key, Scalar) and key.end <= value.start == value.end
+            if not is_bare or in_template or ":" in self.source[key.end : value.start]:
+                kept += key, value
+            elif (
+                kept
+                and isinstance(last := kept[-1], Scalar)
+                and not last.style
+                and ":" not in self.written(key)
+            ):
+                cut[last] = key.end
+            else:
+                advice = "write `key: value`, with a space after the colon, or quote the text"
+                self.report("quoting", f"between braces, this is a key with no value; {advice}", key)
+        for first, end in cut.items():
+            whole = Node(first.line, first.column, first.start, end)
+            self.report("quoting", f"{CUT_BY_COMMA}; {comma_advice(self.written(whole))}", whole)
+        return kept
+
+    def written(self, node: Node) -> str:
+        return self.source[node.start : node.end]
 
     def alias(self, name: str, place: Node, depth: int) -> Node:
         if name not in self.anchors:
@@ -199,6 +258,8 @@ class _Composer:
             if not isinstance(key, Scalar):
                 message = "a key must be plain text; put quotes around a value that starts with `{{`"
                 self.report("complex-key", message, mapping if mapping.flow else key)
+            elif key.text.startswith("\xa0") and not key.style:
+                self.report("quoting", "a no-break space cannot indent; type plain spaces", key)
             elif key.text == "<<" and not key.style:
                 merged += value.items if isinstance(value, Sequence) else [value]
             elif first := mapping.keys.get(key.text):

@@ -7,7 +7,14 @@ from typing import Any
 from evalspec.expr import ANY, TEXT, Checked, Problem, Type
 from evalspec.expr.problems import SourceError
 from evalspec.expr.values import as_text
-from evalspec.templates.paths import TemplateLookup, bare_path, check_plain, compile_plain, split_plain
+from evalspec.templates.paths import (
+    TemplateLookup,
+    bare_path,
+    check_plain,
+    compile_plain,
+    foreign_placeholder,
+    split_plain,
+)
 
 __all__ = ["as_text", "check_template", "compile_template", "is_template"]
 
@@ -19,10 +26,11 @@ def is_template(text: str) -> bool:
 def check_template(source: str, names: Mapping[str, Type], *, expect: Type | None = None) -> Checked:
     """Any text may be checked: one with no braces can still be a `row.x` that lacks them."""
     if not is_template(source):
-        problem: Problem | None = bare_path(source, names)
+        problem: Problem | None = bare_path(source, names) or foreign_placeholder(source, names)
         return Checked(ANY, (problem,)) if problem else Checked(TEXT)
     lookup = TemplateLookup(source, names)
     if pieces := split_plain(source):
+        lookup.problems += filter(None, [foreign_placeholder(source, names)])
         return lookup.finish(check_plain(pieces, lookup), expect)
     from evalspec.templates.jinja_checker import check_jinja
 

@@ -9,6 +9,7 @@ from evalspec.expr.lookup import Lookup
 from evalspec.expr.nodes import Node
 from evalspec.expr.suggest import advice
 from evalspec.expr.types import OBJECT, comparable, item_type, known
+from evalspec.templates.comparisons import DECLARE
 from evalspec.templates.jinja_parser import lone_expression, parse_template
 from evalspec.templates.rendering import LOOP_FIELDS
 from evalspec.templates.sandbox import environment
@@ -65,9 +66,8 @@ class _Checker:
             case nodes.Operand():
                 return types[0]
             case nodes.Compare(ops=[nodes.Operand(op=op)]) if "in" not in op and not comparable(*types):
-                fix = "Declare the column's type in `dataset.columns`, or use `| int` or `| string`."
                 return self.lookup.report(
-                    "type", f"cannot compare {types[0]} and {types[1]}", self.span(node.expr), fix
+                    "type", f"cannot compare {types[0]} and {types[1]}", self.span(node.expr), DECLARE
                 )
             case nodes.Compare() | nodes.Not():
                 return BOOLEAN

@@ -79,6 +79,8 @@ class _Rewriter(NodeTransformer):
                 self.variables[name.name] = self.variables.get(name.name, set()) | roots
 
     def visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(node, nodes.If | nodes.CondExpr | nodes.For) and node.test:
+            node.test = self.guarded(node.test)  # type: ignore[arg-type]
         match node:
             case nodes.Output():
                 node.nodes = [self.output(child) for child in node.nodes]
@@ -108,11 +110,25 @@ class _Rewriter(NodeTransformer):
                 return _step(node, "built")
             case nodes.List() | nodes.Dict() | nodes.Tuple(ctx="load"):
                 return _step(node, "built")
-            case nodes.Compare() | nodes.Test():
+            case nodes.Compare():
+                relations = tuple(each.op for each in node.ops)
+                return _step(node.expr, "compare", relations, *(each.expr for each in node.ops))
+            case nodes.Test():
                 return _step(node, "in_time")
             case nodes.CondExpr(expr2=None):
                 node.expr2 = nodes.Const("")
         return node
+
+    def guarded(self, test: nodes.Expr) -> nodes.Expr:
+        """A CSV's `FALSE` is text, and Jinja takes any text for true."""
+        match test:
+            case nodes.Not():
+                test.node = self.guarded(test.node)
+            case nodes.And() | nodes.Or():
+                test.left, test.right = self.guarded(test.left), self.guarded(test.right)
+            case _ if "row" in self.roots(test):
+                return _step(test, "truth")
+        return test
 
     def output(self, node: nodes.Expr) -> nodes.Expr:
         if isinstance(node, nodes.TemplateData):

@@ -18,6 +18,8 @@ Pieces = list[tuple[str, str, int]]
 """Each is some text, the path after it and that path's offset. The last has no path."""
 
 _PLACEHOLDER = re.compile(rf"\{{\{{\s*({PLAIN_PATH})\s*\}}\}}")
+# Not LaTeX's `\boxed{answer}`, nor GraphQL's `{ id }`.
+_FOREIGN = re.compile(rf"\$?\{{\s*({PLAIN_PATH})\s*\}}\}}?|(?<![\w\\}}])\$?\{{([A-Za-z_]\w*)\}}")
 
 
 class TemplateLookup(Lookup):
@@ -60,6 +62,19 @@ def bare_path(text: str, names: Mapping[str, Type]) -> Problem | None:
         return None
     fix = f'Write "{{{{ {path} }}}}". For the text itself, write "{{{{ \'{path}\' }}}}".'
     return Problem("bare-path", f"`{path}` is taken as plain text here", 0, len(text), fix)
+
+
+def foreign_placeholder(source: str, names: Mapping[str, Type]) -> Problem | None:
+    """`{row.x}`, `${row.x}` or, in text with no placeholder of ours, `{x}` for a column."""
+    row, blanked = names.get("row"), _PLACEHOLDER.sub(lambda ours: " " * len(ours[0]), source)
+    columns = row.fields if isinstance(row, Record) and blanked == source else ()
+    for found in _FOREIGN.finditer(blanked):
+        name = found[1] or found[2]
+        path = f"row.{name}" if name in columns else name
+        if "." in path and path.partition(".")[0] in names:
+            fix = f"Write `{{{{ {path} }}}}`. For the text itself, use {{% raw %}}…{{% endraw %}}."
+            return Problem("bare-path", f"`{found[0]}` is taken as plain text here", *found.span(), fix)
+    return None
 
 
 def split_plain(source: str) -> Pieces | None:

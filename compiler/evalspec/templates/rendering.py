@@ -12,6 +12,7 @@ from evalspec.errors import EvalspecError, RowError
 from evalspec.expr.loops import MAX_STEPS, TIME_LIMIT
 from evalspec.expr.operators import ARITHMETIC
 from evalspec.expr.values import LARGEST, NUMBERS, as_text, describe, size_of
+from evalspec.templates.comparisons import DECLARE, holds, is_number_as_text
 from evalspec.templates.faults import check_output_size, missing
 from evalspec.templates.urls import untrusted
 
@@ -86,6 +87,10 @@ class Rendering:
 
     def operate(self, a: Any, symbol: str, b: Any) -> Any:
         a, b = present(a), present(b)
+        if any(map(is_number_as_text, (a, b))) and all(
+            type(x) in NUMBERS or is_number_as_text(x) for x in (a, b)
+        ):
+            raise TypeError(f"`{symbol}` got {describe(a)} and {describe(b)}. {DECLARE} `~` joins text.")
         times, repeated = (a, b) if type(a) is int else (b, a)
         if symbol == "*" and type(times) is int and type(repeated) in (str, list):
             check_output_size(size_of(repeated) * times)
@@ -95,6 +100,18 @@ class Rendering:
         if type(result) is complex:
             raise ValueError("the result is not a real number")
         return self.built(result)
+
+    def compare(self, first: Any, relations: tuple[str, ...], *others: Any) -> Any:
+        values = [present(each) for each in (first, *others)]
+        return self.in_time(all(map(holds, values, relations, values[1:])))
+
+    def truth(self, value: Any) -> Any:
+        if type(value) is str and value.lower() == "false":
+            raise TypeError(
+                f"{describe(value)} would count as true. Declare the column as `boolean` in "
+                '`dataset.columns`, or test for text with `!= ""`.'
+            )
+        return value
 
     def concatenate(self, values: list[Any]) -> Any:
         return self.built("".join(map(as_text, values)))

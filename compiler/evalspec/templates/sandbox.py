@@ -11,6 +11,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from evalspec.errors import RowError
 from evalspec.expr.values import NUMBERS, as_text, describe, read_number, size_of
+from evalspec.templates.comparisons import holds
 from evalspec.templates.faults import check_output_size
 from evalspec.templates.rendering import RENDERING, Missing, absent, item_at, present
 
@@ -22,6 +23,15 @@ _JINJA_FILTERS = (
     "abs capitalize count dictsort first indent items last length list lower map max min reject rejectattr "
     "reverse round select selectattr sort sum title trim truncate unique upper urlencode wordcount"
 )
+_COMPARING_TESTS = {
+    "eq": "== eq equalto",
+    "ne": "!= ne",
+    "lt": "< lt lessthan",
+    "lteq": "<= le",
+    "gt": "> gt greaterthan",
+    "gteq": ">= ge",
+    "in": "in",
+}
 _LARGEST_OPTION = 100
 
 
@@ -56,6 +66,8 @@ def environment() -> ImmutableSandboxedEnvironment:
     sandbox.tests["none"] = lambda value: value is None or isinstance(value, Undefined)
     for name in ("odd", "even", "divisibleby"):  # On text, their `%` would be formatting.
         sandbox.tests[name] = _on_numbers(sandbox.tests[name])
+    for relation, names in _COMPARING_TESTS.items():
+        sandbox.tests |= dict.fromkeys(names.split(), _comparing(relation))
     sandbox.globals.clear()
     return sandbox
 
@@ -88,6 +100,10 @@ def _check_cost(name: str, value: Any, options: list[Any]) -> None:
 
 
 def _join(items: Any, d: Any = "", attribute: Any = None) -> str:
+    if type(items) is str:
+        raise ValueError(
+            f"`join` needs a list, not {describe(items)}. Declare the column in `dataset.columns`."
+        )
     check_output_size(len(items) * len(separator := as_text(d)))
     if attribute is not None:
         items = [environment().getitem(item, attribute) for item in items]
@@ -111,6 +127,10 @@ def _number(value: Any) -> Any:
     if type(number) not in NUMBERS:
         raise ValueError(f"{describe(value)} is not a number")
     return number
+
+
+def _comparing(relation: str) -> Callable[..., Any]:
+    return lambda a, b: holds(present(a), relation, present(b))
 
 
 def _on_numbers(test: Any) -> Callable[..., Any]:

@@ -13,6 +13,10 @@ TRUSTED = frozenset(["params", "env"])
 _MARK = "\0"
 
 
+class HostFromRowError(RowError):
+    """A fault of the template, whatever the row holds."""
+
+
 def untrusted(value: Any) -> str:
     return _MARK + quote(as_text(value), safe="", errors="replace")
 
@@ -22,7 +26,7 @@ def finish_url(marked: str) -> str:
     if _MARK not in marked:
         return marked
     if not re.match(r"\s*([A-Za-z][A-Za-z0-9+.-]*://[^/?#\0]+[/?#]|/[^/\\\0])", marked):
-        raise RowError(
+        raise HostFromRowError(
             "a value from the row stands in the URL's scheme, host or port. Take those from `params` or "
             "`env`, and put a `/` before the first value from the row."
         )

@@ -7,11 +7,9 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
 from jsonschema.exceptions import best_match
-from referencing import Registry, Resource
-from referencing.exceptions import Unresolvable
-from referencing.jsonschema import DRAFT202012
+from referencing import Registry
 
-from evalspec.errors import EvalspecError, RowError
+from evalspec.errors import RowError
 from evalspec.expr.patterns import search
 
 # Other formats are checked only if some optional package is installed, and no verdict may depend on that.
@@ -22,10 +20,8 @@ _ERRORS_WEIGHED = 20
 def schema_checker(schema: dict[str, Any]) -> Callable[[Any], ValidationError | None]:
     """A function that says where a value does not fit."""
     draft = validators.validator_for(schema, default=Draft202012Validator)
-    root = Resource.from_contents(schema, default_specification=DRAFT202012)
     # An empty registry, because the default one downloads what it does not know.
     registry: Registry[Any] = Registry()
-    _check_references(root, registry.resolver_with_root(root))
     extend: Any = validators.extend
     validator = extend(draft, {"pattern": _pattern, "multipleOf": _multiple_of})(
         # A `$ref` back to a root that names its draft would drop the two keywords above.
@@ -42,20 +38,6 @@ def schema_checker(schema: dict[str, Any]) -> Callable[[Any], ValidationError | 
         return error
 
     return misfit
-
-
-def _check_references(part: Resource[Any], resolver: Any) -> None:
-    """Before any row, since only some answers would lead to a broken one."""
-    if isinstance(part.contents, dict) and (reference := part.contents.get("$ref")):
-        try:
-            resolver.lookup(reference)
-        except Unresolvable:
-            raise EvalspecError(
-                f"the schema's `$ref` to {reference} is not inside it, and nothing is downloaded. "
-                "Copy that part into `$defs`."
-            ) from None
-    for child in part.subresources():
-        _check_references(child, resolver.in_subresource(child))
 
 
 def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[ValidationError]:
