@@ -72,3 +72,10 @@ def test_turns_a_simulated_user_and_a_second_asking_are_counted(serve, run):
     target = {"type": "openai", "model": "m", "turns": ["Hi"], "user": {"model": "u", "goal": "Ask."}}
     report = run(ROWS, {"good": {"type": "judge", "rubric": "Polite.", "model": "j"}}, target).report
     assert (report["target_calls"], report["judge_calls"], len(server.requests)) == (3, 2, 5)
+
+
+def test_an_unknown_model_stops_the_run(serve, run):
+    server = serve(Reply({"error": {"code": "model_not_found"}}, 404))
+    result = run([{"q": f"q{number}"} for number in range(5)], None, LOOP)
+    assert (result.code, len(server.requests)) == (2, 1)
+    assert "Check the model name, m," in result.report["stopped"]

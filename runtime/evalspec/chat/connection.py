@@ -49,10 +49,21 @@ class Connection:
         self._http = context.http
 
     async def post(self, path: str, body: dict[str, Any], shape: type[T]) -> T:
+        from evalspec.services.http import HttpError
+
         root, mark, query = self.base_url.partition("?")
-        reply = await self._http.request(
-            "POST", f"{root}/{path}{mark}{query}", headers=self._headers, json=body
-        )
+        try:
+            reply = await self._http.request(
+                "POST", f"{root}/{path}{mark}{query}", headers=self._headers, json=body
+            )
+        except HttpError as error:
+            # Every row has the same address and model, and the other steps' calls would be paid in vain.
+            if error.status == 404:
+                raise FatalError(
+                    f"{error}. Check the model name, {body['model']}, and that `base_url` is the API's root, "
+                    "which often ends in /v1."
+                ) from None
+            raise
         try:
             return msgspec.json.decode(reply.body, type=shape)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

@@ -1,7 +1,7 @@
 """Joins the outputs of a conversation's turns into one."""
 
 from evalspec.chat.completions import Message, whole_usage
-from evalspec.kinds import build_output
+from evalspec.kinds.outputs import credit_only
 from evalspec.results import Output
 
 
@@ -20,12 +20,7 @@ class Transcript:
         said = self.messages[-1]["content"]
         reported = output.messages or []
         added = reported[self._start_of_reply(reported, said) :]
-        whole, latest = build_output({"messages": reported}), build_output({"messages": added})
-        # What was read from the whole history would count earlier turns again.
-        if output.tool_calls == whole.tool_calls:
-            output.tool_calls = latest.tool_calls
-        if output.answer == whole.answer:
-            output.answer = latest.answer
+        latest = credit_only(output, added)
         self.messages += added
         if output.answer != latest.answer and output.answer is not None:
             self.messages.append({"role": "assistant", "content": output.answer})

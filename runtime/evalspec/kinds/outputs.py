@@ -12,6 +12,7 @@ from evalspec.errors import RowError
 from evalspec.results import Output, ToolCall, Usage
 
 _FIELDS = frozenset(Output.__struct_fields__)
+_ROLES = ("assistant", "user", "tool", "system", "developer")
 _USAGE_ALIASES = {"prompt_tokens": "input_tokens", "completion_tokens": "output_tokens", "total_cost": "cost"}
 
 
@@ -42,6 +43,16 @@ def build_output(fields: Mapping[str, Any]) -> Output:
         None if latency is None else _measure(latency, "latency"),
         None if usage is None else _usage(usage),
     )
+
+
+def credit_only(output: Output, own: list[dict[str, Any]]) -> Output:
+    """Narrows what was read from all its messages to the `own` ones, and returns what those give."""
+    whole, latest = build_output({"messages": output.messages or []}), build_output({"messages": own})
+    if output.tool_calls == whole.tool_calls:
+        output.tool_calls = latest.tool_calls
+    if output.answer == whole.answer:
+        output.answer = latest.answer
+    return latest
 
 
 def parse_embedded_json(value: Any) -> Any:
@@ -80,16 +91,16 @@ def _tool_call(call: dict[str, Any]) -> ToolCall:
 
 
 def _calls_in(messages: list[dict[str, Any]]) -> list[ToolCall]:
-    calls = []
+    calls: list[ToolCall] = []
     # Models reuse call ids, so a result belongs to the earliest unanswered call with its id.
     unanswered: defaultdict[str, deque[ToolCall]] = defaultdict(deque)
     for message in messages:
         role = message.get("role")
-        if role is None or _has_tool_blocks(message):
+        if role not in _ROLES or _has_tool_blocks(message) or (role == "tool" and not calls):
             # Reading on would report "no tool calls", which passes every check that forbids one.
             raise RowError(
                 f"the message {message!r:.120} is not in the OpenAI chat shape. "
-                "Convert `messages` to role, content and tool_calls."
+                "Convert `messages` to the roles user, assistant and tool, with content and tool_calls."
             )
         if role == "assistant":
             for each in _objects(message.get("tool_calls") or [], "tool_calls"):
@@ -102,11 +113,14 @@ def _calls_in(messages: list[dict[str, Any]]) -> list[ToolCall]:
 
 
 def _has_tool_blocks(message: dict[str, Any]) -> bool:
+    """Calls as other APIs write them: `tool_use`, `tool-call` or `toolUse` parts, or `toolCalls`."""
+    if message.get("function_call") or message.get("toolCalls") or message.get("parts"):
+        return True
     content = message.get("content")
-    return bool(message.get("function_call")) or (
-        type(content) is list
-        and any(type(part) is dict and part.get("type") == "tool_use" for part in content)
-    )
+    if type(content) is not list or message["role"] != "assistant" or message.get("tool_calls"):
+        return False
+    kinds = (str(part.get("type") or list(part)) for part in content if type(part) is dict)
+    return any("tool" in kind or "function" in kind for kind in kinds)
 
 
 def _joined_parts(content: Any) -> Any:

@@ -27,7 +27,10 @@ class Case(Struct, gc=False):
     @property
     def answer(self) -> str:
         if self.output.answer is None:
-            raise NotProducedError("the agent gave no answer")
+            data = self.output.data
+            only_data = data and type(data) is dict and self.output.tool_calls is None
+            hint = f", only `data` with {', '.join(data):.80}" if only_data else ""
+            raise NotProducedError(f"the agent gave no answer{hint}")
         return self.output.answer
 
     @property

@@ -14,7 +14,7 @@ _OTHER_WORD = (
     r"|serial|sku|isbn(?:-1[03])?|imei|model|part|item|product|transaction|policy|claim|shipment|parcel"
     r"|version|build|code|id|price|total|amount|balance|bestel+n\w+)(?![a-z])"
 )
-_LETTER = lazy(r"[^\W\d]")
+_LETTER = lazy(r"[^\W\d_]")
 _FILLER = r"(?:numbers?|nummer|nr|no|is|was|me|us|you|him|her|them|back|es|ist|est|au|al|op)"
 _MARKS = r"[ \t:：#=*_\"'`|(\[>-]"
 _CALLED_PHONE = lazy(

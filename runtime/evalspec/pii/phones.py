@@ -28,6 +28,7 @@ _WRITTEN_AS_PHONE = lazy(
     r"|[6-9]\d{4} \d{5}|1[3-9]\d[- ]\d{4}[- ]\d{4}|(?:33|55|81) \d{4} \d{4}"  # India, China, Mexico
 )
 _FRACTION = lazy(r"\+?\d+\.\d+")
+_EXIT_CODE = lazy(r"(?:00|011 )(?=[1-9])")
 _MOST_CHUNKS = 8
 
 
@@ -44,15 +45,17 @@ def find_phones(text: str) -> Iterator[tuple[int, int]]:
 def _phones_in(stretch: str, text: str, offset: int) -> Iterator[tuple[int, int]]:
     """Parts are tried too: a stretch may hold more than a number, as in `94105 415-555-0132 24 hours`."""
     chunks = list(_CHUNK().finditer(stretch))
+    chunk_digits = [digits_of(chunk[0]) for chunk in chunks]
     taken = 0
     for first, chunk in enumerate(chunks):
         if first < taken or (first > taken and not _is_break(chunks[first - 1], chunk)):
             continue
         international = "+" in chunk[0]
-        best = None
+        best, digits = None, ""
         for last in range(first, min(first + _MOST_CHUNKS, len(chunks))):
             number = stretch[chunk.start() : chunks[last].end()]
-            if "_" in number or ":" in number or len(digits := digits_of(number)) > 17:
+            digits += chunk_digits[last]
+            if "_" in number or ":" in number or len(digits) > 17:
                 break
             start, end = offset + chunk.start(), offset + chunks[last].end()
             if len(digits) >= 7 and (international or _may_end(chunks, last, text, offset)):
@@ -92,7 +95,7 @@ def _certainty(number: str, digits: str, text: str, start: int, end: int) -> int
         if len(digits) > 15 or _FRACTION().fullmatch(number):
             return 0
         return 0 if is_something_else("", text[end : end + 12]) else 2 if grouped else 1
-    if not grouped and not number.isdigit() and (exit_code := re.match(r"(?:00|011 )(?=[1-9])", number)):
+    if not grouped and not number.isdigit() and (exit_code := _EXIT_CODE().match(number)):
         grouped = exit_code if _international_certainty(digits[len(exit_code[0].strip()) :]) == 2 else None
     return 2 if grouped and not is_something_else(before, text[end : end + 12]) else 0
 

@@ -7,8 +7,10 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from evalspec.chat.history import after_history
 from evalspec.errors import FatalError
 from evalspec.kinds import Case, Judge, PartialOutputError
+from evalspec.kinds.outputs import credit_only
 from evalspec.results import RowResult, Score, Vote
 from evalspec.runtime.recall import Recall
 from evalspec.runtime.redaction import redact
@@ -105,6 +107,10 @@ class Evaluator:
             result.attempts = meter.attempts or 1
             self._spending.target_calls += meter.further_calls
             self._spending.add(meter.overhead)
+        if output.messages and not self._steps.converses:
+            own = after_history(output.messages, result.row.values())
+            if own is not output.messages:
+                credit_only(output, own)
         if output.latency is None:
             output.latency = round(max(perf_counter() - started - meter.waited, 0), 6)
         self._spending.add(output.usage)

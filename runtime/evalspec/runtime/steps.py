@@ -26,7 +26,8 @@ class Steps:
         self.context = context
         plan = context.plan
         self.target: Target = self._build("targets", plan.target)
-        if {"turns", "user"} & plan.target.options.keys():
+        self.converses = bool({"turns", "user"} & plan.target.options.keys())
+        if self.converses:
             from evalspec.chat.conversation import converse
 
             self.target = converse(self.target, context.options(plan.target), context)

@@ -66,7 +66,7 @@ class Secrets:
 
     def redact_message(self, message: str) -> str:
         """Messages quote values in clipped form, so here a part of a secret is masked too."""
-        message = self.redact(message)
+        message = str(self.redact(message))
         for piece, (secret, start, mask) in self._pieces.items():
             found = message.find(piece)
             while found >= 0:
