@@ -44,6 +44,7 @@ BLOCK = """'{"q": "{% if row.q %}{{ row.q }}{% endif %}"}'"""
         ("scorers: {ok: {type: number, expected: row.price}}", "bare-path", "plain text"),
         ("scorers: {ok: {type: json, schema: {$ref: 'http://127.0.0.1/a'}}}", "json-schema", "$defs"),
         ("scorers: {ok: {type: json, schema: {items: {$ref: '#/$defs/a'}}}}", "json-schema", "$defs"),
+        ("scorers: {ok: {type: json, schema: {$schema: 'http://['}}}", "json-schema", "no URL"),
         (HTTP + "http://{{ row.id }}.localhost/", "row", "host"),
         (HTTP + f"http://localhost/\n  body: {BLOCK}", "template", "cannot be escaped"),
         (HTTP + "http://localhost/\n  body: '{{ row.q | int }}'", "row", "not a number"),

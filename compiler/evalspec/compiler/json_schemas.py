@@ -15,16 +15,19 @@ from evalspec.compiler.workspace import Workspace
 def check_json_schema(workspace: Workspace, node: Node) -> None:
     schema = node.plain()
     names_draft = isinstance(node.get("$schema"), str)
-    draft = validators.validator_for(schema if names_draft else {}, default=Draft202012Validator)
     try:
+        draft = validators.validator_for(schema if names_draft else {}, default=Draft202012Validator)
         draft.check_schema(schema)
+        root = Resource.from_contents(schema, default_specification=DRAFT202012)
+        broken = set(_broken_references(root, Registry().resolver_with_root(root)))
     except SchemaError as error:
         for key in error.absolute_path:
             node = node.value[key]
         workspace.report(node, "json-schema", f"this is no valid JSON Schema: {error.message:.200}")
         return
-    root = Resource.from_contents(schema, default_specification=DRAFT202012)
-    broken = set(_broken_references(root, Registry().resolver_with_root(root)))
+    except ValueError:
+        workspace.report(node.label, "json-schema", "a `$schema` or `$id` here is no URL", "remove it")
+        return
     for path, each in node.walk():
         if path[-1:] == ("$ref",) and isinstance(each.value, str) and each.value in broken:
             message = "this `$ref` names no part of the schema, and nothing is downloaded"
