@@ -37,10 +37,7 @@ class Probe(Struct, eq=False):
 def probes(root: Node) -> Iterator[Probe]:
     for name, group in root.section("groups").items():
         yield from _group_probes(name, group)
-    for _, section in threshold_sections(root):
-        for _, node in section.walk():
-            if _is_row_only(node):
-                yield Probe(node, compile_expression(node.value))
+    yield from _label_probes(root)
     if "target" in root:
         for node in _templates(root["target"]):
             yield Probe(node, _renders(node))
@@ -64,10 +61,27 @@ def _group_probes(name: str, group: Node) -> Iterator[Probe]:
         if not _is_row_only(group["where"]):
             return
         where = compile_condition(group.get("where"))
-        yield Probe(group["where"], where, unmatched)
+        yield Probe(group["where"], where, None if "by" in group else unmatched)
     if "by" in group and _is_row_only(group["by"]):
         by = compile_expression(group.get("by"))
-        yield Probe(group["by"], _only_if(where, lambda scope: by(scope) != []), None if where else unmatched)
+        yield Probe(group["by"], _only_if(where, lambda scope: by(scope) != []), unmatched)
+
+
+def _label_probes(root: Node) -> Iterator[Probe]:
+    """A label is due only on the rows of its group that its scorer judges."""
+    for group, section in threshold_sections(root):
+        for scorer, entry in section.entries.items():
+            guards = (
+                (root.section("groups").get(group or ""), "where"),
+                (root.section("scorers").get(scorer), "when"),
+            )
+            conditions = [block[key] for block, key in guards if block is not None and key in block]
+            for _, node in entry.walk():
+                if all(map(_is_row_only, (node, *conditions))):
+                    test: Test = compile_expression(node.value)
+                    for condition in conditions:
+                        test = _only_if(compile_condition(condition.value), test)
+                    yield Probe(node, test)
 
 
 def _scorer_probes(name: str, scorer: Node, *, is_gated: bool, is_paid: bool) -> Iterator[Probe]:

@@ -94,6 +94,15 @@ def _type_fix(node: Node, types: set[str]) -> str | None:
         return "only text can be a template; write the value itself"
     if "x-family" in node.schema and text in kinds(node.schema["x-family"]):
         return f"write `{{type: {text}}}`"
+    if "x-family" in node.schema:
+        example = (
+            f"type: file, path: {node.raw}" if node.schema["x-family"] == "datasets" and text else "type: …"
+        )
+        return f"write a block: `{{{example}}}`"
+    if types == {"object"} and isinstance(node.value, list):
+        return "give each entry a name in place of its dash: `NAME: …`"
+    if "number" in types and text.replace(",", "", 1).isdecimal() and "," in text:
+        return f"write {text.replace(',', '.')} for a decimal, and no separator in a whole number"
     if "boolean" in types and text:
         return f"write {listing(['true', 'false'])}"
     if types & {"number", "integer"} and text.removesuffix("%").replace(".", "", 1).isdecimal():

@@ -70,7 +70,9 @@ class OutcomeReader:
         outcomes.append(together)
         for index, labels, boolean in self._labelled:
             outcome = outcomes[index]
-            if outcome not in (SKIPPED, ERROR):
+            if result.labels is not None and labels not in result.labels:
+                outcome = SKIPPED  # The row is in no group that holds the scorer against these labels.
+            elif outcome not in (SKIPPED, ERROR):
                 label = _category((result.labels or {}).get(labels), boolean)
                 outcome = ERROR if label is None else (label, outcome)
             outcomes.append(outcome)

@@ -53,7 +53,7 @@ class RowResult(Struct, omit_defaults=True, gc=False):
     groups: tuple[str, ...] = ()
     """`NAME` for a `where` group, `NAME=VALUE` for a `by` group."""
     labels: dict[str, Any] | None = None
-    """The value of each `labels` expression of the thresholds, by its text."""
+    """The value of each `labels` expression that applies to the row, by its text."""
     attempts: int = 0
     request: str | None = None
     """For a paid output, a digest of the target and its request: what makes it reusable."""

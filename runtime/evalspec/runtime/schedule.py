@@ -2,15 +2,20 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
 from typing import Any
 
 from evalspec.errors import EvalspecError, FatalError, RowError
 from evalspec.expr import compile_condition, compile_expression
+from evalspec.gates.table import definition
 from evalspec.plan import Plan, digest
 from evalspec.results import RowResult
 from evalspec.rows import Row, RowReader
 from evalspec.runtime.settings import RunOptions
 from evalspec.templates import as_text
+
+_READ_AHEAD = 32
 
 
 class Schedule:
@@ -26,21 +31,28 @@ class Schedule:
             (name, group.where and compile_condition(group.where), group.by and compile_expression(group.by))
             for name, group in plan.groups.items()
         ]
-        self._labels = {
-            each.labels: compile_expression(each.labels) for each in plan.thresholds if each.labels
-        }
+        self._labels = [
+            (each.group, each.labels, compile_expression(each.labels))
+            for each in plan.thresholds
+            if each.labels
+        ]
         self.partial = False
         self.row_count = plan.dataset.row_count or 0
         self.fingerprint = plan.dataset.fingerprint
 
     def __iter__(self) -> Iterator[RowResult]:
+        # Reading a few rows at a time, not one between two evaluations, is kinder to the CPU's caches.
+        results = self._results()
+        return chain.from_iterable(iter(lambda: list(islice(results, _READ_AHEAD)), []))
+
+    def _results(self) -> Iterator[RowResult]:
         repeats = self._plan.run.repeats
         for index, row in self._selected():
             error = None
             try:
                 groups, labels = self._classify(row.values) if self._groups or self._labels else ((), None)
             except RowError as cause:
-                groups, labels, error = (), None, f"cannot tell the row's groups or labels: {cause}"
+                groups, labels, error = (), None, f"cannot tell the row's groups: {cause}"
             for repeat in range(repeats):
                 number, position = row.trial * repeats + repeat, index * repeats + repeat
                 yield RowResult(row.id, number, position, row.values, None, {}, error, groups, labels)
@@ -99,7 +111,24 @@ class Schedule:
                 continue
             if by:
                 values = value if isinstance(value := by(scope), list) else [value]
-                groups += dict.fromkeys(f"{name}={as_text(value)}" for value in values)
+                groups += dict.fromkeys(f"{name}={_group_value(value)}" for value in values)
             else:
                 groups.append(name)
-        return tuple(groups), {source: read(scope) for source, read in self._labels.items()} or None
+        if not self._labels:
+            return tuple(groups), None
+        labels: dict[str, Any] = {}
+        within = {None, *map(definition, groups)}
+        for group, source, read in self._labels:
+            if group in within:
+                # A missing label is an error only if the scorer judges the row, which the gates know.
+                labels[source] = None
+                with suppress(RowError):
+                    labels[source] = read(scope)
+        return tuple(groups), labels
+
+
+def _group_value(value: Any) -> str:
+    """One name for 1 and 1.0, and for a cell with a stray space."""
+    if type(value) is float and value.is_integer():
+        value = int(value)
+    return "(blank)" if value is None else as_text(value).strip() or "(blank)"
