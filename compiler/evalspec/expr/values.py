@@ -1,6 +1,7 @@
 """JSON values: as text, in a message, and compared without Python's coercions."""
 
 import re
+import string
 from typing import Any
 
 import msgspec
@@ -17,6 +18,7 @@ _NUMBER = re.compile(
 )
 LONGEST_NUMBER = 300
 _encode = msgspec.json.Encoder().encode
+_TOKEN_CHARACTERS = string.ascii_letters + string.digits + "_.+/=%~-"
 
 
 class ClashError(Exception):
@@ -52,7 +54,7 @@ def show(value: Any, width: int = 80) -> str:
 
 def _clipped(text: str, width: int) -> str:
     """Never inside a word: secrets are masked later by exact match, which would miss the start of one."""
-    return text if len(text) <= width else re.sub(r"[\w.+/=%~-]+$", "", text[: width - 1], flags=re.A) + "…"
+    return text if len(text) <= width else text[: width - 1].rstrip(_TOKEN_CHARACTERS) + "…"
 
 
 def describe(value: Any) -> str:

@@ -10,14 +10,36 @@ from msgspec import Raw
 from evalspec.rows.model import TOO_DEEP, DatasetError, Records
 
 MAX_BYTES = 500_000_000
+_BATCH_CHARACTERS = 1 << 15
 
 _decode = msgspec.json.Decoder().decode
+_decode_row = msgspec.json.Decoder(dict[str, Any]).decode
 _encode = msgspec.json.Encoder().encode
 _FAULTS = (msgspec.DecodeError, RecursionError, UnicodeError)
 
 
 def jsonl_records(stream: TextIO, trusted: bool) -> Records:
-    for line, text in enumerate(stream, 1):
+    line = 1
+    while texts := stream.readlines(_BATCH_CHARACTERS):
+        yield from (
+            enumerate(records, line)
+            if (records := _all_sound(texts, trusted))
+            else _one_by_one(texts, line, trusted)
+        )
+        line += len(texts)
+
+
+def _all_sound(texts: list[str], trusted: bool) -> list[dict[str, Any]] | None:
+    """The lines' records, or None if any of them needs a closer look."""
+    try:
+        records = list(map(_decode_row, texts))
+    except _FAULTS:
+        return None
+    return records if trusted or "".join(texts).count('"') == _quotes(records) else None
+
+
+def _one_by_one(texts: list[str], first_line: int, trusted: bool) -> Records:
+    for line, text in enumerate(texts, first_line):
         try:
             record = _decode(text)
         except _FAULTS:
@@ -110,10 +132,10 @@ def _syntax_error(source: bytes, fault: str, line: int, hint: str) -> DatasetErr
     return DatasetError(f"invalid JSON: {cause}; {remedy}", None, line + before.count("\n"), column)
 
 
-def _quotes(record: dict[str, Any]) -> int:
+def _quotes(value: Any) -> int:
     """A key that is given twice loses its quotes on the way back to JSON, which is far cheaper to count."""
     try:
-        return _encode(record).count(b'"')
+        return _encode(value).count(b'"')
     except RecursionError:
         return -1
 
