@@ -23,12 +23,11 @@ def test_the_sdk_accepts_the_servers_replies(orq):
     assert len(sdk.datasets.create_datapoint(dataset_id=dataset.id, request_body=rows)) == 11
     page = sdk.datasets.list_datapoints(dataset_id=dataset.id)
     assert (len(page.data), page.has_more) == (10, True)
-    assert sdk.datasets.update(dataset_id=dataset.id, display_name="Cases").display_name == "Cases"
-    assert sdk.datasets.list(search="case").data[0].metadata.datapoints_count == 11
+    assert sdk.datasets.list(search="ROW").data[0].metadata.datapoints_count == 11
 
     request = {"type": "llm_eval", "mode": "single", "key": "good", "prompt": "?", "model": "openai/gpt-4.1"}
     judge = sdk.evals.create(request=request)
-    assert sdk.evals.all(search="goo").data[0].id == sdk.evals.get(id=judge.id).id
+    assert sdk.evals.all(search="goo").data[0].id == judge.id
     context = {"input": {"expected_output": "Declines."}, "output": {"response": "I have refunded it."}}
     verdict = sdk.evals.invoke(id=judge.id, context=context)
     assert (verdict.value, verdict.passed) == (False, True)

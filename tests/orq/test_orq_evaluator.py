@@ -88,12 +88,16 @@ def test_the_judge_is_sent_query_answer_reference_and_calls_as_strings(orq, scor
     }
 
 
-def test_messages_go_to_a_prompt_that_reads_them(orq, score):
-    score(True, stored={"prompt": "{{input.all_messages}}"})
+@pytest.mark.parametrize("key", ["good", "good@1.0.0"])
+@pytest.mark.parametrize("prompt", ["{{input.all_messages}}", "{{log.messages}}"])
+def test_messages_go_to_a_prompt_that_reads_them(orq, score, key, prompt):
+    score(True, stored={"prompt": prompt}, key=key)
     assert [each["content"] for each in orq.writes[0].json["context"]["messages"]] == ["Where?", "Here."]
 
 
-@pytest.mark.parametrize("variable", ["input.user_query", "input.expected_output", "output.tools_called"])
+@pytest.mark.parametrize(
+    "variable", ["input.user_query", "input.expected_output", "output.tools_called", "log.reference"]
+)
 def test_a_row_with_nothing_for_the_prompt_is_not_judged(orq, score, variable):
     assert score(True, row={"answer": "Here."}, stored={"prompt": f"{{{{{variable}}}}}"}).status == "error"
     assert not orq.writes
@@ -124,6 +128,13 @@ def test_scores_are_reused_only_from_the_judge_that_would_run(orq, write, run, s
     judge["prompt"] += " Be strict."
     assert [unchanged, run(reuse="first.json").judge_calls] == calls
     assert orq.writes[0].path == f"/v3/evaluators/{judge['_id']}{suffix}/invoke"
+
+
+def test_a_judge_whose_definition_is_not_listed_is_not_reused(orq, write, run):
+    del orq.add_judge("good")["prompt"]
+    write(scorers={"good": JUDGE})
+    assert run(reports=["first.json"]).verdict == "passed"
+    assert run(reuse="first.json").judge_calls == 1
 
 
 def test_an_unknown_version_of_a_judge_is_one_error(orq, write, run):

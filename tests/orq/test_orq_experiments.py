@@ -79,6 +79,15 @@ def test_dropped_rows_are_told_and_a_missing_link_is_built(orq, write, run):
     assert report.experiment_url == f"{orq.url}/shop/experiments/01SH00000001?runId=01RN00000002"
 
 
+def test_a_failed_second_upload_keeps_the_first_link(orq, project, write, run):
+    orq.intercept = lambda request, proceed: proceed() | {"rows_created": 0}
+    write(orq=UPLOAD)
+    link = run(reports=["run.json"]).experiment_url
+    orq.intercept = lambda request, proceed: Reply(b"too large", 413)
+    assert project.evalspec("report", "run.json", "--upload").code == 2
+    assert load_report("run.json").experiment_url == link is not None
+
+
 def test_a_failed_upload_is_repeated_from_the_report(orq, project, write):
     orq.intercept = lambda request, proceed: Reply(b"down", 503) if len(orq.requests) < 3 else proceed()
     write(orq=UPLOAD)

@@ -96,7 +96,7 @@ def test_a_run_reads_a_dotenv_file_and_never_imports_the_sdk(synced, orq):
         ({"ORQ_API_KEY": "a-wrong-key-123"}, None, r"401.*\[env.ORQ_API_KEY\].*Check ORQ_API_KEY"),
         ({"ORQ_BASE_URL": "127.0.0.1"}, None, "ORQ_BASE_URL is no HTTP address"),
         ({}, "datasets", "no dataset `refund-regression`. Create it with `evalspec sync`"),
-        ({}, "agents", "no agent `refund-agent`"),
+        ({"ORQ_API_KEY": "a-pasted-key-\u200b"}, None, "a character that no key has"),
         ({}, "judges", "no judge `refund-policy-judge`. Create it with `evalspec sync`"),
     ],
 )

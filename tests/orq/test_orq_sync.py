@@ -36,14 +36,30 @@ def test_a_rerun_after_any_crash_creates_nothing_twice(orq, write, sync, number,
 
 def test_no_run_sees_a_large_dataset_half_filled(orq, write, sync, run):
     write([{"answer": str(number)} for number in range(5001)], dataset=DATASET)
-    fail_write(orq, 4, stored=False)
-    with pytest.raises(EvalspecError, match="502"):
+    fail_write(orq, 3, stored=False)
+    with pytest.raises(EvalspecError, match=r"502.*safe to run `evalspec sync` again"):
         sync()
-    assert [len(each) for each in orq.datapoints.values()] == [5000]
-    with pytest.raises(EvalspecError, match="no dataset `rows`"):
+    assert [len(each) for each in orq.datapoints.values()] == [4093]
+    with pytest.raises(EvalspecError, match="only partly filled"):
         run()
     assert "differs" not in sync()
     assert (len(orq.datasets), run().dataset.rows) == (1, 5001)
+
+
+def test_a_dataset_whose_file_has_grown_is_left_as_it_is(orq, write, sync, run):
+    rows = [{"answer": str(number)} for number in range(5001)]
+    orq.add_dataset("rows", rows[:5000])
+    write(rows, dataset=DATASET)
+    assert "1 row only in rows.jsonl" in sync()
+    assert (orq.writes, run().dataset.rows) == ([], 5000)
+
+
+def test_a_host_that_is_not_orq_is_named(orq, write, sync):
+    write(dataset=DATASET)
+    for reply, told in [(Reply({}), "gave no id"), (Reply({}, 404), "ORQ_BASE_URL must be the host")]:
+        orq.intercept = lambda request, proceed, reply=reply: reply
+        with pytest.raises(EvalspecError, match=told):
+            sync()
 
 
 def test_replies_that_the_sdk_rejects_are_still_read(orq, write, sync):
@@ -125,7 +141,7 @@ def test_number_and_categorical_judges_are_created(orq, write, sync):
             ["--publish"],
             "needs an `orq_agent` target with `instructions`",
         ),
-        ({"target": AGENT | {"agent": "nobody"}}, [], "no agent `nobody`"),
+        ({"target": AGENT | {"agent": "nobody", "instructions": "Hi"}}, ["--publish"], "agent `nobody`"),
         ({"dataset": {"type": "orq", "name": "rows"}}, [], "no dataset `rows`"),
         ({"scorers": {"a": {"type": "orq_evaluator", "id": "01NO"}}}, [], "no judge `01NO`"),
         ({"scorers": {"a": JUDGE | {"create": CREATE | {"output_type": "number"}}}}, [], "`returns: number`"),

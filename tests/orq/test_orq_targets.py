@@ -115,8 +115,9 @@ def test_a_call_that_may_have_run_tools_is_not_sent_again(orq, write, run, statu
 @pytest.mark.parametrize(
     ("target", "told"),
     [
-        (AGENT | {"version": "9.0.0"}, "no version `9.0.0` of the agent"),
-        (AGENT | {"version": "staging"}, "no version `staging` of the agent"),
+        (AGENT | {"version": "9.0.0"}, "no agent `refund-agent` at version `9.0.0`"),
+        (AGENT | {"agent": "nobody"}, "no agent `nobody`"),
+        (AGENT | {"version": "staging"}, "at version `staging`"),
         (DEPLOYMENT, "no deployment `reply`"),
     ],
 )

@@ -128,10 +128,6 @@ class OrqServer(Server):
         self.datasets[dataset_id]["path"] = body.get("path")
         return self._dataset(dataset_id)
 
-    def _rename_dataset(self, body, dataset_id):
-        self.datasets[dataset_id]["display_name"] = body["display_name"]
-        return self._dataset(dataset_id)
-
     def _list_datapoints(self, query, dataset_id):
         self._dataset(dataset_id)
         return self._page(self.datapoints[dataset_id], query)
@@ -152,11 +148,6 @@ class OrqServer(Server):
                 [each["value"] for each in body["categorical_labels"]] == body["categories"], "bad labels"
             )
         return self.add_judge(**body) | ({"output_type": None} if self.untidy else {})
-
-    def _get_judge(self, query, judge_id):
-        require(judge_id in self.judges, "evaluator not found", 404)
-        judge = self.judges[judge_id] | {"model": {"id": self.judges[judge_id].get("model", "")}}
-        return judge | {"display_name": judge["key"], "owner": "w1", "domain_id": "p1", "metadata": {}}
 
     def _invoke_judge(self, body, name):
         judge_id, _, version = name.partition("@")
@@ -228,12 +219,10 @@ def _javascript_number(text):
 ROUTES = {
     "GET /v2/datasets": OrqServer._list_datasets,
     "POST /v2/datasets": OrqServer._create_dataset,
-    "PATCH /v2/datasets/*": OrqServer._rename_dataset,
     "GET /v2/datasets/*/datapoints": OrqServer._list_datapoints,
     "POST /v2/datasets/*/datapoints": OrqServer._create_datapoints,
     "GET /v2/evaluators": lambda orq, query: orq._page(list(orq.judges.values()), query, "key"),
     "POST /v2/evaluators": OrqServer._create_judge,
-    "GET /v2/evaluators/*": OrqServer._get_judge,
     "POST /v3/evaluators/*/invoke": OrqServer._invoke_judge,
     "GET /v2/agents/*": lambda orq, query, key: orq._agent(key).manifest(key),
     "PATCH /v2/agents/*": lambda orq, body, key: orq._agent(key).update(body).manifest(key),

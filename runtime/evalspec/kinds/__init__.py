@@ -7,7 +7,7 @@ A kind is a schema and a module of the same name with a function `build(options,
 from evalspec.kinds.context import Context
 from evalspec.kinds.options import Options
 from evalspec.kinds.outputs import build_output, parse_embedded_json
-from evalspec.kinds.protocols import Case, Check, Finding, Judge, PartialOutputError, Scope, Target
+from evalspec.kinds.protocols import Case, Check, Finding, Judge, PartialOutputError, Scope, Target, Unpinned
 
 __all__ = [
     "Case",
@@ -19,6 +19,7 @@ __all__ = [
     "PartialOutputError",
     "Scope",
     "Target",
+    "Unpinned",
     "build_output",
     "parse_embedded_json",
 ]

@@ -55,6 +55,12 @@ Check = Callable[[Case], Finding]
 """A scorer that answers at once."""
 
 
+class Unpinned(Struct):
+    """From `prepare`, when a service does not say what will answer. Calls are resumed, but never reused."""
+
+    known: Any
+
+
 class _Caller:
     async def prepare(self) -> Any:
         """Runs once, before any row. Returns what else the answers depend on, such as a stored prompt."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -13,6 +14,9 @@ from evalspec.rows import Row
 from evalspec.services.orq import Resource
 
 Values = dict[str, Any]
+
+BATCH = 4093
+"""Rows in one request. It is no round number, so that a multiple of it marks a fill that broke off."""
 
 _LARGEST_EXACT = 2**53
 
@@ -29,7 +33,9 @@ class Layout:
         self._types: defaultdict[str, set[type]] = defaultdict(set)
         self._whole_floats: set[str] = set()
         common: set[str] | None = None
+        self._count = 0
         for row in local:
+            self._count += 1
             common = set(row.values) if common is None else common & row.values.keys()
             for name, value in row.values.items():
                 self._types[name].add(type(value))
@@ -38,6 +44,9 @@ class Layout:
                 elif type(value) is float and value.is_integer():
                     self._whole_floats.add(name)
         self.in_every_row = common or set()
+
+    def is_half_filled(self, stored: int) -> bool:
+        return stored < self._count and stored % BATCH == 0
 
     def datapoint(self, values: Values) -> Resource:
         inputs = dict(values)
@@ -66,15 +75,17 @@ class Layout:
         return values
 
     def _decoded(self, name: str, text: str, datapoint_id: str) -> Any:
-        try:
-            return msgspec.json.decode(text)
-        except (msgspec.DecodeError, RecursionError):
-            if str in self._types[name]:
-                return text
-            raise FatalError(
-                f"the datapoint {datapoint_id} has {text!r:.80} in `{name}`, where `create_from` has JSON "
-                "values. Write it as JSON in the Studio, or declare its type in `columns`."
-            ) from None
+        with suppress(msgspec.DecodeError, RecursionError):
+            value = msgspec.json.decode(text)
+            # Text in place of a list would turn `in` into a search for a substring.
+            if type(value) is not str or str in self._types[name]:
+                return value
+        if str in self._types[name]:
+            return text
+        raise FatalError(
+            f"the datapoint {datapoint_id} has {text!r:.80} in `{name}`, where `create_from` has no text. "
+            "Write it as JSON of the same shape in the Studio, or declare its type in `columns`."
+        )
 
 
 def _can_hold(name: str, value: Any) -> bool:

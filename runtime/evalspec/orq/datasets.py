@@ -29,6 +29,8 @@ async def fetch_dataset(context: Context) -> tuple[DatasetInfo, list[dict[str, A
         remedy = "Fill it with `evalspec sync`." if dataset.files else "Add some in the Studio."
         raise FatalError(f"the orq dataset `{name}` has no rows. {remedy}")
     layout = Layout(dataset, RowReader(dataset, context.folder))
+    if layout.is_half_filled(len(datapoints)):
+        raise FatalError(f"the orq dataset `{name}` is only partly filled. Finish it with `evalspec sync`.")
     stored = StoredDataset(dataset, layout, datapoints)
     stored.check_columns()
     return DatasetInfo(source=f"{name} on orq", rows=len(stored.rows), orq_id=found), stored.records

@@ -19,12 +19,13 @@ _RETRY = "upload it with `evalspec report REPORT --upload`"
 
 async def upload(report: Report, environment: Environment) -> None:
     """Sets the report's `experiment_url` or `upload_error`, or both if orq dropped rows."""
-    report.experiment_url = report.upload_error = None
+    report.upload_error = None
     try:
         base_url, receipt = await _send(report, environment)
     except EvalspecError as error:
         was_refused = isinstance(error, FatalError) or (isinstance(error, HttpError) and error.status < 500)
-        remedy = "Then" if was_refused else "It may have arrived all the same. If it is not in the Studio,"
+        unsure = "It may have arrived all the same. If it is not in the Studio,"
+        remedy = "Once that is put right," if was_refused else unsure
         report.upload_error = environment.redact(f"{str(error).rstrip('.')}. {remedy} {_RETRY}.")
         return
     report.experiment_url = environment.redact(_link(base_url, receipt))

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from evalspec.errors import EvalspecError, FatalError
+from evalspec.errors import EvalspecError, FatalError, RowError
 from evalspec.orq.changes import Change
 from evalspec.orq.sdk import Sdk
 from evalspec.orq.sync_dataset import DatasetSync
 from evalspec.plan import Plan
 from evalspec.services.environment import Environment
-from evalspec.services.http import HttpClient, HttpError
-from evalspec.services.orq import Connection, Resource, find, segment
-from evalspec.services.orq_judges import check_fit, output_type
+from evalspec.services.http import HttpClient
+from evalspec.services.orq import Connection, Resource, segment
+from evalspec.services.orq_judges import check_fit, find_judge, output_type
 from evalspec.services.pacer import Pacer
 
 Options = dict[str, Any]
@@ -42,6 +42,8 @@ async def sync(plan: Plan, tell: Callable[[Change], None], *, dry_run: bool, pub
                 tell(await _sync_judge(sdk, name, options, plan.orq.path, dry_run))
             if has_agent:
                 tell(await _sync_agent(sdk, plan.target.options, publish, dry_run))
+    except RowError as error:
+        raise FatalError(f"{str(error).rstrip('.')}. It is safe to run `evalspec sync` again.") from None
     finally:
         await http.close()
 
@@ -62,22 +64,9 @@ def _judges(plan: Plan) -> dict[str, Options]:
     return judges
 
 
-async def _retrieve(sdk: Sdk, operation: Any, **arguments: str) -> Resource | None:
-    try:
-        # The SDK puts them into the path as they are.
-        return await sdk.call(operation, **{name: segment(value) for name, value in arguments.items()})
-    except HttpError as error:
-        if error.status == 404:
-            return None
-        raise
-
-
 async def _sync_judge(sdk: Sdk, name: str, options: Options, path: str | None, dry_run: bool) -> Change:
     api = sdk.orq.evals
-    if "key" in options:
-        stored = await find(sdk.lister(api.all_async), "judge", "key", name)
-    else:
-        stored = await _retrieve(sdk, api.get_async, id=name)
+    stored = await find_judge(sdk.lister(api.all_async), name, options)
     wanted = _definition(options) if "create" in options else {}
     if stored:
         differences = [
@@ -106,13 +95,23 @@ def _trimmed(value: Any) -> Any:
     return value.replace("\r\n", "\n").strip() if type(value) is str else value
 
 
+async def _retrieve_agent(sdk: Sdk, key: str) -> Resource:
+    # The SDK puts the key into the path as it is.
+    return await sdk.call(sdk.orq.agents.retrieve_async, agent_key=segment(key))
+
+
 async def _sync_agent(sdk: Sdk, options: Options, publish: bool, dry_run: bool) -> Change:
-    api, key = sdk.orq.agents, str(options["agent"])
-    agent = await _retrieve(sdk, api.retrieve_async, agent_key=key)
-    if agent is None:
-        raise FatalError(f"orq has no agent `{key}`. Create it in the Studio, or check the target's `agent`.")
+    key = str(options["agent"])
+    try:
+        agent = await _retrieve_agent(sdk, key)
+    except RowError as error:
+        remedy = "Check that it is in the Studio, in the key's project"
+        if publish:
+            raise FatalError(f"cannot read the agent `{key}` to publish it: {error}. {remedy}.") from None
+        # Only --publish needs it, and an agent that cannot be read may still be called.
+        return Change("agent", key, None, f"could not be read. {remedy}")
     version = agent.get("version")
-    change = Change("agent", key, agent.get("_id"), f"exists, at version {version}")
+    change = Change("agent", key, agent.get("_id"), f"exists, at version {version}" if version else "exists")
     if "instructions" in options and _trimmed(options["instructions"]) != _trimmed(agent.get("instructions")):
         if not publish:
             change.differences.append("its instructions are not the suite's; --publish makes them a version")
@@ -121,14 +120,14 @@ async def _sync_agent(sdk: Sdk, options: Options, publish: bool, dry_run: bool) 
             change.outcome = f"would get a version after {version}"
             return change
         updated = await sdk.call(
-            api.update_async,
+            sdk.orq.agents.update_async,
             agent_key=segment(key),
             instructions=options["instructions"],
             version_increment="minor",
             version_description="Published by evalspec sync",
         )
         if updated.get("version") in (None, version):
-            updated = await _retrieve(sdk, api.retrieve_async, agent_key=key) or {}
+            updated = await _retrieve_agent(sdk, key)
         # With the old number, the gate would pass or fail the old instructions.
         version = None if updated.get("version") == version else updated.get("version")
         change.outcome = f"published as version {version}"

@@ -3,17 +3,15 @@
 from collections import defaultdict
 from pathlib import Path
 
+from evalspec.errors import FatalError
 from evalspec.orq.changes import Change
-from evalspec.orq.datapoints import Layout, Values
+from evalspec.orq.datapoints import BATCH, Layout, Values
 from evalspec.orq.datasets import StoredDataset, dataset_name, find_dataset, list_datapoints, unknown_dataset
 from evalspec.orq.sdk import Sdk
 from evalspec.plan import Plan
 from evalspec.reports.figures import counted
 from evalspec.reports.wording import listed
 from evalspec.rows import Row, RowReader
-
-_BATCH = 5000
-_UNFINISHED = " (being filled)"
 
 
 class DatasetSync:
@@ -27,43 +25,37 @@ class DatasetSync:
         self._layout = Layout(plan.dataset, self._local)
 
     async def run(self, dry_run: bool) -> Change:
-        found = await self._find(self._name) if "name" in self._dataset.options else self._name
+        found = await self._find() if "name" in self._dataset.options else self._name
         if found is None and not self._local:
             raise unknown_dataset(self._dataset)
         stored = await self._stored(found) if found else []
-        if stored or not self._local:
+        if not self._local or (stored and not self._layout.is_half_filled(len(stored))):
             outcome = f"exists, {counted(len(stored), 'row')}"
             return Change("dataset", self._name, found, outcome, self._differences(stored))
         if dry_run:
             outcome = f"would be {'filled' if found else 'created'}, {counted(len(self._local), 'row')}"
             return Change("dataset", self._name, found, outcome)
-        filled = await self._fill(found)
+        filled = found or await self._create()
+        await self._fill(filled, stored)
         stored = await self._stored(filled)
         outcome = f"{'filled' if found else 'created'}, {counted(len(stored), 'row')}"
         return Change("dataset", self._name, filled, outcome, self._differences(stored))
 
-    async def _fill(self, found: str | None) -> str:
-        """While it takes several requests, it goes by another name, so that no run is judged on a part."""
-        draft_name = self._name + _UNFINISHED
-        draft = None if found else await self._find(draft_name)
-        if (dataset_id := found or draft) is None:
-            created = await self._sdk.call(self._api.create_async, display_name=self._name, path=self._path)
-            dataset_id = str(created["_id"])
-        rows = _unmatched(self._local, await self._stored(draft)) if draft else self._local
-        if not draft and len(rows) > _BATCH and "name" in self._dataset.options:
-            await self._rename(draft := dataset_id, draft_name)
-        for start in range(0, len(rows), _BATCH):
-            batch = [self._layout.datapoint(row.values) for row in rows[start : start + _BATCH]]
+    async def _create(self) -> str:
+        created = await self._sdk.call(self._api.create_async, display_name=self._name, path=self._path)
+        if not (dataset_id := created.get("_id") or await self._find()):
+            raise FatalError(f"orq gave no id for the new dataset `{self._name}`. Check ORQ_BASE_URL.")
+        return str(dataset_id)
+
+    async def _fill(self, dataset_id: str, stored: list[Row]) -> None:
+        present = {(row.id, row.trial) for row in stored}
+        rows = [row for row in self._local if (row.id, row.trial) not in present]
+        for start in range(0, len(rows), BATCH):
+            batch = [self._layout.datapoint(row.values) for row in rows[start : start + BATCH]]
             await self._sdk.send(self._api.create_datapoint_async, dataset_id=dataset_id, request_body=batch)
-        if draft:
-            await self._rename(draft, self._name)
-        return dataset_id
 
-    async def _find(self, name: str) -> str | None:
-        return await find_dataset(self._sdk.lister(self._api.list_async), name)
-
-    async def _rename(self, dataset_id: str, name: str) -> None:
-        await self._sdk.send(self._api.update_async, dataset_id=dataset_id, display_name=name)
+    async def _find(self) -> str | None:
+        return await find_dataset(self._sdk.lister(self._api.list_async), self._name)
 
     async def _stored(self, dataset_id: str) -> list[Row]:
         lister = self._sdk.lister(self._api.list_datapoints_async, dataset_id=dataset_id)

@@ -6,6 +6,9 @@ from datetime import UTC, datetime
 
 from evalspec.results import Reuse, RowResult, Score
 
+UNPINNED = "~"
+"""Begins the request key of a call that `--resume` may take and `--reuse` may not."""
+
 _Place = tuple[Sequence[RowResult], int]
 
 
@@ -13,18 +16,21 @@ class Recall:
     def __init__(self) -> None:
         self._by_row: defaultdict[str, dict[str, _Place]] = defaultdict(dict)
         self._spare: defaultdict[str, dict[str, _Place]] = defaultdict(dict)
+        self._reusable: Sequence[RowResult] | None = None
         self.outputs = 0
         self.scores = 0
         self.oldest: float | None = None
 
     def add(self, results: Sequence[RowResult], current_ids: Collection[str] | None = None) -> None:
-        """Given `current_ids`, a call for a row that is gone may serve one other row with the same request.
+        """`--reuse` gives `current_ids`. A call for a row that is gone may then serve one with its request.
 
         That is the row's own call when its id is a hash and only its expectations were edited. Two rows never
         share a call, since an agent may answer the same request in two ways.
         """
+        if current_ids is not None:
+            self._reusable = results
         for index, result in enumerate(results):
-            for request in _requests(result):
+            for request in _requests(self._usable(results, result)):
                 if current_ids is None or result.id in current_ids:
                     self._by_row[result.id][request] = results, index
                 else:
@@ -32,10 +38,9 @@ class Recall:
 
     def output(self, request: str, row_id: str) -> RowResult | None:
         if place := self._by_row.get(row_id, {}).get(request):
-            return place[0][place[1]]
+            return self._at(*place)
         if spare := self._spare.get(request):
-            results, index = spare.pop(next(iter(spare)))
-            return results[index]
+            return self._at(*spare.pop(next(iter(spare))))
         return None
 
     def score(self, request: str, row_id: str, scorer: str) -> Score | None:
@@ -47,7 +52,7 @@ class Recall:
     def known(self, row_id: str, repeat: int) -> list[RowResult]:
         """Every call of one row, for a worker to look through."""
         places = {(id(results), index): results for results, index in self._by_row.get(row_id, {}).values()}
-        found = (results[index] for (_, index), results in places.items())
+        found = (self._at(results, index) for (_, index), results in places.items())
         return [result for result in found if result.repeat == repeat]
 
     def count(self, called_at: float | None, *, outputs: int = 0, scores: int = 0) -> None:
@@ -62,6 +67,17 @@ class Recall:
         return Reuse(
             outputs=self.outputs, scores=self.scores, oldest=datetime.fromtimestamp(self.oldest, UTC)
         )
+
+    def _at(self, results: Sequence[RowResult], index: int) -> RowResult:
+        return self._usable(results, results[index])
+
+    def _usable(self, results: Sequence[RowResult], result: RowResult) -> RowResult:
+        if results is self._reusable:
+            calls: list[RowResult | Score] = [result, *result.scores.values()]
+            for call in calls:
+                if call.request and call.request.startswith(UNPINNED):
+                    call.request = None
+        return result
 
 
 def _requests(result: RowResult) -> Iterator[str]:

@@ -10,9 +10,10 @@ import msgspec
 from msgspec.structs import replace
 
 from evalspec.errors import EvalspecError
-from evalspec.kinds import Check, Context, Judge, Target
+from evalspec.kinds import Check, Context, Judge, Target, Unpinned
 from evalspec.plan import Step, digest
 from evalspec.results import RowResult
+from evalspec.runtime.recall import UNPINNED
 from evalspec.runtime.scoring import Scoring
 
 if TYPE_CHECKING:
@@ -41,14 +42,15 @@ class Steps:
             (self.judges if isinstance(built, Judge) else self.checks).append((name, Scoring(scorer), built))
         self._slots: dict[str, Semaphore] = {}
         self._identities: dict[str | None, str] = {}
+        self._marks: dict[str | None, str] = {}
 
     async def prepare(self) -> None:
         """Finds what the suite names on other services, before any call is paid for."""
         plan = self.context.plan
-        self._identities[None] = digest((plan.target, await self.target.prepare()))
+        self._identify(None, plan.target, await self.target.prepare())
         for name, _, judge in self.judges:
             scorer = replace(plan.scorers[name], description=None, when=None)
-            self._identities[name] = digest((scorer, await judge.prepare()))
+            self._identify(name, scorer, await judge.prepare())
 
     def slot(self, judge: str) -> Semaphore:
         """Each judge has its own places, so that a slow one holds up neither the target nor another judge."""
@@ -61,14 +63,20 @@ class Steps:
     def request_key(self, scorer: str | None, repeat: int, request: Any) -> str:
         """Equal for two calls, of a scorer or of the target (None), when one may stand in for the other."""
         encoded = _encode_sorted((self._identities[scorer], repeat, request))
-        return blake2b(self.context.environment.without_credentials(encoded), digest_size=12).hexdigest()
+        key = blake2b(self.context.environment.without_credentials(encoded), digest_size=12).hexdigest()
+        return self._marks[scorer] + key
 
     def seals(self, result: RowResult) -> dict[str, str]:
         """A redacted output cannot be scored again, so its scores carry a digest of all they rest on."""
         return {
-            name: digest((scorer, self._identities.get(name), result.row, result.request))
+            name: self._marks.get(name, "")
+            + digest((scorer, self._identities.get(name), result.row, result.request))
             for name, scorer in self.context.plan.scorers.items()
         }
+
+    def _identify(self, scorer: str | None, definition: Any, prepared: Any) -> None:
+        self._identities[scorer] = digest((definition, prepared))
+        self._marks[scorer] = UNPINNED if isinstance(prepared, Unpinned) else ""
 
     def _build(self, family: str, step: Step) -> Any:
         kind = import_module(f"evalspec.{family}.{step.type}")

@@ -6,13 +6,13 @@ from typing import Any
 from msgspec import UNSET
 
 from evalspec.errors import FatalError, RowError
-from evalspec.kinds import Case, Context, Finding, Judge, Options, parse_embedded_json
+from evalspec.kinds import Case, Context, Finding, Judge, Options, Unpinned, parse_embedded_json
 from evalspec.plan.columns import USUAL_COLUMNS
 from evalspec.results import ToolCall
 from evalspec.services.excerpts import head
 from evalspec.services.http import HttpError
-from evalspec.services.orq import Connection, Resource, find, is_pinned, read_object, segment, unknowable
-from evalspec.services.orq_judges import check_fit, output_type, prompt_variables
+from evalspec.services.orq import Connection, is_pinned, read_object, segment
+from evalspec.services.orq_judges import check_fit, find_judge, output_type, prompt_variables
 from evalspec.templates import as_text
 
 # Each option, the field that it fills, and the columns that stand in for it.
@@ -39,31 +39,25 @@ class _Evaluator(Judge):
             if name in options
         }
         self._reads: set[str] = set()
+        self._wants_messages = False
 
     async def prepare(self) -> Any:
         name, _, version = self._name.partition("@")
-        judge = await self._look_up(name)
+        judge = await find_judge(self._orq.lister("/v2/evaluators"), name, self._options)
+        create = self._options.get("create", {})
+        if judge is None:
+            remedy = "Create it with `evalspec sync`." if create else "Check the name and the key's project."
+            raise FatalError(f"orq has no judge `{name}`. {remedy}")
         self._id = judge["_id"] + (f"@{version}" if version else "")
+        reads = prompt_variables(judge.get("prompt") or create.get("prompt", ""))
+        self._wants_messages = "input.all_messages" in reads
         if version not in ("", "latest"):
-            # What was found is the newest version, which says nothing of this one.
-            return self._id if is_pinned(version) else unknowable()
+            # What was found is the newest version, which is no ground to refuse this one.
+            return self._id if is_pinned(version) else Unpinned(self._id)
         check_fit(name, judge, self._options)
-        self._reads = prompt_variables(judge.get("prompt") or "")
-        return judge
-
-    async def _look_up(self, name: str) -> Resource:
-        if "key" in self._options:
-            if judge := await find(self._orq.lister("/v2/evaluators"), "judge", "key", name):
-                return judge
-        else:
-            try:
-                return {"_id": name} | await self._orq.get(f"/v2/evaluators/{segment(name)}")
-            except HttpError as error:
-                if error.status != 404:
-                    raise
-        can_create = "create" in self._options
-        remedy = "Create it with `evalspec sync`." if can_create else "Check the name and the key's project."
-        raise FatalError(f"orq has no judge `{name}`. {remedy}")
+        self._reads = reads
+        shows_edits = any(judge.get(field) for field in ("prompt", "code", "updated"))
+        return judge if shows_edits else Unpinned(judge)
 
     def request(self, case: Case) -> Any:
         given = {name: render(case.scope) for name, render in self._given.items()}
@@ -71,7 +65,7 @@ class _Evaluator(Judge):
         if "variables" in given:
             context["variables"] = given["variables"]
         # Given `messages`, orq ignores the query and the answer, so they go only to a prompt that asks.
-        if "input.all_messages" in self._reads:
+        if self._wants_messages:
             context["messages"] = case.output.messages or [
                 {"role": "user", "content": context["input"].get("user_query", "")},
                 {"role": "assistant", "content": case.answer},

@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 from urllib.parse import quote
-from uuid import uuid4
 
 from evalspec.errors import FatalError, RowError
 from evalspec.services.environment import Environment
@@ -14,10 +13,12 @@ from evalspec.services.http import HttpClient, HttpError, Reply
 DEFAULT_BASE_URL = "https://my.orq.ai"
 
 _PAGE_SIZE = 200
+_FIRST_CALLS = 10
 _VERSION = re.compile(r"v?\d+\.\d+\.\d+")
 _NO_SUCH_THING = re.compile(
     rb"\b(agent|deployment|evaluator|version|environment)\b[^,]{0,80}(not found|not exist)"
-    rb"|(unknown|invalid|no such) (agent|deployment|evaluator|version|environment)",
+    rb"|(unknown|invalid|no such) (agent|deployment|evaluator|version|environment)"
+    rb'|"param": ?"model"|model_not_found',
     re.IGNORECASE,
 )
 
@@ -36,6 +37,8 @@ class Account:
             raise FatalError(
                 "there is no key for orq.ai. Set ORQ_API_KEY in the environment or in a .env file."
             )
+        if not re.fullmatch(r"[ -~]+", self.key):
+            raise FatalError("ORQ_API_KEY holds a character that no key has. Copy it again.")
         if not re.fullmatch(r"https?://[^\s?#]+", self.base_url):
             raise FatalError(f"ORQ_BASE_URL is no HTTP address. Write it like {DEFAULT_BASE_URL}.")
 
@@ -45,7 +48,9 @@ class Connection:
         self.account = Account(environment)
         self._headers = {"Authorization": f"Bearer {self.account.key}"}
         self._http = http
-        self._missing: str | None = None
+        self._hopeless: str | None = None
+        self._has_answered = False
+        self._calls = self._first_calls_refused = 0
 
     async def send(self, method: str, url: str, **request: Any) -> Reply:
         """`url` may be a path. `request` holds the keywords of `HttpClient.request`."""
@@ -63,16 +68,27 @@ class Connection:
         return partial(self.get, path)
 
     async def invoke(self, path: str, body: Any, *, what: str, remedy: str, repeatable: bool) -> Reply:
-        """One row's call. If `what` does not exist, the rows that wait their turn do not ask again."""
-        if self._missing:
-            raise FatalError(self._missing)
+        """One row's call. Once it is plain that none can succeed, the rows that wait do not ask again."""
+        if self._hopeless:
+            raise FatalError(self._hopeless)
+        self._calls += 1
+        # Refusals come back sooner than answers, so calls count in the order in which they were sent.
+        is_early = self._calls <= _FIRST_CALLS
         try:
-            return await self.send("POST", path, json=body, repeatable=repeatable)
+            reply = await self.send("POST", path, json=body, repeatable=repeatable)
         except HttpError as error:
+            if self._has_answered:
+                raise
+            self._first_calls_refused += is_early and error.status in (400, 422)
             if error.status == 404 or (error.status in (400, 422, 500) and _NO_SUCH_THING.search(error.body)):
-                self._missing = f"orq has no {what} ({error}). {remedy}"
-                raise FatalError(self._missing) from None
-            raise
+                self._hopeless = f"orq has no {what} ({error}). {remedy}"
+            elif self._first_calls_refused == _FIRST_CALLS:
+                self._hopeless = f"orq refused the first {_FIRST_CALLS} calls to the {what} ({error})."
+            else:
+                raise
+            raise FatalError(self._hopeless) from None
+        self._has_answered = True
+        return reply
 
 
 def read_object(reply: Reply) -> Resource:
@@ -90,11 +106,6 @@ def segment(name: str) -> str:
 def is_pinned(version: str) -> bool:
     """Unlike `latest` or an environment, a numbered version never changes."""
     return bool(_VERSION.fullmatch(version))
-
-
-def unknowable() -> str:
-    """For `prepare` to return when orq does not say what will run: no earlier call matches it."""
-    return uuid4().hex
 
 
 async def list_all(lister: Lister, **query: Any) -> list[Resource]:
@@ -119,7 +130,12 @@ async def list_all(lister: Lister, **query: Any) -> list[Resource]:
 
 async def find(lister: Lister, kind: str, field: str, name: str) -> Resource | None:
     """The one resource whose `field` is `name`. orq's search also matches parts of names, in any case."""
-    matches = [each for each in await list_all(lister, search=name) if each.get(field) == name]
+    try:
+        listed = await list_all(lister, **({} if field == "_id" else {"search": name}))
+    except HttpError as error:
+        remedy = {403: " Check the key's permissions.", 404: " ORQ_BASE_URL must be the host, with no path."}
+        raise FatalError(f"cannot list orq's {kind}s: {error}.{remedy.get(error.status, '')}") from None
+    matches = [each for each in listed if each.get(field) == name]
     if len(matches) > 1:
         ids = ", ".join(sorted(each["_id"] for each in matches))
         raise FatalError(f"orq has {len(matches)} {kind}s named `{name}` ({ids}). Name one by its `id`.")

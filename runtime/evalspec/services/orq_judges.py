@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from evalspec.errors import FatalError
+from evalspec.services.orq import Lister, Resource, find
 
 _VARIABLE = re.compile(r"\{\{\s*([A-Za-z_][\w.]*)")
 _ALWAYS_SENT = (
@@ -17,7 +18,18 @@ _ALWAYS_SENT = (
 _SENT_BY_OPTION = {"input.retrievals": "retrievals", "input.system_instructions": "system"}
 # Older spellings, which orq fills in from the same fields.
 _OLDER = ("log", "input", "output", "query", "reference", "messages", "retrievals")
+_NEWER = {
+    "log.input": "input.user_query",
+    "log.reference": "input.expected_output",
+    "log.retrievals": "input.retrievals",
+    "log.messages": "input.all_messages",
+    "log.tool_calls": "output.tools_called",
+}
 _REMEDIES = {"boolean": "leave out `returns` and `choices`", "number": "set `returns: number`"}
+
+
+async def find_judge(lister: Lister, name: str, options: Mapping[str, Any]) -> Resource | None:
+    return await find(lister, "judge", "key" if "key" in options else "_id", name)
 
 
 def output_type(options: Mapping[str, Any]) -> str:
@@ -28,8 +40,9 @@ def output_type(options: Mapping[str, Any]) -> str:
 
 
 def prompt_variables(prompt: str) -> set[str]:
-    """Each to its second step: `input.retrievals` for `input.retrievals.length`."""
-    return {".".join(name.split(".")[:2]) for name in _VARIABLE.findall(prompt)}
+    """Each in today's spelling, to its second step: `input.retrievals` for `input.retrievals.length`."""
+    names = (".".join(name.split(".")[:2]) for name in _VARIABLE.findall(prompt))
+    return {_NEWER.get(name, name) for name in names}
 
 
 def check_fit(name: str, judge: Mapping[str, Any], options: Mapping[str, Any]) -> None:

@@ -7,11 +7,10 @@ from uuid import uuid4
 from evalspec.chat.completions import read_usage
 from evalspec.chat.inputs import input_messages
 from evalspec.errors import FatalError, RowError
-from evalspec.kinds import Context, Options, PartialOutputError, Scope, Target, build_output
+from evalspec.kinds import Context, Options, PartialOutputError, Scope, Target, Unpinned, build_output
 from evalspec.results import Output
 from evalspec.services.excerpts import head
-from evalspec.services.http import HttpError
-from evalspec.services.orq import Connection, Resource, is_pinned, read_object, segment, unknowable
+from evalspec.services.orq import Connection, is_pinned, read_object, segment
 from evalspec.targets._orq_items import read_items, to_input
 from evalspec.templates import as_text
 
@@ -35,26 +34,18 @@ class _Agent(Target):
         self._has_memory = False
 
     async def prepare(self) -> Any:
-        agent = await self._manifest()
-        self._has_memory = bool(agent.get("memory_stores"))
-        if is_pinned(self._version):
-            return self._orq.account.base_url, agent.get("_id")
-        if self._version == "latest" and agent:
-            return {field: value for field, value in agent.items() if field != "metrics"}
-        return unknowable()
-
-    async def _manifest(self) -> Resource:
-        """The agent as it is now. Empty for a key that may call agents but not read them."""
         try:
-            return await self._orq.get(f"/v2/agents/{segment(self._key)}")
-        except HttpError as error:
-            if error.status == 403:
-                return {}
-            if error.status == 404:
-                raise FatalError(
-                    f"orq has no agent `{self._key}`. Check the target's `agent`, and the project of the key."
-                ) from None
-            raise
+            agent = await self._orq.get(f"/v2/agents/{segment(self._key)}")
+        except RowError:
+            # An agent that cannot be read may still be called. If it is missing, the first call says so.
+            agent = {}
+        self._has_memory = not agent or bool(agent.get("memory_stores"))
+        place = self._orq.account.base_url, agent.get("_id")
+        if is_pinned(self._version):
+            return place
+        if self._version == "latest" and "instructions" in agent:
+            return {field: value for field, value in agent.items() if field != "metrics"}
+        return Unpinned(place)
 
     def request(self, scope: Scope) -> Any:
         request = {name: render(scope) for name, render in self._extras.items()}
@@ -73,8 +64,8 @@ class _Agent(Target):
         reply = await self._orq.invoke(
             "/v3/router/responses",
             self._body(request),
-            what=f"version `{self._version}` of the agent `{self._key}`",
-            remedy="Check the target's `version`.",
+            what=f"agent `{self._key}` at version `{self._version}`",
+            remedy="Check the target's `agent` and `version`, and the project of the key.",
             repeatable=self._repeatable,
         )
         response = read_object(reply)

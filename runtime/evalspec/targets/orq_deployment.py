@@ -5,9 +5,9 @@ from typing import Any
 from evalspec.chat.completions import read_usage
 from evalspec.chat.inputs import input_messages
 from evalspec.errors import RowError
-from evalspec.kinds import Context, Options, PartialOutputError, Scope, Target, build_output
+from evalspec.kinds import Context, Options, PartialOutputError, Scope, Target, Unpinned, build_output
 from evalspec.results import Output
-from evalspec.services.orq import Connection, read_object, unknowable
+from evalspec.services.orq import Connection, read_object
 
 _CUT_OFF = ("length", "max_tokens", "content_filter", "error")
 
@@ -29,7 +29,7 @@ class _Deployment(Target):
 
     async def prepare(self) -> Any:
         # The deployment's routing picks a variant and its version anew for each call.
-        return unknowable()
+        return Unpinned(self._orq.account.base_url)
 
     def request(self, scope: Scope) -> Any:
         return {"key": self._key} | {name: render(scope) for name, render in self._fields.items()}
