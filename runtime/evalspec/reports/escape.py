@@ -30,6 +30,16 @@ def xml_text(text: str) -> str:
     return _entities(re.sub(_UNSAFE_IN_XML, _spell, text)).replace('"', "&quot;")
 
 
+def masked(text: str) -> str:
+    """Without PII. Mask before clipping: half an address is no longer found."""
+    if not re.search(r"[@\d]", text):
+        return text
+    from evalspec.pii import mask_pii
+
+    # In JSON, the letter of `\n` would join the next word and hide it.
+    return "".join(map(mask_pii, re.split(r"(\\[nrt])", text)))
+
+
 def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 

@@ -25,14 +25,16 @@ class Blame:
         # Under a `max` or a `kappa` alone, a false score is no fault of the row.
         self.neutral = {each.scorer for each in thresholds} - wanted_true
 
-    def behind_gates(self, row: RowResult) -> list[str]:
-        names: dict[str, None] = {}
+    def pulls(self, row: RowResult) -> Iterator[tuple[Gate, str]]:
+        """Each missed gate that the row counts against, with the scorer through which it does."""
         for group in (None, *row.groups):
             for gate in self._missed.get(group, ()):
                 for name, score in row.scores.items():
                     if gate.scorer in (name, ALL_SCORERS) and self._hurts(gate, score, row):
-                        names[name] = None
-        return list(names)
+                        yield gate, name
+
+    def behind_gates(self, row: RowResult) -> list[str]:
+        return list(dict.fromkeys(name for _, name in self.pulls(row)))
 
     def failed(self, row: RowResult) -> list[str]:
         return [
@@ -62,7 +64,7 @@ class Blame:
 
 
 def first_failures(report: Report, count: int) -> list[Failure]:
-    """About `count` failing rows: those behind missed gates first, with one at least for each of their scorers."""
+    """About `count` failing rows: first those behind missed gates, one at least for each scorer."""
     blame = Blame(report)
     unshown = {gate.scorer for gate in blame.gates} - {ALL_SCORERS}
     behind: list[Failure] = []

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from evalspec.plan import ALL_SCORERS
 from evalspec.reports.figures import counted, duration_text
-from evalspec.reports.wording import listed
+from evalspec.reports.wording import listed, usage_text
 from evalspec.results import Gate, Report, ScorerSummary
 
 MOST_QUIET_GROUPS = 12
+CAUTIONS = ("partial", "stopped", "flips", "uncalled", "upload")
+"""The labels of the facts that call for attention."""
 
 Fact = tuple[str, str]
 """A label and its text."""
@@ -55,6 +57,10 @@ def fold_errors(report: Report) -> list[tuple[str, str]]:
     return folded
 
 
+def facts(report: Report) -> list[Fact]:
+    return [*scope_facts(report), *scorer_facts(report), *cost_facts(report)]
+
+
 def scope_facts(report: Report) -> Iterator[Fact]:
     """Which rows ran."""
     results, dataset, repeats = len(report.rows), report.dataset, report.rules.repeats
@@ -93,12 +99,8 @@ def cost_facts(report: Report) -> Iterator[Fact]:
     if any(calls.values()):
         made = ", ".join(f"{count} {kind}" for kind, count in calls.items() if count)
         yield "calls", f"{made} in {duration_text(report.ended - report.started)}"
-    if usage := report.usage:
-        tokens = {"input": usage.input_tokens, "output": usage.output_tokens}
-        parts = [f"{count:,} {kind} tokens" for kind, count in tokens.items() if count is not None]
-        parts += [] if usage.cost is None else [f"cost {usage.cost:.6f}".rstrip("0").rstrip(".")]
-        if parts:
-            yield "usage", ", ".join(parts)
+    if usage := report.usage and usage_text(report.usage):
+        yield "usage", usage
     if reused := report.reused:
         age = duration_text(report.ended - reused.oldest)
         yield (

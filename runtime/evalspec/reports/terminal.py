@@ -14,7 +14,7 @@ MOST_ERRORS = 10
 MOST_ROWS = 5
 _LONGEST_TEXT = 400
 _LONGEST_ERROR = 2000
-_FACT_STYLES = dict.fromkeys(("partial", "stopped", "flips", "uncalled", "upload"), "warned")
+_FACT_STYLES = dict.fromkeys(overview.CAUTIONS, "warned")
 
 
 def summary(report: Report, *, report_path: str | None, colour: bool, rows: int = MOST_ROWS) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from evalspec.reports.figures import counted, decimals_of, figure, interval_text
-from evalspec.results import Gate, Report, RowResult, Score, ScorerSummary, ToolCall
+from evalspec.results import Gate, Report, RowResult, Score, ScorerSummary, Usage
 
 GATE_LABELS = {"passed": "pass", "failed": "FAIL", "warned": "warn", "skipped": "skip", "error": "ERROR"}
 
@@ -96,8 +96,8 @@ def gate_remarks(gate: Gate) -> list[str]:
     remarks = [gate.note] if gate.note else []
     if gate.bound is not None:
         remarks.append(f"could have reached {_gate_figure(gate, gate.bound)} at best")
-    if gate.max_drop is not None:
-        remarks.append(_drop_text(gate.drop, gate.max_drop))
+    if gate.max_drop is not None and gate.value is not None:
+        remarks.append(_drop_text(gate.drop, gate.max_drop, explained=bool(gate.note)))
     for label, scores in (gate.confusion or {}).items():
         remarks.append(
             f"labelled {label}: " + ", ".join(f"{n} scored {score}" for score, n in scores.items())
@@ -130,16 +130,22 @@ def row_name(row: RowResult, report: Report) -> str:
     return f"{row.id} (repeat {row.repeat})" if has_repeats(report) else row.id
 
 
+def score_number(score: Score) -> str:
+    number = score.value if score.measured is None else score.measured
+    return "" if number is None or isinstance(number, bool) else f"{number:.10g}"
+
+
 def score_text(score: Score) -> str:
     """Such as `failed: no refund` or `scored 0.4`."""
-    number = score.value if score.measured is None else score.measured
-    head = score.status if number is None or isinstance(number, bool) else f"{score.status} {number:.10g}"
+    head = f"{score.status} {score_number(score)}".rstrip()
     return f"{head}: {score.reason}" if score.reason else head
 
 
-def call_text(call: ToolCall) -> str:
-    arguments = "" if call.arguments is msgspec.UNSET else plain(call.arguments)
-    return f"{call.name}({arguments}) → {'no result' if call.result is msgspec.UNSET else plain(call.result)}"
+def usage_text(usage: Usage) -> str:
+    tokens = {"input": usage.input_tokens, "output": usage.output_tokens}
+    parts = [f"{count:,} {kind} tokens" for kind, count in tokens.items() if count is not None]
+    parts += [] if usage.cost is None else [f"cost {usage.cost:.6f}".rstrip("0").rstrip(".")]
+    return ", ".join(parts)
 
 
 def _decimals(gate: Gate) -> int:
@@ -153,11 +159,11 @@ def _gate_figure(gate: Gate, value: float) -> str:
     return figure(value, unlike=missed, decimals=_decimals(gate))
 
 
-def _drop_text(drop: float | None, max_drop: float) -> str:
+def _drop_text(drop: float | None, max_drop: float, *, explained: bool) -> str:
     decimals = max(2, decimals_of(max_drop))
     limit = f"max_drop {max_drop:.{decimals}f}"
     if drop is None:
-        return f"{limit} not checked: it needs --baseline"
+        return f"{limit} not checked" + ("" if explained else ": it needs --baseline")
     if drop <= 0:
         return f"no drop from the baseline ({limit})"
     fall = figure(drop, unlike=[max_drop] if drop > max_drop else [], decimals=decimals)

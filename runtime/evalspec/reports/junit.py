@@ -1,0 +1,99 @@
+"""JUnit XML. Gates are the tests: a failing row under a gate that holds must not turn a build red."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from evalspec.reports import overview, wording
+from evalspec.reports.escape import clip, masked, xml_text
+from evalspec.reports.failures import Blame
+from evalspec.reports.figures import counted
+from evalspec.results import Gate, Report
+
+MOST_ROWS = 20
+MOST_ERRORS = 200
+_LONGEST_TEXT = 1000
+
+Outcome = Literal["failure", "error", "skipped"]
+_OUTCOMES: dict[str, Outcome] = {"failed": "failure", "error": "error", "skipped": "skipped"}
+
+
+class _Case(Struct):
+    name: str
+    outcome: Outcome | None
+    lines: list[str]
+
+
+def junit(*reports: Report) -> Iterator[str]:
+    suites = [(report, _cases(report)) for report in reports]
+    yield '<?xml version="1.0" encoding="UTF-8"?>\n'
+    yield f'<testsuites name="evalspec" {_counts([case for _, cases in suites for case in cases])}>\n'
+    for report, cases in suites:
+        name = xml_text(" · ".join([report.suite, *wording.variant(report)]))
+        seconds = (report.ended - report.started).total_seconds()
+        times = f'time="{seconds:.3f}" timestamp="{report.started:%Y-%m-%dT%H:%M:%S}"'
+        yield f'  <testsuite name="{name}" {_counts(cases)} {times}>\n    <properties>\n'
+        for label, text in [("verdict", wording.verdict_text(report)), *overview.facts(report)]:
+            yield f'      <property name="{label}" value="{xml_text(_public(text))}"/>\n'
+        yield "    </properties>\n"
+        yield from (_element(case, report.suite) for case in cases)
+        yield "  </testsuite>\n"
+    yield "</testsuites>\n"
+
+
+def _cases(report: Report) -> list[_Case]:
+    rows = _rows_behind_gates(report)
+    cases = [_gate_case(gate, rows.get(id(gate), [])) for gate in report.gates]
+    errors = overview.fold_errors(report)
+    cases += [_Case(_public(place), "error", [_public(message)]) for place, message in errors[:MOST_ERRORS]]
+    if rest := errors[MOST_ERRORS:]:
+        cases.append(_Case("run", "error", [f"{counted(len(rest), 'other error')} in the JSON report"]))
+    if report.verdict is None:
+        cases.append(_Case("verdict", "skipped", [wording.verdict_text(report)]))
+    elif report.verdict == "error" and not any(case.outcome == "error" for case in cases):
+        cases.append(_Case("verdict", "error", [wording.verdict_text(report)]))
+    return cases
+
+
+def _gate_case(gate: Gate, rows: list[str]) -> _Case:
+    # The threshold is in the name because one scorer can have several, and readers merge equal names.
+    name = f"{wording.gate_name(gate)} ({wording.gate_threshold(gate)}{', warn' * (gate.level == 'warn')})"
+    headline = "warning: " * (gate.status == "warned") + wording.gate_text(gate)
+    return _Case(name, _OUTCOMES.get(gate.status), [headline, *wording.gate_remarks(gate), *rows])
+
+
+def _rows_behind_gates(report: Report) -> dict[int, list[str]]:
+    blame = Blame(report)
+    found: dict[int, list[str]] = {id(gate): [] for gate in blame.gates}
+    due = MOST_ROWS * len(found)
+    for row in report.rows if due else ():
+        for gate, name in blame.pulls(row):
+            if len(lines := found[id(gate)]) < MOST_ROWS:
+                lines.append(
+                    _public(f"{wording.row_name(row, report)}: {name} {wording.score_text(row.scores[name])}")
+                )
+                due -= 1
+        if not due:
+            break
+    return found
+
+
+def _element(case: _Case, suite: str) -> str:
+    body = xml_text("\n".join(case.lines))
+    inner = f"<system-out>{body}</system-out>"
+    if case.outcome:
+        inner = f'<{case.outcome} message="{xml_text(case.lines[0])}">{body}</{case.outcome}>'
+    return f'    <testcase classname="{xml_text(suite)}" name="{xml_text(case.name)}">{inner}</testcase>\n'
+
+
+def _counts(cases: list[_Case]) -> str:
+    count = Counter(case.outcome for case in cases)
+    failures, errors, skipped = count["failure"], count["error"], count["skipped"]
+    return f'tests="{len(cases)}" failures="{failures}" errors="{errors}" skipped="{skipped}"'
+
+
+def _public(text: str) -> str:
+    """CI services copy these texts into pull requests."""
+    return clip(masked(text), _LONGEST_TEXT)

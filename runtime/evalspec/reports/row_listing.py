@@ -1,0 +1,73 @@
+"""Rows in the terminal, with all that it takes to mend the agent."""
+
+from collections.abc import Collection, Iterator
+
+from msgspec import Struct
+
+from evalspec.reports import content, wording
+from evalspec.reports.ansi import Pen
+from evalspec.reports.escape import clip
+from evalspec.reports.failures import Blame
+from evalspec.results import Output, Report, RowResult
+
+_LONGEST_TEXT = 600
+
+
+class Selection(Struct, frozen=True):
+    """An empty collection selects everything. Rows named by id are shown whole, even when they pass."""
+
+    scorers: Collection[str] = ()
+    groups: Collection[str] = ()
+    ids: Collection[str] = ()
+
+    def rows(self, report: Report) -> Iterator[RowResult]:
+        blame = Blame(report)
+        for row in report.rows:
+            if self.groups and not any(map(self._has_group, row.groups)):
+                continue
+            if self.ids:
+                if row.id in self.ids:
+                    yield row
+            elif any(not self.scorers or name in self.scorers for name in blame.against(row)):
+                yield row
+
+    def _has_group(self, group: str) -> bool:
+        return group in self.groups or group.partition("=")[0] in self.groups
+
+
+def row_text(row: RowResult, report: Report, *, whole: bool, colour: bool) -> str:
+    pen = Pen(colour)
+    lines = [pen.heading(" · ".join([wording.row_name(row, report), *row.groups]))]
+    for label, text, style in _parts(row, whole):
+        first, *rest = (text if whole else clip(text, _LONGEST_TEXT)).splitlines() or [""]
+        lines += [pen.line(label, first, style), *map(pen.more, rest)]
+    return "\n".join(lines)
+
+
+def _parts(row: RowResult, whole: bool) -> Iterator[tuple[str, str, str | None]]:
+    for label, values in zip(("input", "expected"), content.columns(row), strict=True):
+        for name, value in values.items():
+            yield label, f"{name} = {wording.plain(value)}", "dim"
+    if row.output:
+        yield from ((label, text, "dim") for label, text in _output(row.output, whole))
+    if row.error:
+        yield "error", row.error, "error"
+        return
+    for name, score in row.scores.items():
+        votes = [
+            f"{vote.model} voted {wording.plain(vote.value)}: {vote.reason}" for vote in score.votes or ()
+        ]
+        yield "score", "\n".join([f"{name} {wording.score_text(score)}", *votes]), score.status
+
+
+def _output(output: Output, whole: bool) -> Iterator[tuple[str, str]]:
+    for turn in map(content.turn_of, (output.messages or ()) if whole else ()):
+        said = [turn.text] if turn.text else []
+        yield "turn", f"{turn.role}: " + "\n".join([*said, *map(content.call_text, turn.calls)])
+    for call in map(content.call_of, output.tool_calls or ()):
+        yield "call", f"{content.call_text(call)} → {'no result' if call.result is None else call.result}"
+    yield "answer", "(none)" if output.answer is None else output.answer
+    if whole and output.data is not None:
+        yield "data", wording.plain(output.data)
+    if output.trace_id:
+        yield "trace", output.trace_id
