@@ -47,7 +47,7 @@ def params_read(read: Collection[tuple[str, ...]], params: Mapping[str, Any]) ->
 
 def described(source: str | None, params: Mapping[str, Any]) -> str | None:
     """An expression as a reviewer needs to see it."""
-    return source and source + _with(params_read(check(source, _NAMES).reads, params))
+    return source and source + params_text(params_read(check(source, _NAMES).reads, params))
 
 
 class Option(NamedTuple):
@@ -75,7 +75,7 @@ def options(block: Node, params: Mapping[str, Any], masked: Step, skip: Collecti
             value = posixpath.basename(value)
         meaning = digest([value, node.checked is not None, used])
         found[path] = Option(
-            meaning, f"{shown}{_with(params_read(reads(node), masked.params))}" if used else shown
+            meaning, f"{shown}{params_text(params_read(reads(node), masked.params))}" if used else shown
         )
     return found
 
@@ -102,5 +102,5 @@ def code_by_name(code: Mapping[str, str], folder: str) -> dict[str, str]:
     return {posixpath.relpath(path, top): each for path, each in paths.items()}
 
 
-def _with(params: Mapping[str, Any]) -> str:
+def params_text(params: Mapping[str, Any]) -> str:
     return f" (with {', '.join(f'{name} = {each!r}' for name, each in params.items())})" if params else ""

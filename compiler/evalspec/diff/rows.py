@@ -11,6 +11,7 @@ from evalspec.diff.model import Change, Effect
 from evalspec.diff.row_index import RowIndex, Values, picker
 from evalspec.diff.side import Side
 from evalspec.diff.wording import before_and_after, counted, some
+from evalspec.plan.model import LEAST_PAIRED_PERCENT
 from evalspec.rows import Row
 from evalspec.rows.ids import encode_sorted
 
@@ -25,6 +26,7 @@ def row_changes(old: Side, new: Side) -> Iterator[Change]:
     removed, added, renamed = _match(before, after)
     copies = _copies(after, added)
     fresh = [key for key in added if key not in copies]
+    has_max_drop = any(each.max_drop is not None for each in old.gates)
     old_rows = before.fetch({*edited[:_MOST_SHOWN], *removed[:_MOST_SHOWN]})
     rows = after.fetch({*edited[:_MOST_SHOWN], *list(copies)[:1], *fresh[:1], *list(renamed)[:1]})
 
@@ -47,13 +49,18 @@ def row_changes(old: Side, new: Side) -> Iterator[Change]:
         )
     if fresh and (eased := list(_eased_by_more_rows(old))):
         yield change("review", fresh, "added", [some(fresh), f"more rows alone can meet {some(eased)}"])
+    elif fresh and has_max_drop and 100 * len(before.contents) < LEAST_PAIRED_PERCENT * len(after.contents):
+        cause = (
+            f"under {LEAST_PAIRED_PERCENT}% of the rows pair with the baseline, so max_drop cannot be checked"
+        )
+        yield change("review", fresh, "added", [some(fresh), cause])
     elif fresh:
         yield change("neutral", fresh, "added", [some(fresh)])
     if renamed:
         details = [some([f"{was} → {now}" for now, was in renamed.items()])]
-        if unpairs := any(each.max_drop is not None for each in old.gates):
+        if has_max_drop:
             details.append("they no longer pair with the baseline, so max_drop leaves them out")
-        yield change("review" if unpairs else "neutral", list(renamed), "with a new id", details)
+        yield change("review" if has_max_drop else "neutral", list(renamed), "with a new id", details)
 
 
 def _telling(old: Side, side: Side) -> Callable[[Values], Values]:

@@ -32,6 +32,7 @@ class Definition:
         block = side.root["scorers"][name]
         self.options = options(block, self.params, side.masked.scorers[name].step, _COMPARED_APART)
         self.code = code_by_name(scorer.step.code, side.plan.folder)
+        self.entry = scorer.step.code.get(scorer.step.options.get("function", "").rpartition(":")[0])
         sources = [each.value for each in block["assert"].items] if "assert" in block else []
         self.assertions = [clause(each, self.params) for each in sources]
         self.demands = {part for each in sources for part in condition(each, self.params)}
@@ -63,7 +64,7 @@ def edits(old: Definition, new: Definition) -> Iterator[Change]:
                 "added" if old.demands < new.demands else "removed" if new.demands < old.demands else "edited"
             )
             yield change(effect, ("assert",), f"assertion {how}", details or ["only the order changed"])
-    if old.code != new.code:
+    if (old.code, old.entry) != (new.code, new.entry):
         names = sorted(name for name in old.code | new.code if old.code.get(name) != new.code.get(name))
         edit = change("review", ("function",), "code edited", [f"in {name}" for name in names])
         edited = [name for name, each in new.scorer.step.code.items() if each not in old.code.values()]
@@ -138,7 +139,6 @@ def _when_edit(old: Definition, new: Definition, limits: list[Limit]) -> tuple[E
 def _when_details(old: Definition, new: Definition) -> Iterator[str]:
     was, now = old.scorer.when, new.scorer.when
     yield before_and_after(described(was, old.params), described(now, new.params))
-    if not (reads_output(was) or reads_output(now)):
-        before, after = old.side.count(was), new.side.count(now)
-        if before is not None and after is not None:
-            yield f"judges {counted(after, 'row')} instead of {before:,}"
+    before, after = old.side.count(was), new.side.count(now)
+    if before is not None and after is not None:
+        yield f"judges {counted(after, 'row')} instead of {before:,}"

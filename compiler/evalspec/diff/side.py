@@ -7,6 +7,7 @@ from pathlib import Path
 from evalspec.compiler import Compilation
 from evalspec.compiler.masking import masked_plan
 from evalspec.diff.columns import Columns, named_columns, step_columns
+from evalspec.diff.meaning import reads_output
 from evalspec.diff.model import Change, Effect
 from evalspec.errors import EvalspecError
 from evalspec.expr import compile_condition
@@ -54,7 +55,8 @@ class Side:
         """How many rows meet all the conditions, if that is known before a run."""
         key = tuple(filter(None, conditions))
         if key not in self._counts:
-            self._counts[key] = self._count(key) if self.plan.dataset.row_count else None
+            is_known = self.plan.dataset.row_count and not any(map(reads_output, key))
+            self._counts[key] = self._count(key) if is_known else None
         return self._counts[key]
 
     def _count(self, conditions: tuple[str, ...]) -> int | None:

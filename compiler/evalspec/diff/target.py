@@ -3,9 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from evalspec.compiler.languages import language
+from evalspec.compiler.languages import language, reads
 from evalspec.diff.columns import WHOLE_ROW, Columns, columns_text, default_columns, named_columns, shared
-from evalspec.diff.meaning import Options, code_by_name, differences, options, unpadded
+from evalspec.diff.meaning import (
+    Options,
+    code_by_name,
+    differences,
+    options,
+    params_read,
+    params_text,
+    unpadded,
+)
 from evalspec.diff.model import Change
 from evalspec.diff.side import Side
 from evalspec.diff.wording import some
@@ -15,6 +23,7 @@ _SUBJECT = "target"
 _HARNESS = ("format", "turns", "user")
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}", re.DOTALL)
 _ONE_COLUMN = re.compile(r"\{\{ row\.(\w+) \}\}")
+_ONE_VALUE = re.compile(r"\{\{ \w+\.\w+ \}\}")
 
 _Inputs = dict[tuple[OptionPath, str], Columns]
 """The columns that reach the agent through each tag of each option."""
@@ -61,15 +70,14 @@ def _inputs(side: Side) -> _Inputs:
     for path, node in block.walk():
         if node.checked is None or language(node) != "template" or not (columns := named_columns(node)):
             continue
-        template = unpadded(node.value)
-        tags = _TAG.findall(template)
-        plain = [match for tag in tags if (match := _ONE_COLUMN.fullmatch(tag))]
-        if all(tag.startswith("{{") for tag in tags) and sum("row" in tag for tag in tags) == len(plain):
-            found |= {(path, f"row.{match[1]}"): frozenset([match[1]]) for match in plain}
+        tags = _TAG.findall(unpadded(node.value))
+        plain = [match[1] for tag in tags if (match := _ONE_COLUMN.fullmatch(tag))]
+        if set(plain) == columns and all(map(_ONE_VALUE.fullmatch, tags)):
+            found |= {(path, f"row.{name}"): frozenset([name]) for name in plain}
         else:
             # Logic can pick among rows and columns, so it counts as a whole.
-            logic = options(block, side.plan.params, side.masked.target)[path].meaning
-            found[path, f"{columns_text(columns)} through a template ({logic[:6]})"] = columns
+            params = params_text(params_read(reads(node), side.masked.params))
+            found[path, f"{columns_text(columns)} as {' '.join(tags)}{params}"] = columns
     return found
 
 
@@ -80,8 +88,8 @@ def _input_changes(old: Side, new: Side) -> Iterator[Change]:
     given = {text for _, text in after}
     if lost := sorted({text for _, text in before} - given):
         details = [
-            f"no longer given: {', '.join(lost)}",
-            f"now given: {', '.join(sorted(given)) or 'nothing'}",
+            f"no longer given: {some(lost)}",
+            f"now given: {some(sorted(given)) or 'nothing'}",
         ]
         yield new.change("review", ("target",), _SUBJECT, "the agent is asked something else", details)
     graded = old.grading_columns | new.grading_columns
@@ -89,4 +97,6 @@ def _input_changes(old: Side, new: Side) -> Iterator[Change]:
         if (path, text) not in before and (leaked := shared(columns, graded)):
             what = "may read any column" if WHOLE_ROW in leaked else f"reads {columns_text(leaked)}"
             detail = f"the gate {what}, so this may hand the agent the expected answer"
-            yield new.change("review", ("target", *path), _SUBJECT, f"the agent is given {text}", [detail])
+            yield new.change(
+                "review", ("target", *path), _SUBJECT, f"the agent is given {some([text])}", [detail]
+            )

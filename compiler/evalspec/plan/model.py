@@ -5,6 +5,8 @@ from typing import Any, Literal
 from msgspec import Struct
 
 ALL_SCORERS = "all_scorers"
+LEAST_PAIRED_PERCENT = 80
+"""How many of its rows a run must share with its baseline."""
 
 ColumnType = Literal["text", "number", "boolean", "list", "json"]
 Returns = Literal["boolean", "number"]

@@ -7,9 +7,8 @@ from evalspec.gates.cell import Cell, UndefinedError
 from evalspec.gates.outcomes import ERROR, NOT_PRODUCED, SKIPPED, Outcome, OutcomeReader, Series, is_boolean
 from evalspec.gates.table import Repeat, definition
 from evalspec.plan import Threshold
+from evalspec.plan.model import LEAST_PAIRED_PERCENT
 from evalspec.results import Report, Rules
-
-LEAST_PAIRED_PERCENT = 80
 
 RowOutcomes = dict[str, list[Outcome]]
 """The outcomes of each row's repeats, by its id."""

@@ -1,0 +1,86 @@
+name: evalspec
+description: Validate an eval suite, show how a pull request changes its gate, and run it against the main branch's last report.
+
+inputs:
+  suite:
+    description: The suite file, from the top of the checkout.
+    required: true
+  set:
+    description: Params, one NAME=VALUE on each line.
+    default: ""
+  base:
+    description: The git ref to diff against. By default the base of the pull request or merge queue; other events have no diff.
+    default: ""
+  fail-on:
+    description: The mildest change that fails the step (weaker, review, any or never).
+    default: review
+  baseline-branch:
+    description: The branch whose last complete report is the baseline.
+    default: ${{ github.event.repository.default_branch }}
+  python:
+    description: The Python (3.11 or later) that has the agent's dependencies. evalspec is installed into it.
+    default: python
+
+outputs:
+  verdict:
+    description: passed, failed or error.
+    value: ${{ steps.gate.outputs.verdict }}
+  diff:
+    description: passed, failed, error or skipped.
+    value: ${{ steps.gate.outputs.diff }}
+  reports:
+    description: The folder with report.json, report.html, report.xml and report.md.
+    value: ${{ steps.prepare.outputs.folder }}/reports
+
+runs:
+  using: composite
+  steps:
+    - id: install
+      shell: bash
+      # By path: the package of this name on PyPI is another project.
+      run: '"$PYTHON" -m pip install --quiet "$GITHUB_ACTION_PATH"'
+      env:
+        PYTHON: ${{ inputs.python }}
+
+    - id: prepare
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/.github/action/prepare.sh"
+      env:
+        PYTHON: ${{ inputs.python }}
+        SUITE: ${{ inputs.suite }}
+        PARAMS: ${{ inputs.set }}
+
+    - uses: actions/cache/restore@v4
+      with:
+        path: ${{ steps.prepare.outputs.folder }}/baseline.json
+        key: ${{ steps.prepare.outputs.key }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: ${{ steps.prepare.outputs.key }}-
+
+    - id: gate
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/.github/action/gate.sh"
+      env:
+        EVALSPEC_ACTION_COMMAND: ${{ steps.prepare.outputs.command }}
+        EVALSPEC_ACTION_FOLDER: ${{ steps.prepare.outputs.folder }}
+        EVALSPEC_ACTION_SUITE: ${{ inputs.suite }}
+        EVALSPEC_ACTION_PARAMS: ${{ inputs.set }}
+        EVALSPEC_ACTION_BASE: ${{ inputs.base }}
+        EVALSPEC_ACTION_PULL_BASE: ${{ github.event.pull_request.base.sha }}
+        EVALSPEC_ACTION_QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
+        EVALSPEC_ACTION_FAIL_ON: ${{ inputs.fail-on }}
+        EVALSPEC_ACTION_BRANCH: ${{ inputs.baseline-branch }}
+
+    - if: steps.gate.outputs.save == 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ steps.prepare.outputs.folder }}/baseline.json
+        key: ${{ steps.prepare.outputs.key }}-${{ github.run_id }}-${{ github.run_attempt }}
+
+    - id: conclude
+      shell: bash
+      run: |
+        echo "diff: $DIFF, run: $VERDICT"
+        [[ $VERDICT == passed && ($DIFF == passed || $DIFF == skipped) ]]
+      env:
+        DIFF: ${{ steps.gate.outputs.diff }}
+        VERDICT: ${{ steps.gate.outputs.verdict }}
