@@ -37,7 +37,7 @@ run() {
 # Errors against a baseline that no longer fits (other rows, scorers or format) would block every run.
 baseline_is_at_fault() {
   [[ $verdict == error ]] || return
-  [[ ! -f $reports/report.json ]] || grep -Eq '"scorer": ?null, ?"message": ?"against the baseline, ' "$reports/report.json"
+  [[ ! -f $reports/report.json ]] || grep -q '^ *"message": "against the baseline, only ' "$reports/report.json"
 }
 
 run_against_baseline() {
