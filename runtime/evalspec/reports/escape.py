@@ -6,7 +6,8 @@ import re
 _INVISIBLE = "\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
 # A CI runner obeys `##[command]` anywhere in a line of its log.
 _UNSAFE_IN_TERMINAL = f"[{_INVISIBLE}]|(?<=##)\\["
-_MARKUP = r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+=#]|(?<=\d)[.)](?= )"
+_MARKUP = r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+=#]"
+_LIST_NUMBER = r"^(\d+)([.)])(?= |$)"
 # GitHub finds mentions, references, emoji and links after it has removed backslashes.
 _LINK_JOINTS = r"(?i)(?<=@)(?=\S)|(?<=#)(?=\d)|(?<=gh-)(?=\d)|(?<=:)(?=[/\w+-])|(?<=www)(?=\.)"
 _UNSAFE_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]"
@@ -22,6 +23,7 @@ def terminal_text(text: str) -> str:
 def markdown_text(text: str) -> str:
     """One line that is safe in a sentence or a table cell: no markup, HTML, link or mention."""
     text = re.sub(_MARKUP, r"\\\g<0>", terminal_text(" ".join(text.split())))
+    text = re.sub(_LIST_NUMBER, r"\1\\\2", text)
     return _entities(re.sub(_LINK_JOINTS, "\u200b", text))
 
 

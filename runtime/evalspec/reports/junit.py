@@ -61,7 +61,8 @@ def _gate_case(gate: Gate, rows: list[str]) -> _Case:
     # The threshold is in the name because one scorer can have several, and readers merge equal names.
     name = f"{wording.gate_name(gate)} ({wording.gate_threshold(gate)}{', warn' * (gate.level == 'warn')})"
     headline = "warning: " * (gate.status == "warned") + wording.gate_text(gate)
-    return _Case(name, _OUTCOMES.get(gate.status), [headline, *wording.gate_remarks(gate), *rows])
+    lines = [_public(headline), *wording.gate_remarks(gate), *rows]
+    return _Case(_public(name), _OUTCOMES.get(gate.status), lines)
 
 
 def _rows_behind_gates(report: Report) -> dict[int, list[str]]:

@@ -23,9 +23,8 @@ def summary(report: Report, *, report_path: str | None, colour: bool, rows: int 
     def facts(items: Iterator[overview.Fact]) -> list[str]:
         return [pen.line(label, text, _FACT_STYLES.get(label)) for label, text in items]
 
-    variant = (clip(part, 60) for part in wording.variant(report))
     lines = [
-        pen.heading(" · ".join([report.suite, *variant])),
+        pen.heading(" · ".join([report.suite, *wording.variant(report)])),
         *facts(overview.scope_facts(report)),
         *_gates(report, pen),
         *_scorers(report, pen),

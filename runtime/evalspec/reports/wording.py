@@ -25,8 +25,8 @@ def listed(names: Sequence[str], most: int = 5) -> str:
 
 
 def variant(report: Report) -> list[str]:
-    """What tells this run from other runs of its suite."""
-    params = [f"{name} {plain(value)}" for name, value in report.params.items()]
+    """What tells this run from other runs of its suite. A prompt or a long list would drown a heading."""
+    params = [f"{name} {text}" for name, value in report.params.items() if len(text := plain(value)) <= 60]
     return [report.label, *params] if report.label else params
 
 

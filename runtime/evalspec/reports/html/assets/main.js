@@ -56,7 +56,6 @@ dialog.onclick = (event) => event.target === dialog && dialog.close();
 document.onkeydown = onShortcut;
 window.onhashchange = followAddress;
 
-document.body.classList.toggle("compared", compared);
 document.body.style.setProperty("--runs", runs.length);
 drawOverview();
 drawFilters();

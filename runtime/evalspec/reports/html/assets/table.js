@@ -1,7 +1,7 @@
 // The experiment table: a line for each row, a page at a time.
 
 const PAGE_SIZE = 100;
-const hasInputs = lines.some((line) => line.row.inputs.length);
+const hasInputs = lines.some((line) => line.row.inputs.length || line.row.turns?.length);
 const hasExpected = lines.some((line) => line.row.expected.length);
 let selection = [];
 
@@ -73,7 +73,7 @@ function tableLine(line, names) {
     "tr",
     { onclick: open },
     h("th.id", { scope: "row" }, h("button.link", { tabindex: -1 }, clip(row.id, 60), repeatNote(row))),
-    hasInputs && h("td.input", preview(row.inputs)),
+    hasInputs && h("td.input", preview(row.inputs, row.turns)),
     hasExpected && h("td.expected", preview(row.expected)),
     results.map((result, index) => h("td.answer", h("span.narrow", runTag(runs[index])), answerPreview(result))),
     names.map((name) => results.map((result, index) => scoreCell(scoreOf(result, name), name, runs[index]))),
@@ -83,10 +83,12 @@ function tableLine(line, names) {
 
 const repeatNote = (row) => hasRepeats && h("span.repeat", ` repeat ${row.repeat}`);
 
-/** Prose comes first, as it is most likely what the agent was asked. Other columns follow by name. */
-function preview(pairs) {
+/** What the agent was most likely asked comes first: a column of prose, else the user's first turn. */
+function preview(pairs, turns = []) {
   const isProse = ([, text]) => pairs.length === 1 || (text.includes(" ") && !/^[[{]/.test(text));
-  const lead = pairs.filter(isProse).sort((a, b) => b[1].length - a[1].length)[0];
+  const opening = turns.find((turn) => turn.role === "user");
+  const prose = pairs.filter(isProse).sort((a, b) => b[1].length - a[1].length)[0];
+  const lead = prose ?? (opening && ["user", opening.text]);
   const rest = pairs.filter((pair) => pair !== lead).slice(0, 8);
   return [
     lead && h("p.clamp", { title: lead[0] }, clip(lead[1], 400)),
@@ -103,8 +105,8 @@ function answerPreview(result) {
     result.answer == null ? h("p.muted", "No answer") : h("p.clamp", clip(result.answer, 400)),
     h(
       "p.calls",
-      calls.slice(0, 4).map((call) => h("code.chip", { title: clip(call.arguments, 300) }, clip(call.name, 40))),
-      calls.length > 4 && h("span.muted", `+${calls.length - 4}`),
+      calls.slice(0, 3).map((call) => h("code.chip", { title: clip(call.arguments, 300) }, clip(call.name, 40))),
+      calls.length > 3 && h("span.muted", `+${calls.length - 3}`),
     ),
   ];
 }

@@ -1,0 +1,65 @@
+import random
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+
+from evalspec.reports.escape import markdown_text, xml_text
+from evalspec.reports.junit import junit
+from evalspec.reports.markdown import markdown
+
+PIECES = [*"*_`[]()<>|\\&#!~-+=\n \x00\x1b\"'a1.", "@me", "http://x.io", "<b>", "&lt;", "]]>", "\uffff", "🙂"]
+
+
+def noise(seed):
+    return "".join(random.Random(seed).choices(PIECES, k=12))
+
+
+def test_any_text_stays_text():
+    parser = MarkdownIt().enable(["table", "strikethrough"])
+    for seed in range(1000):
+        _, inline, _ = parser.parse(markdown_text(noise(seed) + "x"))
+        assert {token.type for token in inline.children} == {"text"}, noise(seed)
+        assert not any(link in inline.content for link in ("@me", "://", "#1"))
+        assert len(ElementTree.fromstring('<a b="{0}">{0}</a>'.format(xml_text(noise(seed))))) == 0
+
+
+def test_markdown_fits_a_comment_and_counts_what_it_leaves_out(report_of):
+    rows = [{"answer": "中<" * 300, "team": f"{n}" + "<" * 50} for n in range(600)]
+    report = report_of(rows, groups={"team": {"by": "row.team", "thresholds": {"ok": 1.0}}})
+    for text in (markdown(report), markdown(*[report] * 5)):
+        assert len(text.encode()) < 65_536
+        assert "601 of 601 gates missed" in text
+        assert "more in the JSON report" in text
+        assert text.endswith("</details>\n")
+
+
+def test_pii_is_masked_even_where_the_text_is_cut(report_of):
+    answers = ["mail jo.private@example.com", "x" * 288 + " jo.private@example.com", "ring\n+1 415 555 2671"]
+    report = report_of(answers)
+    assert "\\[email\\]" in markdown(report)
+    for text in (markdown(report), "".join(junit(report))):
+        assert "private" not in text
+        assert "2671" not in text
+
+
+def counts(report):
+    root = ElementTree.fromstring("".join(junit(report)).encode())
+    found = [len(root.findall(f".//{tag}")) for tag in ("failure", "error")]
+    assert found == [int(root.get("failures")), int(root.get("errors"))]
+    return found
+
+
+@pytest.mark.parametrize(
+    ("threshold", "expected"),
+    [(0.5, [0, 0]), (0.9, [1, 0]), ([{"min": 0.5}, {"min": 0.9, "level": "warn"}], [0, 0])],
+)
+def test_gates_decide_junit(report_of, threshold, expected):
+    assert (
+        counts(report_of(["yes", {"id": "<\x01]]>", "answer": "\x00"}], thresholds={"ok": threshold}))
+        == expected
+    )
+
+
+def test_errors_are_junit_errors(errored_report):
+    assert counts(errored_report) == [0, 2]

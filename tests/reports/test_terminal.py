@@ -1,0 +1,92 @@
+from datetime import timedelta
+
+import pytest
+from msgspec.structs import replace
+
+from evalspec.reports.terminal import summary
+from evalspec.results import Reuse, Shard, Usage
+
+
+def text_of(report):
+    return summary(report, report_path="run.json", colour=False)
+
+
+class CountedRows(list):
+    read = 0
+
+    def __iter__(self):
+        for row in super().__iter__():
+            self.read += 1
+            yield row
+
+
+def test_a_passing_run(report_of):
+    assert text_of(
+        report_of(["yes"] * 30, thresholds={"ok": 0.9}, params={"version": "2.0.0"})
+    ).splitlines() == [
+        "── test · version 2.0.0 ──────────",
+        "rows    : 30 from rows.jsonl",
+        "pass    : ok 1.00 (threshold 0.90) · 95% interval 0.89–1.00",
+        "report  : run.json",
+        "verdict : passed, every scorer at or above its threshold (exit 0)",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("passes", "rows", "threshold", "expected"),
+    [
+        (26, 29, 0.9, "FAIL    : ok 0.897 (threshold 0.90)"),
+        (999, 1000, 1.0, "FAIL    : ok 0.999 (threshold 1.00)"),
+        (1, 3, {"max": 0.33}, "FAIL    : ok 0.333 (at most 0.33)"),
+        (2, 3, {"metric": "sum", "min": 3}, "FAIL    : ok sum 2 (threshold 3)"),
+        (2, 3, [{"min": 0.5}, {"min": 0.9, "level": "warn"}], "passed, with 1 warning (exit 0)"),
+        (2, 3, {"min": 0.5, "max_drop": 0.05}, "max_drop 0.05 not checked"),
+    ],
+)
+def test_gate_lines(report_of, passes, rows, threshold, expected):
+    answers = ["yes"] * passes + ["no"] * (rows - passes)
+    assert expected in text_of(report_of(answers, thresholds={"ok": threshold}))
+
+
+def test_an_errored_scorer_has_counts_and_no_mean(errored_report):
+    text = text_of(errored_report)
+    assert "ok has no mean: 2 passed, 1 failed, 2 errors" in text
+    assert text.count("broke") == 1
+    assert "rows r3, r4, scorer ok: " in text
+    assert text.endswith("(exit 2)")
+
+
+def test_passing_groups_fold_and_rows_behind_a_miss_come_first(report_of):
+    rows = [{"answer": "no", "team": "a"}] * 9 + [{"answer": "yes", "team": "a"}] * 9
+    rows += [{"answer": "yes", "team": f"t{n}"} for n in range(99)] + [{"answer": "no", "team": "z"}]
+    groups = {"team": {"by": "row.team", "thresholds": {"ok": 0.5}}}
+    text = text_of(report_of(rows, thresholds={"ok": 0.5}, groups=groups))
+    assert "FAIL    : ok [team=z] 0.00" in text
+    assert "pass    : ok [team=…] in 100 groups" in text
+    assert text.index("row     : r117") < text.index("row     : r0")
+    assert "details : evalspec report run.json" in text
+
+
+@pytest.mark.parametrize(("failures", "read"), [(0, 0), (2, 2), (50, 5)])
+def test_reads_no_more_rows_than_it_needs(report_of, failures, read):
+    report = report_of(["no"] * failures + ["yes"] * 50)
+    report.rows = CountedRows(report.rows)
+    text_of(report)
+    assert report.rows.read == read
+
+
+def test_says_how_the_run_went(report_of):
+    report = report_of(["yes"])
+    reused = Reuse(outputs=3, scores=1, oldest=report.ended - timedelta(days=3))
+    text = text_of(
+        replace(report, partial=True, selection="--limit 1", reused=reused, usage=Usage(1200, 5, 0.25))
+    )
+    assert "3 outputs and 1 score, up to 3 days old" in text
+    assert "1,200 input tokens, 5 output tokens, cost 0.25" in text
+    assert "partial" in text.splitlines()[-1]
+    assert "shard 1/2 complete" in text_of(replace(report, verdict=None, shard=Shard(1, 2)))
+
+
+def test_row_text_cannot_drive_a_terminal_or_a_ci_runner(report_of):
+    text = text_of(report_of([{"id": "a\x1b[2J\n::error::x ##[error]", "answer": "no"}]))
+    assert "row     : a\\x1b[2J\\n::error::x ##\\[error]" in text
