@@ -72,7 +72,7 @@ def options(schema: Schema, prefix: str, inherited: list[str]) -> Iterator[str]:
             notes.append(f"Reads {', '.join(f'`{each}`' for each in sees)}.")
         cells = (f"`{prefix}{name}`", type_of(option), " ".join(notes))
         yield f"| {' | '.join(cell.replace('|', '&#124;') for cell in cells)} |"
-        if name != "thresholds":
+        if name not in ("thresholds", "body"):
             for infix, nested in (
                 (".", option),
                 ("[].", option.get("items")),

@@ -77,7 +77,8 @@ def scope_facts(report: Report) -> Iterator[Fact]:
         yield "partial", f"cut down by {report.selection or '--where or --limit'}, so it is no baseline"
     if report.shard:
         yield "shard", f"{report.shard.index} of {report.shard.count}"
-    if report.stopped:
+    # A stop that is an error is listed among the errors.
+    if report.stopped and all(error.message != report.stopped for error in report.errors[:1]):
         yield "stopped", report.stopped
 
 

@@ -48,7 +48,9 @@ def grounds(report: Report) -> str:
         causes += [f"{counted(statuses['failed'], 'gate')} missed"] if statuses["failed"] else []
         return "the run is incomplete" + (f": {', '.join(causes)}" if causes else "")
     if report.verdict == "failed":
-        return f"{statuses['failed']} of {counted(len(report.gates) - statuses['skipped'], 'gate')} missed"
+        # After --fail-fast, the skipped gates are undecided rather than empty.
+        gates = len(report.gates) - (0 if report.stopped else statuses["skipped"])
+        return f"{statuses['failed']} of {counted(gates, 'gate')} missed"
     if statuses["warned"]:
         return f"with {counted(statuses['warned'], 'warning')}"
     if any(gate.max is not None for gate in report.gates):
