@@ -54,7 +54,7 @@ class Project:
         return path
 
     def suite(self, rows, scorers, target=None, **more):
-        """Writes `suite.yaml` and `rows.jsonl`. By default answers are recorded, and every score must pass."""
+        """Writes `suite.yaml` and `rows.jsonl`. By default answers are recorded and all must pass."""
         self.write("rows.jsonl", rows)
         suite = {
             "evalspec": 1,

@@ -14,4 +14,4 @@ class RowError(EvalspecError):
 
 
 class NotProducedError(EvalspecError):
-    """A scorer read something that the agent did not produce. The row fails that scorer, whatever negates it."""
+    """A scorer read something that the agent did not produce. The row fails it, whatever negates it."""
