@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from evalspec.compiler.functions import resolve_function
 from evalspec.compiler.languages import fields_read, language, reads
@@ -32,9 +32,24 @@ def build_step(workspace: Workspace, files: PythonFiles, block: Node, shared: Co
         templates=tuple(sorted(templates, key=repr)),
         params={name: workspace.params[name] for name in params if name in workspace.params},
         env=fields_read(block, "env"),
+        default_columns={
+            name: tuple(each) for name, each in default_columns(block).items() if each is not True
+        },
         code=code,
         calls=paid_calls(block),
     )
+
+
+def default_columns(block: Node) -> dict[str, list[str] | Literal[True]]:
+    """What a step reads unasked, by the absent option or "" for the kind itself. True is the whole row."""
+    needs = block.schema.get("dependentRequired", {})
+    return {
+        name: schema["x-default-columns"]
+        for name, schema in {"": block.schema, **block.schema.get("properties", {})}.items()
+        if "x-default-columns" in schema
+        and name not in block
+        and all(other in block for other in needs.get(name, ()))
+    }
 
 
 def paid_calls(block: Node) -> int:

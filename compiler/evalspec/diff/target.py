@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from evalspec.compiler.languages import language, reads
-from evalspec.diff.columns import WHOLE_ROW, Columns, columns_text, default_columns, named_columns, shared
+from evalspec.diff.columns import WHOLE_ROW, Columns, columns_text, named_columns, shared, unnamed_columns
 from evalspec.diff.meaning import (
     Options,
     code_by_name,
@@ -66,7 +66,7 @@ def _split(side: Side) -> tuple[Options, Options]:
 
 def _inputs(side: Side) -> _Inputs:
     block = side.root["target"]
-    found: _Inputs = {((), columns_text(default)): default} if (default := default_columns(block)) else {}
+    found: _Inputs = {((), columns_text(default)): default} if (default := unnamed_columns(block)) else {}
     for path, node in block.walk():
         if node.checked is None or language(node) != "template" or not (columns := named_columns(node)):
             continue

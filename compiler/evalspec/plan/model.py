@@ -46,6 +46,8 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The params that the remaining templates and the expressions read."""
     env: tuple[str, ...] = ()
     """The names of the environment variables that the templates read."""
+    default_columns: dict[str, tuple[str, ...]] = {}
+    """For an option that is not given, the columns that stand in for it."""
     code: dict[str, str] = {}
     """A digest of each local file that the step runs or imports."""
     calls: int = 0

@@ -15,7 +15,7 @@ def input_messages(options: Options) -> Callable[[Scope], Any]:
     def messages(scope: Scope) -> Any:
         if "turn" in scope:
             return scope["turn"]["messages"]
-        given = render(scope) if render else scope["row"].get("messages")
+        given = render(scope) if render else options.stand_in("input", scope["row"])
         if is_chat(given):
             return given
         if render is None:

@@ -9,10 +9,10 @@ from evalspec.chat.completions import Message
 from evalspec.errors import RowError
 from evalspec.kinds import Case, Options
 from evalspec.plan import digest
-from evalspec.plan.columns import USUAL_COLUMNS
 from evalspec.results import Output
 from evalspec.templates import as_text
 
+_BACKGROUND = ("input", "expected", "context")
 _SHOWN_FIELDS = ("role", "content", "refusal", "tool_calls", "tool_call_id")
 
 _TASK = """\
@@ -31,7 +31,8 @@ class Rubric:
     def __init__(self, options: Options, instruction: str) -> None:
         self._rubric = options.text("rubric")
         self._instruction = instruction
-        self._given = {name: options.text(name) for name in USUAL_COLUMNS if name in options}
+        self._given = {name: options.text(name) for name in _BACKGROUND if name in options}
+        self._stand_in = options.stand_in
 
     def messages(self, case: Case) -> list[Message]:
         rubric = self._rubric(case.scope).strip()
@@ -53,11 +54,11 @@ class Rubric:
     def _background(self, case: Case) -> dict[str, str]:
         """Never the whole row: it may hold the very label that the judge is to be measured against."""
         sections = {}
-        for name, columns in USUAL_COLUMNS.items():
+        for name in _BACKGROUND:
             if name in self._given:
                 sections[name] = self._given[name](case.scope)
-            elif found := [value for column in columns if (value := case.row.get(column)) is not None]:
-                sections[name] = as_text(found[0])
+            elif (value := self._stand_in(name, case.row)) is not None:
+                sections[name] = as_text(value)
         return {name: text for name, text in sections.items() if text}
 
 

@@ -42,6 +42,11 @@ class Options:
         render = self.template(name)
         return lambda scope: as_text(render(scope))
 
+    def stand_in(self, name: str, row: dict[str, Any]) -> Any:
+        """For an option that is not given, the first value among its `x-default-columns`, if any."""
+        values = map(row.get, self._step.default_columns.get(name, ()))
+        return next((value for value in values if value is not None), None)
+
     def parsed(self, name: str, parse: Callable[[Any], T]) -> Callable[[Scope], T]:
         """An option put through `parse`: for each row, or here and now if no row can change it."""
         render = self.template(name)

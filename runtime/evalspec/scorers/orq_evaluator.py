@@ -7,7 +7,6 @@ from msgspec import UNSET
 
 from evalspec.errors import FatalError, RowError
 from evalspec.kinds import Case, Context, Finding, Judge, Options, Unpinned, parse_embedded_json
-from evalspec.plan.columns import USUAL_COLUMNS
 from evalspec.results import ToolCall
 from evalspec.services.excerpts import head
 from evalspec.services.http import HttpError
@@ -15,12 +14,8 @@ from evalspec.services.orq import Connection, is_pinned, read_object, segment
 from evalspec.services.orq_judges import check_fit, find_judge, output_type, prompt_variables
 from evalspec.templates import as_text
 
-# Each option, the field that it fills, and the columns that stand in for it.
-_ABOUT_THE_ROW = (
-    ("query", "user_query", USUAL_COLUMNS["input"]),
-    ("reference", "expected_output", USUAL_COLUMNS["expected"]),
-    ("system", "system_instructions", ()),
-)
+# Each option, and the field that it fills.
+_ABOUT_THE_ROW = {"query": "user_query", "reference": "expected_output", "system": "system_instructions"}
 _JUDGED = (None, "passed", "condition_failed")
 
 
@@ -38,6 +33,7 @@ class _Evaluator(Judge):
             for name in ("query", "reference", "system", "retrievals", "variables")
             if name in options
         }
+        self._stand_in = options.stand_in
         self._reads: set[str] = set()
         self._wants_messages = False
 
@@ -75,8 +71,8 @@ class _Evaluator(Judge):
     def _input(self, case: Case, given: dict[str, Any]) -> dict[str, Any]:
         fields: dict[str, Any] = {}
         said = [each.get("content") for each in case.output.messages or () if each.get("role") == "user"]
-        for option, field, columns in _ABOUT_THE_ROW:
-            candidates = [given.get(option), *map(case.row.get, columns)]
+        for option, field in _ABOUT_THE_ROW.items():
+            candidates = [given.get(option), self._stand_in(option, case.row)]
             if option == "query":
                 candidates += said[-1:]
             if (value := next((each for each in candidates if each is not None), None)) is not None:
