@@ -62,3 +62,31 @@ def test_a_function_that_may_be_callable_is_accepted(project, codes_of, source):
 def test_a_signature_that_cannot_take_the_row_is_refused(project, codes_of, source):
     project.write("agent.py", source)
     assert codes_of(TARGET) == ["signature"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "importlib.import_module('.store', 'tools')",
+        "importlib.import_module('.store', package='tools')",
+        "importlib.import_module(f'tools.{name}')",
+        "importlib.import_module('tools.' + name)",
+        "from tools import *",
+    ],
+)
+def test_a_module_that_an_import_may_reach_is_code(code_of, source):
+    assert "tools/store.py" in code_of({"agent.py": f"{source}\ndef answer(row): ..."})
+
+
+def test_every_package_above_a_module_is_code(project, plan_of):
+    project.write("shop/__init__.py", "LIMIT = 1")
+    project.write("shop/agents/refund.py", "from .. import LIMIT\ndef answer(row): ...")
+    code = plan_of("target: {type: python, function: 'shop.agents.refund:answer'}").target.code
+    assert set(code) == {"shop/__init__.py", "shop/agents/refund.py"}
+
+
+def test_a_linked_file_imports_from_beside_the_real_one(project, plan_of):
+    real = project.write("app/agent.py", "import prompts\ndef answer(row): ...")
+    project.write("app/prompts.py", "")
+    (real.parents[1] / "agent.py").symlink_to(real)
+    assert "app/prompts.py" in plan_of(TARGET).target.code

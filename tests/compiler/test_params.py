@@ -54,3 +54,18 @@ def test_a_default_can_come_from_a_file(project, plan_of):
 def test_a_param_cannot_blank_an_option_that_needs_text(codes_of):
     lines = 'params: {model: m}\ntarget: {type: openai, model: "{{ params.model }}", input: hi}'
     assert codes_of(lines, model="") == ["value"]
+
+
+def test_only_the_word_version_makes_a_param_text(plan_of):
+    params = plan_of("params: {conversion: 0.10, api_version: 1.10, apiVersion: 1.10, VERSION: 1.10}").params
+    assert params == {"conversion": 0.1, "api_version": "1.10", "apiVersion": "1.10", "VERSION": "1.10"}
+
+
+@pytest.mark.parametrize("rate", [0, -1])
+def test_a_rate_from_a_param_must_be_above_zero(codes_of, rate):
+    assert codes_of(f"params: {{rate: {rate}}}\nrun: {{rate_limit: '{{{{ params.rate }}}}'}}") == ["value"]
+
+
+def test_a_raw_block_keeps_the_name_of_a_spelt_param(plan_of):
+    plan = plan_of("params: {n: 1.10}\ndescription: '{% raw %}{{ params.n }}{% endraw %} {{ params.n }}'")
+    assert plan.description == "{{ params.n }} 1.10"

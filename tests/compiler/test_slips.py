@@ -9,6 +9,7 @@ CONTAINS = "scorers:\n  ok:\n    type: contains\n    negate: true\n    expected:
 JUDGE = "scorers:\n  ok:\n    type: judge\n    model: m\n    rubric: "
 HTTP = "target:\n  type: http\n  answer: response.a\n  url: "
 CALLS = "target: {answer: null, messages: row.q}\nscorers:\n  ok: {type: tool_calls, "
+ORQ = "scorers:\n  ok:\n    type: orq_evaluator\n    key: k\n    create: {prompt: p, model: m, output_type: "
 BLOCK = """'{"q": "{% if row.q %}{{ row.q }}{% endif %}"}'"""
 
 
@@ -45,6 +46,13 @@ BLOCK = """'{"q": "{% if row.q %}{{ row.q }}{% endif %}"}'"""
         ("scorers: {ok: {type: json, schema: {$ref: 'http://127.0.0.1/a'}}}", "json-schema", "$defs"),
         ("scorers: {ok: {type: json, schema: {items: {$ref: '#/$defs/a'}}}}", "json-schema", "$defs"),
         ("scorers: {ok: {type: json, schema: {$schema: 'http://['}}}", "json-schema", "no URL"),
+        ("scorers: {ok: {type: json, schema: {pattern: 'a{99999999999}'}}}", "json-schema", "too large"),
+        ("target: {type: orq_agent, agent: shop@2.0.0, input: hi}", "value", "`version`"),
+        (ORQ + "number}", "conflict", "`returns: number`"),
+        (ORQ + "categorical}", "conflict", "`choices`"),
+        (ORQ + "boolean}\n    returns: number", "conflict", "`output_type`"),
+        (ORQ + "boolean}\n    range: {min: 0, max: 5}", "conflict", "`output_type`"),
+        (ORQ + "number}\n    choices: {a: 1, b: 0}", "conflict", "`categorical`"),
         (HTTP + "http://{{ row.id }}.localhost/", "row", "host"),
         (HTTP + f"http://localhost/\n  body: {BLOCK}", "template", "cannot be escaped"),
         (HTTP + "http://localhost/\n  body: '{{ row.q | int }}'", "row", "not a number"),
@@ -68,6 +76,10 @@ def test_a_slip_gets_one_diagnostic(edit, lines, code, words):
         CALLS + "expected: [], forbidden: [a]}",
         "scorers: {ok: {type: number, expected: '$1,250.50'}}",
         "scorers: {ok: {type: json, schema: {items: {$ref: '#/$defs/a'}, $defs: {a: {const: {$ref: x}}}}}}",
+        ORQ + "boolean}",
+        ORQ + "number}\n    returns: number",
+        ORQ + "number}\n    range: {min: 0, max: 5}",
+        ORQ + "categorical}\n    choices: {a: 1, b: 0}",
         HTTP + "'{{ env.BASE }}{{ row.id }}'",
         HTTP + "http://{{ env.HOST }}/{{ row.id }}",
         HTTP + f"http://localhost/\n  headers: {{Content-Type: text/plain}}\n  body: {BLOCK}",

@@ -196,3 +196,18 @@ def test_an_explanation_clips_long_values_and_escapes_control_characters():
     explanation = compile_assertions(['"x" in output.answer'])(scope(answer="\x1b[2J\n" + "a" * 100_000))
     assert len(explanation) < 160
     assert explanation.isprintable()
+
+
+def test_a_sum_is_the_same_on_every_python():
+    assert compile_condition("sum(row.tenths) == 1")(scope({"tenths": [0.1] * 10}))
+
+
+@pytest.mark.parametrize("usage", ["output.usage", 'output["usage"]', "(output.usage)", "usage"])
+def test_an_unreported_cost_is_an_error_however_it_is_spelt(usage):
+    with pytest.raises(RowError, match="did not report"):
+        compile_condition(f"{usage}.cost < 1", {"usage": "output.usage"})(scope(usage={"input_tokens": 1}))
+
+
+@pytest.mark.parametrize("answer", ["output.answer", 'output["answer"]', "(output.answer)", "answer"])
+def test_no_answer_is_null_however_it_is_spelt(answer):
+    assert compile_condition(f"{answer} == null", {"answer": "output.answer"})(scope(answer=None))

@@ -116,3 +116,7 @@ def test_a_broken_table_is_refused_with_its_place_and_cause(files, content, expe
 )
 def test_a_bad_option_is_named(files, options):
     assert f"`{next(iter(options))}`" in files.error("rows.csv", CLEAN, options=options)
+
+
+def test_a_header_of_invisible_characters_gives_no_rows(files):
+    assert files.values("rows.csv", "\u200b\n") == []

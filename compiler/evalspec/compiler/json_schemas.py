@@ -28,6 +28,11 @@ def check_json_schema(workspace: Workspace, node: Node) -> None:
     except ValueError:
         workspace.report(node.label, "json-schema", "a `$schema` or `$id` here is no URL", "remove it")
         return
+    except (OverflowError, RecursionError):
+        workspace.report(
+            node.label, "json-schema", "a pattern or the nesting here is too large", "simplify it"
+        )
+        return
     for path, each in node.walk():
         if path[-1:] == ("$ref",) and isinstance(each.value, str) and each.value in broken:
             message = "this `$ref` names no part of the schema, and nothing is downloaded"

@@ -27,6 +27,7 @@ TYPE_WORDS = {
 }
 _PLACEHOLDER = re.compile(r"\{\{\s*(?:row|params|env|output)\.\w+")
 _PLAIN_READ = re.compile(r"\{\{\s*params\.(\w+)\s*\}\}")
+_RAW_BLOCK = r"\{%[-+]?\s*raw\b(?s:.*?)(?:\{%[-+]?\s*endraw\b|\Z)"
 
 
 def resolve_params(workspace: Workspace, root: Node, given: Mapping[str, Any]) -> None:
@@ -66,7 +67,7 @@ def with_spellings(workspace: Workspace, node: Node) -> str:
     def spell(read: re.Match[str]) -> str:
         return f'{{{{ "{spellings[read[1]]}" }}}}' if read[1] in spellings else read[0]
 
-    return _PLAIN_READ.sub(spell, template)
+    return re.sub(f"{_RAW_BLOCK}|{_PLAIN_READ.pattern}", spell, template)
 
 
 def render_now(workspace: Workspace, node: Node) -> bool:
@@ -107,7 +108,7 @@ def _keep(workspace: Workspace, name: str, value: Any, written: str) -> None:
 
 def _is_version(name: str) -> bool:
     """Version 1.10 is not 1.1, even where any type would do, and 1.0 may be followed by 1.0.1."""
-    return "version" in name.lower()
+    return re.search(r"(?<![A-Za-z])(version|VERSION)|Version", name) is not None
 
 
 def _parse(text: str, default: Any) -> Any:

@@ -16,10 +16,9 @@ _PER_MINUTE = {"s": 60, "m": 1, "h": 1 / 60}
 
 def run_settings(workspace: Workspace, root: Node) -> RunSettings:
     settings = root.get("run", {})
-    if isinstance(rate := settings.get("rate_limit"), str):
-        parsed = _RATE.fullmatch(rate)
-        settings["rate_limit"] = float(parsed[1]) * _PER_MINUTE[(parsed[2] or "m")[0]] if parsed else None
-        if not settings["rate_limit"]:
+    if (rate := settings.get("rate_limit")) is not None:
+        settings["rate_limit"] = _per_minute(rate) if isinstance(rate, str) else rate
+        if settings["rate_limit"] <= 0:
             fix = "write requests a minute, or a rate such as `10/s`, `600/min` or `5000/h`"
             workspace.report(root["run"]["rate_limit"], "value", f"`{rate}` is no rate above zero", fix)
     return msgspec.convert(settings, RunSettings)
@@ -35,3 +34,9 @@ def python_path(workspace: Workspace, root: Node) -> list[Path]:
             fix = "a path is relative to the file that names it"
             workspace.report(node, "missing-file", f"there is no folder `{display_path(folder)}`", fix)
     return folders
+
+
+def _per_minute(rate: str) -> float:
+    """0 for text that is no rate."""
+    parsed = _RATE.fullmatch(rate)
+    return float(parsed[1]) * _PER_MINUTE[(parsed[2] or "m")[0]] if parsed else 0

@@ -10,7 +10,8 @@ from evalspec.compiler.languages import fields_read, language, reads
 from evalspec.compiler.mistakes import check_mistakes
 from evalspec.compiler.nodes import Node
 from evalspec.compiler.params import with_spellings
-from evalspec.compiler.python_files import PythonFiles, find_module
+from evalspec.compiler.python_files import PythonFiles
+from evalspec.compiler.python_imports import find_module
 from evalspec.compiler.workspace import Workspace, settled
 from evalspec.expr.patterns import pattern_problem
 from evalspec.plan import Step

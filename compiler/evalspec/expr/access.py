@@ -120,9 +120,9 @@ def _key(key: Term, frame: Frame) -> str | int:
 
 
 def _missing(container: Term, value: Any, key: Term, at: str | int, label: str) -> EvalspecError:
-    if container.label == "row":
+    if container.path == ("row",):
         return row_fault(label)
-    if container.label == "output.usage":
+    if container.path == ("output", "usage"):
         return output_fault(f"usage.{at}")
     what = f"field `{at:.80}`" if type(at) is str else f"item {at}"
     if type(value) not in ((dict,) if type(at) is str else (list, str)):

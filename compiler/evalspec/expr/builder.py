@@ -118,7 +118,7 @@ class Builder:
     def _nullable(self, node: Node) -> Term:
         """An operand of `== null`. A blank cell or no answer is null; a field the agent left out is not."""
         term = self.build(node)
-        if term.origin & AGENT and term.label != "output.answer":
+        if term.origin & AGENT and term.path != ("output", "answer"):
             return term
         return replace(term, run=_lenient(term))
 

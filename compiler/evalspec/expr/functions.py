@@ -1,5 +1,6 @@
 """The functions: what each takes and gives, and what it does."""
 
+import math
 import re
 from collections.abc import Callable
 from typing import Any
@@ -61,7 +62,8 @@ def _sum(items: list[Any]) -> Any:
     total = sum(_alike(items, "number", "boolean"))
     if not abs(total) <= LARGEST:
         raise BadArgumentError("adds up to more than a number can hold")
-    return total
+    # Python's own `sum` of fractions rounds differently from 3.12 on.
+    return math.fsum(items) if type(total) is float else total
 
 
 def _round(number: float, digits: float = 0) -> float:

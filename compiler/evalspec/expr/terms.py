@@ -34,6 +34,13 @@ class Term(Struct):
     def is_agents(self) -> bool:
         return self.origin & (AGENT | DATA) == AGENT
 
+    @property
+    def path(self) -> tuple[str | None, ...]:
+        """Such as ("output", "usage"), however it is spelt and through any lets. None is any other step."""
+        if self.node.kind == "name":
+            return self.parts[0].path if self.parts else (self.node.value,)
+        return (*self.parts[0].path, self.parts[1].node.text) if self.node.kind == "index" else (None,)
+
     def fault(self, complaint: str) -> EvalspecError:
         return blame(self.origin, f"`{self.label}` {complaint}")
 

@@ -53,7 +53,7 @@ def table_records(lines: Iterable[tuple[int, list[str]]], names: Names) -> Recor
             del record[""]
         yield line, record
         last_line, last_cells = line, cells
-    if _is_total(last_cells[:width]):
+    if last_line != header_line and _is_total(last_cells[:width]):
         raise DatasetError(
             "the last row looks like a total, not a row to evaluate; remove it", line=last_line
         )

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from evalspec.chat.completions import read_usage
 from evalspec.chat.inputs import input_messages
-from evalspec.errors import FatalError, RowError
+from evalspec.errors import RowError
 from evalspec.kinds import Context, Options, PartialOutputError, Scope, Target, Unpinned, build_output
 from evalspec.results import Output
 from evalspec.services.excerpts import head
@@ -23,8 +23,6 @@ class _Agent(Target):
     def __init__(self, options: Options, context: Context) -> None:
         self._orq = Connection(context.environment, context.http)
         self._key, self._version = str(options["agent"]), str(options["version"])
-        if "@" in self._key:
-            raise FatalError(f"the `agent` is `{self._key}`. Give its key alone, and the rest as `version`.")
         self._prefix: str = options.get("tool_prefix", "")
         self._repeatable: bool = options["idempotent"]
         self._messages = input_messages(options)
