@@ -71,6 +71,8 @@ def test_a_signature_that_cannot_take_the_row_is_refused(project, codes_of, sour
         "importlib.import_module('.store', package='tools')",
         "importlib.import_module(f'tools.{name}')",
         "importlib.import_module('tools.' + name)",
+        "importlib.import_module('tools.' + name + 'e')",
+        "importlib.import_module('tools.%s' % name)",
         "from tools import *",
     ],
 )

@@ -1,6 +1,7 @@
 import pytest
 
-from evalspec.rows.yaml_nodes import YamlError, compose, to_value
+from evalspec.rows.yaml_composer import compose
+from evalspec.rows.yaml_nodes import YamlError, to_value
 
 BOMB = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 30))
 CHAIN = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}]\n" for n in range(1, 200))

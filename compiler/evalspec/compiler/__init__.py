@@ -2,7 +2,8 @@
 
 from evalspec.compiler.diagnostics import Diagnostic, InvalidSuiteError, Position, render_diagnostics
 from evalspec.compiler.discovery import check_paths, find_suites
-from evalspec.compiler.pipeline import Compilation, check_condition, check_suite, compile_suite
+from evalspec.compiler.pipeline import Compilation, check_suite, compile_suite
+from evalspec.compiler.where import check_condition
 
 __all__ = [
     "Compilation",

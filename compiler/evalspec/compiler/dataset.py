@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from evalspec.compiler.nodes import Node
-from evalspec.compiler.workspace import Workspace, settled
+from evalspec.compiler.workspace import PATHS_ARE_RELATIVE, Workspace, settled
 from evalspec.plan import Dataset
 from evalspec.rows.yaml_scalars import cell_value
 
@@ -54,7 +54,6 @@ def _expand(workspace: Workspace, node: Node) -> list[Path]:
     # Excel keeps a `~$` lock file beside a workbook that is open.
     paths = [path for path in found if path.is_file() and not path.name.startswith("~$")]
     if not paths:
-        fix = "a path is relative to the file that names it"
-        workspace.report(node, "missing-file", f"no file matches `{name}`", fix)
+        workspace.report(node, "missing-file", f"no file matches `{name}`", PATHS_ARE_RELATIVE)
     workspace.files.update(paths)
     return paths if all(workspace.may_read(node, path) for path in paths) else []

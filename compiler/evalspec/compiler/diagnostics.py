@@ -54,7 +54,7 @@ class Diagnostic(Struct, frozen=True, kw_only=True):
             lines.append(f"{margin} | {' ' * _width(before)}{'^' * max(_width(marked), 1)}")
         if self.fix:
             lines.append(f"{margin} = {self.fix}")
-        return "\n".join(printable(line) for line in lines)
+        return "\n".join(_printable(line) for line in lines)
 
     def _excerpt(self, source: str) -> tuple[str, str, str]:
         start = self.column - 1
@@ -80,7 +80,7 @@ def render_diagnostics(diagnostics: Iterable[Diagnostic]) -> str:
     return "\n\n".join(map(str, diagnostics))
 
 
-def printable(line: str) -> str:
+def _printable(line: str) -> str:
     """Without what a terminal or a CI runner would obey. The length stays, so a caret keeps its place."""
     return _CONTROL.sub("\ufffd", line.replace("\t", " "))
 

@@ -12,6 +12,7 @@ from msgspec import Struct
 from evalspec.compiler.nodes import Node
 from evalspec.compiler.params import params_type, render_now
 from evalspec.compiler.quoting import check_backspace, check_comment_cut, check_false_quotes
+from evalspec.compiler.schema_walk import EXPRESSIONS
 from evalspec.compiler.workspace import Workspace
 from evalspec.expr import ANY, BOOLEAN, NUMBER, TEXT, Checked, ListOf, Record, Type, check, check_lets
 from evalspec.expr.types import OBJECT, output_type
@@ -20,11 +21,11 @@ from evalspec.templates import check_template, is_template
 _YIELDS = {"boolean": BOOLEAN, "number": NUMBER, "text": TEXT, "list": ListOf(ANY)}
 _TURN = Record({"message": TEXT, "messages": ListOf(OBJECT), "index": NUMBER, "conversation_id": TEXT})
 _SHELL_VARIABLE = re.compile(r"\$\{([A-Z_]\w*)\}|^\$([A-Z_]+)$")
+_NEVER_VARIES = "this reads neither `row` nor `output`, so it is the same for every row"
 
 
 class _Text(Struct):
     node: Node
-    language: str
     lets: Node | None
     """The bindings that it can read."""
 
@@ -47,7 +48,7 @@ class Languages:
         """Renders the templates that read only params. Every string that is not final then has `checked`."""
         for text in self._texts:
             node = text.node
-            if text.language in ("expression", "bindings"):
+            if language(node) in EXPRESSIONS:
                 node.checked = self._check(text)
             elif is_template(node.value):
                 checked = self._check(text)
@@ -73,23 +74,22 @@ class Languages:
                 self._check_plain_text(text)
 
     def _visible(self, text: _Text) -> dict[str, Type]:
-        sees = () if text.language == "function" else text.node.schema.get("x-sees", ())
+        sees = () if language(text.node) == "function" else text.node.schema.get("x-sees", ())
         return {name: self._names[name] for name in ("params", *sees) if name in self._names}
 
     def _check(self, text: _Text) -> Checked:
         node, names = text.node, self._visible(text)
         expect = _YIELDS.get(node.schema.get("x-yields", ""))
-        if text.language not in ("expression", "bindings"):
+        if language(node) not in EXPRESSIONS:
             return check_template(node.value, names, expect=expect)
         if text.lets is None:
             return check(node.value, names, expect=expect)
-        if text.lets not in self._lets:
-            # A binding that was dropped for a mistake stays known, as a value of any type.
-            names_of_lets = names | dict.fromkeys(text.lets.faulty or (), ANY)
-            self._lets[text.lets] = check_lets(text.lets.plain(), names_of_lets)
-        if text.language == "bindings":
-            return self._lets[text.lets][node.label.written]
+        # A binding that was dropped for a mistake stays known, as a value of any type.
         names |= dict.fromkeys(text.lets.faulty or (), ANY)
+        if text.lets not in self._lets:
+            self._lets[text.lets] = check_lets(text.lets.plain(), names)
+        if language(node) == "bindings":
+            return self._lets[text.lets][node.label.written]
         return check(node.value, names, expect=expect, lets=self._lets[text.lets])
 
     def _report(self, text: _Text, checked: Checked) -> None:
@@ -98,12 +98,10 @@ class Languages:
             message = problem.message + (f", in the default `{node.value}`" if node.is_default else "")
             fix = node.schema.get("x-unseen", {}).get(node.value[problem.start : problem.end], problem.fix)
             self._workspace.report(node, problem.code, message, fix, (problem.start, problem.end))
-        if ("env",) in checked.reads:
-            self._workspace.report(node, "template", "`env` cannot be read as a whole", "write `env.NAME`")
         is_sound = not checked.problems and not (text.lets and _has_mistakes(text.lets))
         if is_sound and node.schema.get("x-must-vary") and not roots(node) & {"row", "output"}:
-            message = "this reads neither `row` nor `output`, so it is the same for every row"
-            self._workspace.report(node, "cannot-fail", message, "compare something that the agent produced")
+            fix = "compare something that the agent produced"
+            self._workspace.report(node, "cannot-fail", _NEVER_VARIES, fix)
 
     def _check_plain_text(self, text: _Text) -> None:
         node, report = text.node, self._workspace.report
@@ -118,8 +116,8 @@ class Languages:
         elif node.schema.get("x-yields") == "list":
             report(node, "type", "this must be a list, not text", f"write [{node.raw.strip()}]")
         elif node.schema.get("x-must-vary"):
-            message = "this reads neither `row` nor `output`, so it is the same for every row"
-            report(node, "cannot-fail", message, "include what is to be judged, such as {{ output.answer }}")
+            fix = "include what is to be judged, such as {{ output.answer }}"
+            report(node, "cannot-fail", _NEVER_VARIES, fix)
 
 
 def reads(node: Node) -> set[tuple[str, ...]]:
@@ -139,10 +137,15 @@ def language(node: Node) -> str:
     return str(node.schema.get("x-language", "template"))
 
 
+def is_open_template(node: Node) -> bool:
+    """Whether the node is a template that is left for the run."""
+    return node.checked is not None and language(node) in ("template", "pattern")
+
+
 def _texts(node: Node, lets: Node | None) -> Iterator[_Text]:
     if isinstance(node.value, str):
         if not {"enum", "const"} & node.schema.keys() and language(node) not in ("verbatim", "json-schema"):
-            yield _Text(node, language(node), lets)
+            yield _Text(node, lets)
     elif isinstance(node.value, list):
         for item in node.value:
             yield from _texts(item, lets)

@@ -79,8 +79,9 @@ def apply_defaults(workspace: Workspace, root: Node) -> None:
             users = [name for name, scorer in scorers.items() if scorer.get("type") == kind]
             for name in users:
                 scorers[name] = merge(options.copy(), scorers[name], schema)
-            for key in () if users else options.entries.keys() - schema["properties"].keys():
-                workspace.report_unknown(options[key].label, "key", key, list(schema["properties"]))
+            if not users:  # Otherwise the keys are checked with each scorer's own.
+                for key in options.entries.keys() - schema["properties"].keys():
+                    workspace.report_unknown(options[key].label, "key", key, list(schema["properties"]))
 
 
 def merge(base: Node, over: Node, schema: Schema) -> Node:

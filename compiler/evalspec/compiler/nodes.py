@@ -19,9 +19,6 @@ from evalspec.plan import OptionPath
 from evalspec.schemas import Schema
 
 WHOLE_FILE = "file"
-_PROPERTIES = re.compile(r"(?:[&!]\S*\s+)*")
-_ESCAPE_LENGTHS = {"x": 4, "u": 6, "U": 10}
-_BLANK_ESCAPES = "nrtvf NLP_\t"
 
 
 class Source:
@@ -139,39 +136,10 @@ class Node(Struct, eq=False):
             for key, each in self.value.items() if isinstance(self.value, dict) else enumerate(self.value):
                 yield from each.walk((*path, key))
 
-    def span(self, start: int, end: int) -> tuple[int, int]:
-        """Where a part of a scalar's text is in its file."""
-        if self.style == WHOLE_FILE:
-            return start, end
-        marks = [] if self.is_default else list(self._visible_characters())
-        first, past = (len("".join(self.written[:index].split())) for index in (start, end))
-        if not marks:
-            return self.start, self.end
-        if first >= len(marks):
-            return marks[-1][1], marks[-1][1]
-        return marks[first][0], marks[min(max(past, first + 1), len(marks)) - 1][1]
 
-    def _visible_characters(self) -> Iterator[tuple[int, int]]:
-        """YAML only ever folds white space, so the other characters pair up in order with the value's."""
-        text, end = self.source.text, self.end
-        properties = _PROPERTIES.match(text, self.start, end)
-        index = properties.end() if properties else self.start
-        if self.style in ("|", ">"):
-            index = text.find("\n", index, end) + 1 or end
-        elif self.style:
-            index, end = index + 1, end - 1
-        while index < end:
-            length, visible = 1, not text[index].isspace()
-            if self.style == "'" and text[index] == "'":
-                length = 2
-            elif self.style == '"' and text[index] == "\\":
-                length = _ESCAPE_LENGTHS.get(text[index + 1], 2)
-                visible = text[index + 1] not in f"{_BLANK_ESCAPES}\n"
-                if length > 2:
-                    visible = not chr(int(text[index + 2 : index + length], 16)).isspace()
-            if visible:
-                yield index, index + length
-            index += length
+def file_node(source: Source, key: Node | None = None) -> Node:
+    """The whole text of a file, as one scalar."""
+    return Node(source.text, source, 0, len(source.text), WHOLE_FILE, source.text, key)
 
 
 def display_path(path: Path) -> str:

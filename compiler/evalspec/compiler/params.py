@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from evalspec.compiler.diagnostics import suggestion
-from evalspec.compiler.nodes import WHOLE_FILE, Node, Source
+from evalspec.compiler.nodes import Node, Source, file_node
 from evalspec.compiler.schema_walk import accepts, is_file_reference
 from evalspec.compiler.workspace import Workspace
 from evalspec.errors import EvalspecError
@@ -86,8 +86,7 @@ def render_now(workspace: Workspace, node: Node) -> bool:
 
 def _default(workspace: Workspace, node: Node) -> Any:
     if is_file_reference(node):
-        source = workspace.read_named(node["file"]) or Source(workspace.path)
-        node = Node(source.text, source, 0, len(source.text), WHOLE_FILE, source.text)
+        node = file_node(workspace.read_named(node["file"]) or Source(workspace.path))
     if isinstance(node.value, str) and (found := _PLACEHOLDER.search(node.value)):
         fix = (
             'write it in the option itself; to choose among prompts, use `{file: "{{ params.NAME }}"}` there'

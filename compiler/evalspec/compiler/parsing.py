@@ -6,6 +6,7 @@ from evalspec.compiler.nodes import Node, Source
 from evalspec.compiler.quoting import AS_MAPPING, explain_line
 from evalspec.compiler.workspace import Workspace
 from evalspec.rows import yaml_nodes
+from evalspec.rows.yaml_composer import compose
 from evalspec.rows.yaml_slips import quoted
 
 _MOST_REPAIRS = 20
@@ -18,7 +19,7 @@ def parse(workspace: Workspace, source: Source) -> Node | None:
     for _ in range(_MOST_REPAIRS):
         problems: list[yaml_nodes.YamlError] = []
         try:
-            document = yaml_nodes.compose(text, problems)
+            document = compose(text, problems)
         except yaml_nodes.YamlError as error:
             value = _explain(workspace, source, error)
             if value is None:

@@ -14,20 +14,19 @@ from evalspec.compiler.keys import hoist_sections
 from evalspec.compiler.languages import Languages, fields_read
 from evalspec.compiler.merging import apply_defaults, load_suite
 from evalspec.compiler.nodes import Node, Source, display_path
-from evalspec.compiler.params import params_type, resolve_params
+from evalspec.compiler.params import resolve_params
 from evalspec.compiler.probes import probes
 from evalspec.compiler.python_files import PythonFiles
-from evalspec.compiler.scorers import build_scorer
+from evalspec.compiler.scorers import build_scorer, known_scorers
 from evalspec.compiler.settings import python_path, run_settings
 from evalspec.compiler.shaping import shape
 from evalspec.compiler.steps import build_step, unreported_fields
 from evalspec.compiler.survey import Survey
 from evalspec.compiler.thresholds import Subjects, build_thresholds, check_can_fail
 from evalspec.compiler.workspace import TooManyProblemsError, Workspace
-from evalspec.errors import EvalspecError
-from evalspec.expr import BOOLEAN, Type, check
+from evalspec.expr import Type
 from evalspec.expr.types import OBJECT
-from evalspec.plan import ALL_SCORERS, Group, OptionPath, OrqSettings, Plan, Scorer
+from evalspec.plan import Group, OptionPath, OrqSettings, Plan
 from evalspec.schemas import suite_schema
 
 
@@ -75,26 +74,6 @@ def check_suite(path: str | os.PathLike[str], params: Mapping[str, Any] = {}) ->
     )
 
 
-def check_condition(source: str, plan: Plan) -> None:
-    """Checks a `--where` expression. Its columns are checked as it meets the rows."""
-    checked = check(source, {"row": OBJECT, "params": params_type(plan.params)}, expect=BOOLEAN)
-    if checked.problems:
-        found = (
-            Diagnostic(
-                file="--where",
-                line=1,
-                column=each.start + 1,
-                code=each.code,
-                message=each.message,
-                fix=each.fix,
-                source=source,
-                length=each.end - each.start,
-            )
-            for each in checked.problems
-        )
-        raise EvalspecError(str(InvalidSuiteError(list(found))))
-
-
 def _build_plan(workspace: Workspace, root: Node) -> Plan | None:
     languages = Languages(workspace, root)
     languages.first_round()
@@ -114,7 +93,7 @@ def _build_plan(workspace: Workspace, root: Node) -> Plan | None:
     scorers = {name: build_scorer(workspace, files, block, unreported) for name, block in blocks.items()}
     run = run_settings(workspace, root)
     subjects = Subjects(
-        scorers=_known_scorers(workspace, root, scorers),
+        scorers=known_scorers(workspace, root, scorers),
         dataset=survey.dataset if survey else None,
         repeats=None if "run" in root and root["run"].faulty else run.repeats,
     )
@@ -141,18 +120,3 @@ def _build_plan(workspace: Workspace, root: Node) -> Plan | None:
         run=run,
         orq=OrqSettings(**root.get("orq", {})),
     )
-
-
-def _known_scorers(workspace: Workspace, root: Node, built: dict[str, Scorer]) -> dict[str, Scorer | None]:
-    """Every scorer's name. One with a mistake in its options may return anything."""
-    if "scorers" not in root:
-        return {}
-    section = root["scorers"]
-    if not section.entries and not section.faulty:
-        fix = "add one, such as `answered: {type: expr, assert: len(output.answer) > 0}`"
-        workspace.report(section.label, "no-scorer", "the suite has no scorer", fix)
-    if ALL_SCORERS in section:
-        message = f"`{ALL_SCORERS}` is reserved for the rows that pass every boolean scorer"
-        workspace.report(section[ALL_SCORERS].label, "reserved", message, "give this scorer another name")
-    known = {name: None if section[name].faulty else scorer for name, scorer in built.items()}
-    return known | dict.fromkeys(sorted(section.faulty or ()))

@@ -3,20 +3,9 @@
 import os
 from pathlib import Path
 
-_DOCUMENTS = (
-    ".md",
-    ".txt",
-    ".j2",
-    ".jinja",
-    ".yaml",
-    ".yml",
-    ".json",
-    ".jsonl",
-    ".ndjson",
-    ".csv",
-    ".tsv",
-    ".xlsx",
-)
+from evalspec.rows.sources import SUFFIXES
+
+_DOCUMENTS = (".md", ".txt", ".j2", ".jinja", *SUFFIXES)
 
 
 def may_hold_credentials(path: Path, folder: Path) -> bool:

@@ -5,18 +5,17 @@ from typing import Any
 
 from msgspec import Struct
 
-from evalspec.compiler.languages import fields_read, language, roots
+from evalspec.compiler.languages import fields_read, is_open_template, roots
 from evalspec.compiler.nodes import Node
 from evalspec.compiler.steps import is_blank, paid_calls
 from evalspec.compiler.thresholds import threshold_sections
 from evalspec.errors import EvalspecError, RowError
-from evalspec.expr import compile_condition, compile_expression
+from evalspec.expr import Scope, compile_condition, compile_expression
 from evalspec.rows import Row
 from evalspec.templates import compile_template
 from evalspec.templates.paths import split_plain
 from evalspec.templates.urls import HostFromRowError
 
-Scope = dict[str, Any]
 Test = Callable[[Scope], Any]
 
 _FIRST_TURN = {"message": "", "messages": [], "index": 0, "conversation_id": ""}
@@ -102,7 +101,7 @@ def _scorer_probes(name: str, scorer: Node, *, is_gated: bool, is_paid: bool) ->
 
 def _templates(block: Node) -> Iterator[Node]:
     for _, node in block.walk():
-        if node.checked and not node.checked.problems and language(node) in ("template", "pattern"):
+        if is_open_template(node) and node.checked and not node.checked.problems:
             yield node
 
 

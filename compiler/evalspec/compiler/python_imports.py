@@ -74,9 +74,6 @@ def _known_start(text: ast.expr) -> str:
     match text:
         case ast.Constant(value=str(whole)):
             return whole
-        case (
-            ast.JoinedStr(values=[ast.Constant(value=str(start)), *_])
-            | ast.BinOp(left=ast.Constant(value=str(start)))
-        ):
-            return f"{start.partition('%')[0]}*"
+        case ast.JoinedStr(values=[first, *_]) | ast.BinOp(left=first):
+            return _known_start(first).partition("%")[0].removesuffix("*") + "*"
     return ""

@@ -3,6 +3,7 @@
 import re
 
 from evalspec.compiler.nodes import Node, Source
+from evalspec.compiler.schema_walk import EXPRESSIONS
 from evalspec.compiler.workspace import Workspace
 from evalspec.rows.yaml_slips import CUT_BY_COMMA, CUT_BY_COMMENT, quoted
 
@@ -60,7 +61,7 @@ def _slip(value: str, in_braces: bool) -> str | None:
 def check_misread(workspace: Workspace, node: Node) -> bool:
     """Reports an expression that YAML took for a list or a mapping."""
     raw = node.raw.strip().partition("\n")[0]
-    if node.schema.get("x-language") not in ("expression", "bindings"):
+    if node.schema.get("x-language") not in EXPRESSIONS:
         return False
     # A list of conditions may hold a `for` too, but only inside a call.
     if node.style == "[" and re.match(r"\[(?:[^()\"']|\([^()]*\))*\sfor\s", raw):

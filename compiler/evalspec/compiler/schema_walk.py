@@ -3,6 +3,9 @@
 from evalspec.compiler.nodes import Node
 from evalspec.schemas import Schema, allowed_types, branches, json_type, kind_schema, kinds
 
+EXPRESSIONS = ("expression", "bindings")
+"""The values of `x-language` that mean an expression."""
+
 _INHERITED = ("x-language", "x-sees", "x-credential", "x-runs-files", "x-tool-names")
 _INHERITED_BY_ITEMS = (*_INHERITED, "x-yields", "x-must-vary", "x-not-blank", "x-chomp")
 

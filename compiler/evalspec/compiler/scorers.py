@@ -9,7 +9,7 @@ from evalspec.compiler.python_files import PythonFiles
 from evalspec.compiler.schema_walk import marked
 from evalspec.compiler.steps import build_step
 from evalspec.compiler.workspace import Workspace
-from evalspec.plan import Bounds, Returns, Scorer
+from evalspec.plan import ALL_SCORERS, Bounds, Returns, Scorer
 
 _SHARED_OPTIONS = ("description", "when", "negate", "cutoff")
 
@@ -40,6 +40,21 @@ def build_scorer(
     )
 
 
+def known_scorers(workspace: Workspace, root: Node, built: dict[str, Scorer]) -> dict[str, Scorer | None]:
+    """Every scorer's name. One with a mistake in its options may return anything."""
+    if "scorers" not in root:
+        return {}
+    section = root["scorers"]
+    if not section.entries and not section.faulty:
+        fix = "add one, such as `answered: {type: expr, assert: len(output.answer) > 0}`"
+        workspace.report(section.label, "no-scorer", "the suite has no scorer", fix)
+    if ALL_SCORERS in section:
+        message = f"`{ALL_SCORERS}` is reserved for the rows that pass every boolean scorer"
+        workspace.report(section[ALL_SCORERS].label, "reserved", message, "give this scorer another name")
+    known = {name: None if section[name].faulty else scorer for name, scorer in built.items()}
+    return known | dict.fromkeys(sorted(section.faulty or ()))
+
+
 def check_limits(
     workspace: Workspace, block: Node, values: Bounds, what: str, *, must_bite: bool = True
 ) -> None:
@@ -64,7 +79,7 @@ def check_limits(
 
 def _returns(workspace: Workspace, block: Node) -> tuple[Returns, Bounds | None]:
     for rule in block.schema.get("x-returns", ()):
-        if all(_holds(block.get(option), wanted) for option, wanted in rule["if"].items()):
+        if all(_meets_rule(block.get(option), wanted) for option, wanted in rule["if"].items()):
             extent = rule.get("range")
             if not isinstance(extent, str):
                 return rule["returns"], extent and _bounds(extent)
@@ -85,8 +100,10 @@ def _range_option(workspace: Workspace, option: Node) -> Bounds | None:
     return bounds
 
 
-def _holds(value: Any, wanted: Any) -> bool:
-    return value is not None and value is not False if wanted is True else bool(value == wanted)
+def _meets_rule(value: Any, wanted: Any) -> bool:
+    if wanted is True:
+        return value is not None and value is not False
+    return bool(value == wanted)
 
 
 def _bounds(limits: Mapping[str, float]) -> Bounds:

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from evalspec.compiler.nodes import Node, display_path
-from evalspec.compiler.workspace import Workspace
+from evalspec.compiler.workspace import PATHS_ARE_RELATIVE, Workspace
 from evalspec.plan import RunSettings
 
 _RATE = re.compile(r"\s*([0-9]{1,12}(?:\.[0-9]+)?)\s*(?:/\s*(s|sec|second|m|min|minute|h|hour)\s*)?")
@@ -31,8 +31,8 @@ def python_path(workspace: Workspace, root: Node) -> list[Path]:
         if os.path.isdir(folder):
             folders.append(folder.resolve())
         elif node.checked is None:
-            fix = "a path is relative to the file that names it"
-            workspace.report(node, "missing-file", f"there is no folder `{display_path(folder)}`", fix)
+            message = f"there is no folder `{display_path(folder)}`"
+            workspace.report(node, "missing-file", message, PATHS_ARE_RELATIVE)
     return folders
 
 

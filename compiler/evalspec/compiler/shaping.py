@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from evalspec.compiler.diagnostics import listing, suggestion
 from evalspec.compiler.keys import check_presence, check_unknown_keys
-from evalspec.compiler.nodes import WHOLE_FILE, Node
+from evalspec.compiler.nodes import WHOLE_FILE, Node, file_node
 from evalspec.compiler.params import params_type, render_now
 from evalspec.compiler.parsing import parse
 from evalspec.compiler.quoting import check_misread
@@ -126,4 +126,4 @@ def _read_file(workspace: Workspace, node: Node, schema: Schema) -> Node | None:
     if schema.get("x-language") == "json-schema":
         parsed = parse(workspace, source)
         return None if parsed is None else replace(parsed, key=node.key)
-    return Node(source.text, source, 0, len(source.text), WHOLE_FILE, source.text, node.key)
+    return file_node(source, node.key)

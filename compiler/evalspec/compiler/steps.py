@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from evalspec.compiler.functions import resolve_function
-from evalspec.compiler.languages import fields_read, language, reads
+from evalspec.compiler.languages import fields_read, is_open_template, language, reads
 from evalspec.compiler.mistakes import check_mistakes
 from evalspec.compiler.nodes import Node
 from evalspec.compiler.params import with_spellings
@@ -23,7 +23,7 @@ def build_step(workspace: Workspace, files: PythonFiles, block: Node, shared: Co
     check_mistakes(workspace, block)
     templates = []
     for path, node in block.walk():
-        if node.checked is not None and language(node) in ("template", "pattern"):
+        if is_open_template(node):
             node.value = with_spellings(workspace, node)
             templates.append(path)
     params = workspace.params if ("params",) in reads(block) else fields_read(block, "params")
@@ -110,9 +110,8 @@ def _local_file(workspace: Workspace, node: Node, parent: Node) -> Path | None:
     """The file that an argument of a command names, if any. The argument is rebased to the suite's folder."""
     index = parent.items.index(node) if node in parent.items else 0
     if index and parent.items[index - 1].value == "-m":
-        return find_module(f"{node.value}.__main__", [workspace.folder]) or find_module(
-            node.value, [workspace.folder]
-        )
+        roots = [workspace.folder]
+        return find_module(f"{node.value}.__main__", roots) or find_module(node.value, roots)
     folder = node.source.path.parent
     path = settled(folder / node.value)
     if os.path.isabs(node.value):

@@ -12,18 +12,6 @@ from evalspec.compiler.workspace import Workspace
 from evalspec.plan import ALL_SCORERS, Bounds, Dataset, Scorer, Threshold
 
 _METRIC = re.compile(r"mean|sum|lowest|highest|worst_row|kappa|p[1-9][0-9]|pass[@^](?P<k>[1-9][0-9]{0,5})")
-_METRIC_EXAMPLES = (
-    "mean",
-    "sum",
-    "lowest",
-    "highest",
-    "p50",
-    "p95",
-    "pass@3",
-    "pass^3",
-    "worst_row",
-    "kappa",
-)
 _METRIC_SYNONYMS = {"average": "mean", "avg": "mean", "median": "p50", "min": "lowest", "max": "highest"}
 
 
@@ -84,9 +72,7 @@ def _check_scorer(workspace: Workspace, name: str, entry: Node, subjects: Subjec
 def _build(
     workspace: Workspace, scorer: str, group: str | None, node: Node, subjects: Subjects
 ) -> Threshold | None:
-    block = node
-    if not isinstance(node.value, dict):
-        block = node.derive({"min": node.value})
+    block = node if isinstance(node.value, dict) else node.derive({"min": node.value})
     if block.faulty:
         return None
     limits = {key: float(block.get(key)) for key in ("min", "max", "max_drop") if key in block}
@@ -99,47 +85,38 @@ def _build(
     if _check_metric(workspace, block, threshold, subjects):
         what, values = f"the {threshold.metric} of `{scorer}`", _values(threshold, subjects)
         check_limits(workspace, block, values, what, must_bite="max_drop" not in block)
-        drop = threshold.max_drop
-        if (
-            drop is not None
-            and values.min is not None
-            and values.max is not None
-            and drop >= values.max - values.min
-        ):
-            fix = f"did you mean {drop / 100:g}?" if values.max == 1 else "lower it"
-            workspace.report(
-                block["max_drop"], "out-of-range", f"{what} can never drop by more than {drop:g}", fix
-            )
+        if threshold.max_drop is not None:
+            _check_drop(workspace, block["max_drop"], values, what)
     return threshold
+
+
+def _check_drop(workspace: Workspace, node: Node, values: Bounds, what: str) -> None:
+    drop = node.value
+    if values.min is not None and values.max is not None and drop >= values.max - values.min:
+        fix = f"did you mean {drop / 100:g}?" if values.max == 1 else "lower it"
+        workspace.report(node, "out-of-range", f"{what} can never drop by more than {drop:g}", fix)
 
 
 def _check_metric(workspace: Workspace, block: Node, threshold: Threshold, subjects: Subjects) -> bool:
     metric, name = threshold.metric, threshold.scorer
     returns = "boolean" if name == ALL_SCORERS else getattr(subjects.scorers[name], "returns", None)
-    place, fix = block.entries.get("metric", block), None
+    place = block.entries.get("metric", block)
     is_recorded = subjects.dataset is None or subjects.dataset.trial is not None
     if not (parsed := _METRIC.fullmatch(metric)):
-        message, fix = (
-            f"there is no metric `{metric}`",
-            suggestion(_METRIC_SYNONYMS.get(metric, metric), _METRIC_EXAMPLES),
-        )
-    elif parsed["k"] and returns == "number":
-        message, fix = (
-            f"`{metric}` needs a boolean, and `{name}` gives a number",
-            "give the scorer a `cutoff`",
-        )
+        message = f"there is no metric `{metric}`"
+        fix = suggestion(_METRIC_SYNONYMS.get(metric, metric), place.schema["examples"])
+    elif (k := parsed["k"]) and returns == "number":
+        message = f"`{metric}` needs a boolean, and `{name}` gives a number"
+        fix = "give the scorer a `cutoff`"
     elif metric[1:].isdigit() and returns == "boolean":
-        message, fix = f"`{metric}` needs a number, and `{name}` gives a boolean", "use `mean`, its pass rate"
-    elif parsed["k"] and not is_recorded and subjects.repeats and int(parsed["k"]) > subjects.repeats:
-        message = (
-            f"`{metric}` needs {parsed['k']} results for each row, and `run.repeats` is {subjects.repeats}"
-        )
-        fix = f"set `run: {{repeats: {parsed['k']}}}`, or name the dataset's `trial` column"
+        message = f"`{metric}` needs a number, and `{name}` gives a boolean"
+        fix = "use `mean`, its pass rate"
+    elif k and not is_recorded and subjects.repeats and int(k) > subjects.repeats:
+        message = f"`{metric}` needs {k} results for each row, and `run.repeats` is {subjects.repeats}"
+        fix = f"set `run: {{repeats: {k}}}`, or name the dataset's `trial` column"
     elif metric == "kappa" and "labels" not in block:
-        message, fix = (
-            "`kappa` needs `labels`",
-            "add an expression for the right verdict, such as `labels: row.label`",
-        )
+        message = "`kappa` needs `labels`"
+        fix = "add an expression for the right verdict, such as `labels: row.label`"
     elif metric != "kappa" and "labels" in block:
         place, message, fix = block["labels"].label, "only `kappa` reads `labels`", "add `metric: kappa`"
     else:

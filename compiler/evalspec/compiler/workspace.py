@@ -7,12 +7,14 @@ from typing import Any
 from evalspec.compiler.diagnostics import Diagnostic, suggestion
 from evalspec.compiler.nodes import Node, Source, display_path
 from evalspec.compiler.private_files import may_hold_credentials
+from evalspec.compiler.spans import span
 from evalspec.expr.suggest import did_you_mean
 from evalspec.rows import DatasetError
 from evalspec.rows.text import read_text
 
 MAX_FILE_BYTES = 4_000_000
 MAX_DIAGNOSTICS = 200
+PATHS_ARE_RELATIVE = "a path is relative to the file that names it"
 
 
 class TooManyProblemsError(Exception):
@@ -33,7 +35,7 @@ class Workspace:
         self, node: Node, code: str, message: str, fix: str | None = None, part: tuple[int, int] | None = None
     ) -> None:
         """`part` is a range of the node's text."""
-        start, end = node.span(*part) if part else (node.start, node.end)
+        start, end = span(node, *part) if part else (node.start, node.end)
         position = node.source.position(start)
         if position.line in node.source.muted:
             return
@@ -62,7 +64,7 @@ class Workspace:
         self.files.add(path)
         if os.path.isfile(path):
             return path if self.may_read(node, path) else None
-        self.report_missing(node, path)
+        self._report_missing(node, path)
         return None
 
     def may_read(self, node: Node, path: Path) -> bool:
@@ -73,12 +75,12 @@ class Workspace:
             self.report(node, "private-file", message, "copy what you need to a file in the repository")
         return not private
 
-    def report_missing(self, node: Node, path: Path) -> None:
+    def _report_missing(self, node: Node, path: Path) -> None:
         try:
             close = did_you_mean(path.name, sorted(set(os.listdir(path.parent)) - {path.name}))
         except (OSError, ValueError):
             close = None
-        fix = f"did you mean `{close}`?" if close else "a path is relative to the file that names it"
+        fix = f"did you mean `{close}`?" if close else PATHS_ARE_RELATIVE
         if os.path.isdir(path):
             fix = "that is a folder; name a file in it, or for a dataset several, as in `folder/*.jsonl`"
         elif "\\" in path.name:

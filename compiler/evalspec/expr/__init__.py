@@ -2,7 +2,13 @@
 
 from evalspec.expr.canonical_form import canonical, conjuncts
 from evalspec.expr.checker import check, check_lets
-from evalspec.expr.evaluate import compile_assertions, compile_condition, compile_expression, compile_number
+from evalspec.expr.evaluate import (
+    Scope,
+    compile_assertions,
+    compile_condition,
+    compile_expression,
+    compile_number,
+)
 from evalspec.expr.problems import Checked, Problem
 from evalspec.expr.types import (
     ANY,
@@ -28,6 +34,7 @@ __all__ = [
     "ListOf",
     "Problem",
     "Record",
+    "Scope",
     "Type",
     "canonical",
     "check",

@@ -124,7 +124,7 @@ class Builder:
 
     def _call(self, node: Node) -> Term:
         name, function = node.value, FUNCTIONS.get(node.value)
-        if function is None or not 0 <= len(function.takes) - len(node.parts) <= function.optional:
+        if function is None or not function.accepts(len(node.parts)):
             raise SourceError(
                 Problem("arguments", f"`{self._label(node)}` fits no function", node.start, node.end)
             )

@@ -36,6 +36,9 @@ class Function(Struct, frozen=True):
     pattern: bool = False
     """The second argument is a regular expression."""
 
+    def accepts(self, count: int) -> bool:
+        return 0 <= len(self.takes) - count <= self.optional
+
 
 def _alike(items: list[Any], *allowed: str) -> list[Any]:
     kinds = set(map(kind_of, items))

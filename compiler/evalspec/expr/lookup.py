@@ -48,6 +48,11 @@ class Lookup:
     def root(self, node: Node, field: str | None, others: Iterable[str] = ()) -> Type:
         """The type of a name from the scope. `field` is what is read of it; `others` are local names."""
         name = node.value
+        if name == "env" and field is None and name in self.names:
+            # Secrets are masked by name, so every name must be known before the run.
+            return self.report(
+                "type", "`env` is read one named variable at a time", node, "Write `env.NAME`."
+            )
         if name in self.names:
             self.reads.add((name,) if field is None else (name, field))
             return self.names[name]

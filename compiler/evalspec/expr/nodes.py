@@ -6,6 +6,8 @@ from msgspec import Struct
 
 MAX_LENGTH = 20_000
 MAX_DEPTH = 60
+ROOTS = ("row", "params", "env", "output", "response", "event", "turn")
+"""The names that a scope can hold."""
 CONSTANTS = {"true": True, "True": True, "false": False, "False": False, "null": None, "None": None}
 
 
@@ -47,9 +49,8 @@ class Node(Struct, frozen=True):
 def free_names(node: Node) -> set[str]:
     if node.kind == "name":
         return {node.value}
-    names: set[str] = set()
     if node.kind != "comprehension":
-        return names.union(*map(free_names, node.parts))
+        return set().union(*map(free_names, node.parts))
     names = free_names(node.parts[0])
     for clause in reversed(node.parts[1:]):
         names = (names - {clause.value}) | free_names(clause)

@@ -3,10 +3,10 @@
 import re
 from functools import lru_cache
 
-from evalspec.expr.nodes import MAX_LENGTH, Node
+from evalspec.expr.nodes import MAX_LENGTH, ROOTS, Node
 from evalspec.expr.problems import Problem, SourceError
 
-PLAIN_PATH = r"(?:row|params|env|output|response|event|turn)(?:\.[A-Za-z_][A-Za-z0-9_]*){0,20}"
+PLAIN_PATH = rf"(?:{'|'.join(ROOTS)})(?:\.[A-Za-z_][A-Za-z0-9_]*){{0,20}}"
 
 
 @lru_cache(maxsize=4096)

@@ -18,7 +18,7 @@ _PIECE = r"(?s)\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{([0-9\s]++)(?:,[0-9\s]*+)?\}|."
 
 
 @lru_cache(maxsize=1024)
-def compile_pattern(pattern: str) -> "Pattern[str]":
+def _compile(pattern: str) -> "Pattern[str]":
     """Raises RowError if it is no regular expression."""
     import regex
 
@@ -32,24 +32,19 @@ def compile_pattern(pattern: str) -> "Pattern[str]":
 
 def pattern_problem(pattern: str) -> str | None:
     try:
-        compile_pattern(pattern)
+        _compile(pattern)
     except RowError as error:
         return str(error)
     return None
 
 
-def search(pattern: "str | Pattern[str]", text: str) -> "Match[str] | None":
-    compiled = compile_pattern(pattern) if isinstance(pattern, str) else pattern
+def search(pattern: str, text: str) -> "Match[str] | None":
+    compiled = _compile(pattern)
     try:
         return compiled.search(text, timeout=TIME_LIMIT)
     except (TimeoutError, MemoryError):
-        raise too_slow(compiled.pattern) from None
-
-
-def too_slow(pattern: str) -> RowError:
-    return RowError(
-        f"the pattern {pattern!r:.60} took more than {TIME_LIMIT:g} s. Avoid nested repeats such as (a+)+."
-    )
+        message = f"the pattern {pattern!r:.60} took more than {TIME_LIMIT:g} s"
+        raise RowError(f"{message}. Avoid nested repeats such as (a+)+.") from None
 
 
 def _unrolled_size(pattern: str) -> int:

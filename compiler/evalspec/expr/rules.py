@@ -195,7 +195,7 @@ class TypeRules(Lookup):
     def _call(self, node: Node) -> Type:
         name, arguments = node.value, node.parts
         function = FUNCTIONS.get(name)
-        if function is None or not 0 <= len(function.takes) - len(arguments) <= function.optional:
+        if function is None or not function.accepts(len(arguments)):
             for argument in arguments:
                 self.visit(argument)
             if function is None:

@@ -5,7 +5,8 @@ from typing import Any
 
 from evalspec.rows.json_file import not_a_row, only_list
 from evalspec.rows.model import Records
-from evalspec.rows.yaml_nodes import Mapping, Node, Scalar, Sequence, compose_all, to_value
+from evalspec.rows.yaml_composer import compose_all
+from evalspec.rows.yaml_nodes import Mapping, Node, Scalar, Sequence, to_value
 from evalspec.rows.yaml_scalars import cell_value
 
 MAX_BYTES = 20_000_000

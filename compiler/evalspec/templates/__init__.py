@@ -1,20 +1,16 @@
 """Sandboxed Jinja2 templates. Text with nothing but dotted paths, by far the commonest, never loads Jinja."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
 
-from evalspec.expr import ANY, TEXT, Checked, Problem, Type
+from evalspec.expr import ANY, TEXT, Checked, Type
+from evalspec.expr.lookup import Lookup
+from evalspec.expr.nodes import Node
 from evalspec.expr.problems import SourceError
+from evalspec.expr.types import comparable
 from evalspec.expr.values import as_text
-from evalspec.templates.paths import (
-    TemplateLookup,
-    bare_path,
-    check_plain,
-    compile_plain,
-    foreign_placeholder,
-    split_plain,
-)
+from evalspec.templates.lookalikes import bare_path, foreign_placeholder
+from evalspec.templates.paths import Render, check_plain, compile_plain, split_plain
 
 __all__ = ["as_text", "check_template", "compile_template", "is_template"]
 
@@ -26,22 +22,22 @@ def is_template(text: str) -> bool:
 def check_template(source: str, names: Mapping[str, Type], *, expect: Type | None = None) -> Checked:
     """Any text may be checked: one with no braces can still be a `row.x` that lacks them."""
     if not is_template(source):
-        problem: Problem | None = bare_path(source, names) or foreign_placeholder(source, names)
+        problem = bare_path(source, names) or foreign_placeholder(source, names)
         return Checked(ANY, (problem,)) if problem else Checked(TEXT)
-    lookup = TemplateLookup(source, names)
+    lookup = Lookup(source, names)
     if pieces := split_plain(source):
         lookup.problems += filter(None, [foreign_placeholder(source, names)])
-        return lookup.finish(check_plain(pieces, lookup), expect)
+        return _finish(lookup, check_plain(pieces, lookup), expect)
     from evalspec.templates.jinja_checker import check_jinja
 
     try:
-        return lookup.finish(check_jinja(lookup), expect)
+        return _finish(lookup, check_jinja(lookup), expect)
     except SourceError as error:
         return Checked(ANY, (error.problem,))
 
 
 @lru_cache(maxsize=1024)
-def compile_template(source: str, *, url: bool = False) -> Callable[[dict[str, Any]], Any]:
+def compile_template(source: str, *, url: bool = False) -> Render:
     """In a `url`, what comes from anywhere but `params` and `env` is percent-encoded."""
     if not is_template(source):
         return lambda scope: source
@@ -50,3 +46,13 @@ def compile_template(source: str, *, url: bool = False) -> Callable[[dict[str, A
     from evalspec.templates.jinja_compiler import compile_jinja
 
     return compile_jinja(source, url)
+
+
+def _finish(lookup: Lookup, found: Type, expect: Type | None) -> Checked:
+    as_good_as_text = expect == TEXT and found.kind in ("number", "boolean")
+    if expect and not (lookup.problems or comparable(found, expect) or as_good_as_text):
+        message = f"this gives {found}, but {expect} is needed here"
+        fix = "Only a lone `{{ … }}` keeps its type. Declare a CSV column's type in `dataset.columns`."
+        whole = Node("literal", None, (), 0, len(lookup.source))
+        lookup.report("type", message, whole, fix if found == TEXT else None)
+    return lookup.checked(found)

@@ -6,7 +6,7 @@ from jinja2 import nodes
 
 from evalspec.expr import ANY, BOOLEAN, NUMBER, TEXT, ListOf, Record, Type, infer_type, unify
 from evalspec.expr.lookup import Lookup
-from evalspec.expr.nodes import Node
+from evalspec.expr.nodes import ROOTS, Node
 from evalspec.expr.suggest import advice
 from evalspec.expr.types import OBJECT, comparable, item_type, known
 from evalspec.templates.comparisons import DECLARE
@@ -21,7 +21,17 @@ _FILTERS_GIVING = [
     (ListOf(ANY), "dictsort items list map"),
 ]
 _FILTERS_KEEPING_TYPE = ("reject", "rejectattr", "reverse", "select", "selectattr", "sort", "unique")
-_RESERVED = ("row", "params", "env", "output", "response", "event", "turn", "loop", "self")
+_FILTERS_FOR_HABITS = {
+    "dumps": "tojson",
+    "get": "default(…)",
+    "json": "tojson",
+    "keys": "list",
+    "len": "length",
+    "str": "string",
+    "strip": "trim",
+    "values": "items",
+}
+_RESERVED = (*ROOTS, "loop", "self")
 
 
 def check_jinja(lookup: Lookup) -> Type:
@@ -86,11 +96,7 @@ class _Checker:
             each for each in (environment().tests if is_test else environment().filters) if each[0].isalpha()
         ]
         if name not in available:
-            fix = advice(
-                {"json": "tojson", "len": "length", "strip": "trim"}.get(name, name),
-                sorted(available),
-                f"{word}s",
-            )
+            fix = advice(_FILTERS_FOR_HABITS.get(name, name), sorted(available), f"{word}s")
             return self.lookup.report(
                 f"unknown-{word}", f"unknown {word} `{name}`", self.word(name, node.lineno), fix
             )
@@ -140,16 +146,8 @@ class _Checker:
             case nodes.Call(node=nodes.Name(name="range"), kwargs=[], dyn_args=None, dyn_kwargs=None):
                 return ListOf(NUMBER)
             case nodes.Call(node=nodes.Getattr(attr=name) | nodes.Name(name=name)):
-                like = {
-                    "len": "length",
-                    "strip": "trim",
-                    "get": "default(…)",
-                    "str": "string",
-                    "dumps": "tojson",
-                }
-                like |= {"keys": "list", "values": "items"}
-                fix = f"Write `x | {like.get(name, name)}`."
-                if name not in like and name not in environment().filters:
+                fix = f"Write `x | {_FILTERS_FOR_HABITS.get(name, name)}`."
+                if name not in _FILTERS_FOR_HABITS and name not in environment().filters:
                     fix = "Use a filter, as in `x | lower`."
                 return self.refuse(node.node, name, f"templates cannot call `{name}()`", fix)
         return self.refuse(node, "(", "templates cannot call functions")

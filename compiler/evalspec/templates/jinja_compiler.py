@@ -6,7 +6,7 @@ from jinja2 import TemplateError, nodes
 from jinja2.visitor import NodeTransformer
 
 from evalspec.errors import EvalspecError, RowError
-from evalspec.expr import Problem
+from evalspec.expr import Problem, Scope
 from evalspec.expr.nodes import excerpt
 from evalspec.expr.problems import SourceError
 from evalspec.templates.jinja_parser import lone_expression, parse_template
@@ -27,7 +27,7 @@ def compile_jinja(source: str, url: bool) -> Render:
             Problem("syntax", f"the template cannot be compiled: {error}", 0, len(source))
         ) from None
 
-    def render(scope: dict[str, Any]) -> Any:
+    def render(scope: Scope) -> Any:
         token = RENDERING.set(rendering := Rendering())
         try:
             text = "".join(template.root_render_func(template.new_context(scope, shared=True)))
@@ -98,7 +98,7 @@ class _Rewriter(NodeTransformer):
                 place = _path(node.node), tuple(self.roots(node.node))
                 return _step(self.visit(node.node), "read", key, *place)
             case nodes.Call(node=nodes.Name(name="range")):
-                return _step(self.visit(nodes.List(node.args)), "span")
+                return _step(self.visit(nodes.List(node.args)), "range_list")
             case nodes.Concat():
                 return _step(self.visit(nodes.List(node.nodes)), "concatenate")
         self.generic_visit(node)

@@ -1,86 +1,27 @@
 """Templates made of text and `{{ dotted.paths }}` alone."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from typing import Any
 
-from evalspec.expr import TEXT, Checked, Problem, Record, Type
+from evalspec.expr import TEXT, Scope, Type
 from evalspec.expr.lookup import Lookup
 from evalspec.expr.nodes import Node
 from evalspec.expr.parser import PLAIN_PATH, path_node
-from evalspec.expr.suggest import did_you_mean
-from evalspec.expr.types import comparable
 from evalspec.expr.values import as_text
 from evalspec.templates.faults import check_output_size, missing
 
-Render = Callable[[dict[str, Any]], Any]
+Render = Callable[[Scope], Any]
 Pieces = list[tuple[str, str, int]]
 """Each is some text, the path after it and that path's offset. The last has no path."""
 
-_PLACEHOLDER = re.compile(rf"\{{\{{\s*({PLAIN_PATH})\s*\}}\}}")
-# Not LaTeX's `\boxed{answer}`, nor GraphQL's `{ id }`.
-_FOREIGN = re.compile(rf"\$?\{{\s*({PLAIN_PATH})\s*\}}\}}?|(?<![\w\\}}])\$?\{{([A-Za-z_]\w*)\}}")
-
-
-class TemplateLookup(Lookup):
-    def root(self, node: Node, field: str | None, others: Iterable[str] = ()) -> Type:
-        if node.value == "env" and field is None and "env" in self.names:
-            # Secrets are masked by name, so every name must be known before the run.
-            return self.report(
-                "type", "`env` is read one named variable at a time", node, "Write `env.NAME`."
-            )
-        return super().root(node, field, others)
-
-    def finish(self, type_: Type, expect: Type | None) -> Checked:
-        as_good_as_text = expect == TEXT and type_.kind in ("number", "boolean")
-        if expect and not (self.problems or comparable(type_, expect) or as_good_as_text):
-            fix = "Only a lone `{{ … }}` keeps its type. Declare a CSV column's type in `dataset.columns`."
-            whole = Node("literal", None, (), 0, len(self.source))
-            self.report(
-                "type",
-                f"this gives {type_}, but {expect} is needed here",
-                whole,
-                fix if type_ == TEXT else None,
-            )
-        return self.checked(type_)
-
-
-def bare_path(text: str, names: Mapping[str, Type]) -> Problem | None:
-    """`row.message` without its braces. File names such as `output.json` name no field, and pass."""
-    path = text.strip()
-    if "." not in path or not re.fullmatch(PLAIN_PATH, path):
-        return None
-    root, field = path.split(".")[:2]
-    type_ = names.get(root)
-    if root == "env":
-        meant = type_ is not None and field.isupper()
-    elif isinstance(type_, Record) and not type_.open:
-        meant = did_you_mean(field, type_.fields) is not None
-    else:
-        meant = type_ is not None
-    if not meant:
-        return None
-    fix = f'Write "{{{{ {path} }}}}". For the text itself, write "{{{{ \'{path}\' }}}}".'
-    return Problem("bare-path", f"`{path}` is taken as plain text here", 0, len(text), fix)
-
-
-def foreign_placeholder(source: str, names: Mapping[str, Type]) -> Problem | None:
-    """`{row.x}`, `${row.x}` or, in text with no placeholder of ours, `{x}` for a column."""
-    row, blanked = names.get("row"), _PLACEHOLDER.sub(lambda ours: " " * len(ours[0]), source)
-    columns = row.fields if isinstance(row, Record) and blanked == source else ()
-    for found in _FOREIGN.finditer(blanked):
-        name = found[1] or found[2]
-        path = f"row.{name}" if name in columns else name
-        if "." in path and path.partition(".")[0] in names:
-            fix = f"Write `{{{{ {path} }}}}`. For the text itself, use {{% raw %}}…{{% endraw %}}."
-            return Problem("bare-path", f"`{found[0]}` is taken as plain text here", *found.span(), fix)
-    return None
+PLACEHOLDER = re.compile(rf"\{{\{{\s*({PLAIN_PATH})\s*\}}\}}")
 
 
 def split_plain(source: str) -> Pieces | None:
     """None if the template needs Jinja."""
     pieces, position = [], 0
-    for match in _PLACEHOLDER.finditer(source):
+    for match in PLACEHOLDER.finditer(source):
         pieces.append((source[position : match.start()], match[1], match.start(1)))
         position = match.end()
     pieces.append((source[position:], "", 0))
@@ -114,7 +55,7 @@ def compile_plain(pieces: Pieces, url: bool) -> Render:
         for text, path, _ in pieces[:-1]
     ]
 
-    def render(scope: dict[str, Any]) -> str:
+    def render(scope: Scope) -> str:
         rendered = ""
         for text, read, write in parts:
             rendered += text + write(read(scope))
@@ -127,7 +68,7 @@ def compile_plain(pieces: Pieces, url: bool) -> Render:
 def _reader(path: str) -> Render:
     steps = path.split(".")
 
-    def read(scope: dict[str, Any]) -> Any:
+    def read(scope: Scope) -> Any:
         value: Any = scope
         try:
             for step in steps:

@@ -116,7 +116,7 @@ class Rendering:
     def concatenate(self, values: list[Any]) -> Any:
         return self.built("".join(map(as_text, values)))
 
-    def span(self, bounds: list[int]) -> list[int]:
+    def range_list(self, bounds: list[int]) -> list[int]:
         numbers = range(*bounds)
         self._step(len(numbers[: MAX_LOOP_STEPS + 1]))
         return list(numbers)
