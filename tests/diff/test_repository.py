@@ -1,7 +1,6 @@
 """Which two sides are compared, and what is left alone."""
 
 import hashlib
-import shutil
 from pathlib import Path
 
 import pytest
@@ -103,7 +102,7 @@ def test_what_lives_elsewhere_is_named_as_not_checked(repository):
     assert diff.suites[0].not_checked == [
         "the dataset's rows, which live on orq.ai",
         "the judge of policy, which lives on orq.ai",
-        "data files and installed packages that the code of custom uses",
+        "installed packages, and files with computed names, that the code of custom uses",
     ]
 
 
@@ -115,21 +114,6 @@ def test_an_unchanged_lfs_file_is_no_change(repository):
     assert told(diff_since("main")) == []
     swap("first,1\n", "", "coded.csv")()
     assert diff_since("main").counts["review"] == 1
-
-
-def test_links_and_outside_files_are_refused(repository, tmp_path_factory):
-    move("coded.csv", "real.csv")()
-    Path("coded.csv").symlink_to("real.csv")
-    with pytest.raises(EvalspecError, match="a symbolic link"):
-        diff_since("main")
-    commit(repository.folder)
-    swap("coded.csv", "real.csv", "coded.yaml")()
-    assert [effect for effect, _ in told(diff_since("main"))] == ["review"]
-    outside = shutil.copy("real.csv", tmp_path_factory.mktemp("outside"))
-    swap("real.csv", outside, "coded.yaml")()
-    for paths in ([], [outside]):
-        with pytest.raises(EvalspecError, match="outside the repository"):
-            diff_since("main", paths)
 
 
 def test_an_absolute_path_never_lets_the_working_tree_stand_for_the_base(repository):

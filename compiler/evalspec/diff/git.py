@@ -23,6 +23,10 @@ class Entry(NamedTuple):
     def is_file(self) -> bool:
         return self.mode.startswith("100")
 
+    @property
+    def is_link(self) -> bool:
+        return self.mode == "120000"
+
 
 class Repository:
     def __init__(self) -> None:

@@ -1,6 +1,5 @@
 """What a part of a suite means, apart from how it is spelt and where it is kept."""
 
-import posixpath
 import re
 from collections.abc import Collection, Mapping
 from functools import reduce
@@ -71,8 +70,8 @@ def options(block: Node, params: Mapping[str, Any], masked: Step, skip: Collecti
         elif node.checked is not None:
             value = unpadded(value)
         elif language(node) == "function":
-            # Where the file lies does not matter: its code is compared by itself.
-            value = posixpath.basename(value)
+            # The file's name and place do not matter: its code is compared by itself.
+            value = value.rpartition(".py:")[2]
         meaning = digest([value, node.checked is not None, used])
         found[path] = Option(
             meaning, f"{shown}{params_text(params_read(reads(node), masked.params))}" if used else shown
@@ -93,13 +92,6 @@ def differences(old: Options, new: Options) -> dict[OptionPath, str]:
         for path, (before, after) in pairs.items()
         if before.meaning != after.meaning
     }
-
-
-def code_by_name(code: Mapping[str, str], folder: str) -> dict[str, str]:
-    """Digests by their path from the folder that the files share, so that moving them all is no change."""
-    paths = {posixpath.normpath(posixpath.join(folder, name)): each for name, each in code.items()}
-    top = posixpath.commonpath([posixpath.dirname(path) for path in paths]) if paths else ""
-    return {posixpath.relpath(path, top): each for path, each in paths.items()}
 
 
 def params_text(params: Mapping[str, Any]) -> str:

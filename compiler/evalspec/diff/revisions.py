@@ -35,7 +35,7 @@ def diff_since(
     repository = Repository()
     commit = repository.merge_base(ref)
     with TemporaryDirectory(prefix="evalspec-diff-") as scratch:
-        snapshot = Snapshot(repository, commit, Path(scratch).resolve() / "base")
+        snapshot = Snapshot(repository, commit, Path(scratch).resolve())
         suites = _Revisions(repository.top, snapshot, params).diffs(
             [settled(Path(p)) for p in paths or ["."]]
         )
@@ -47,6 +47,15 @@ def _check(path: Path, params: Mapping[str, Any], found: Compilation | None = No
     found = found or check_suite(path, params)
     declared = {name: each for name, each in params.items() if name in found.root.section("params")}
     return found if len(declared) == len(params) else check_suite(path, declared)
+
+
+def _side(compilation: Compilation, top: Path) -> Side:
+    return Side(compilation, top, frozenset(_outside(compilation, top)))
+
+
+def _outside(compilation: Compilation, top: Path) -> list[Path]:
+    files = (Path(os.path.realpath(file)) for file in compilation.files if os.path.isfile(file))
+    return sorted(file for file in files if not file.is_relative_to(top))
 
 
 class _Revisions:
@@ -67,7 +76,7 @@ class _Revisions:
         gone = [name for name in candidates if self._is_gone(name, named=name in earlier)]
         for name, head in self._heads.items():
             if (origin := self._origin(head, gone) if name in added else name) is None:
-                side = Side(head, self._top)
+                side = _side(head, self._top)
                 yield suite_diff(side, side.change("stricter", ("evalspec",), "suite", "added"))
             else:
                 yield self._compare(origin, name)
@@ -79,7 +88,7 @@ class _Revisions:
         name = path.relative_to(self._top).as_posix()
         if not os.path.lexists(path) and not self._snapshot.has(name):
             raise EvalspecError(
-                f"`{display_path(path)}` is in neither the working tree nor the base. Mend it."
+                f"`{display_path(path)}` is in neither the working tree nor the base. Check the path."
             )
         return name
 
@@ -95,14 +104,7 @@ class _Revisions:
             elif os.path.lexists(path) and (is_suite(path) or self._name(path) not in earlier):
                 present.append(path)
         for path, found in check_paths(dict.fromkeys(present), self._params).items():
-            self._heads[self._name(path)] = head = _check(path, self._params, found)
-            for file in sorted(head.files):
-                if os.path.islink(file) or not file.is_relative_to(self._top):
-                    what = "a symbolic link" if os.path.islink(file) else "outside the repository"
-                    raise EvalspecError(
-                        f"{display_path(path)} needs `{display_path(file)}`, which is {what}, so git "
-                        "cannot tell what it held. Name a file of the repository, or diff only other suites."
-                    )
+            self._heads[self._name(path)] = _check(path, self._params, found)
         if diagnostics := dict.fromkeys(each for head in self._heads.values() for each in head.diagnostics):
             raise InvalidSuiteError(list(diagnostics))
         if not self._heads and not earlier:
@@ -140,21 +142,21 @@ class _Revisions:
         return best
 
     def _compare(self, origin: str, name: str) -> SuiteDiff:
-        base, new = self._base(origin), Side(self._heads[name], self._top)
+        base, new = self._base(origin), _side(self._heads[name], self._top)
         if obstacles := self._obstacles(base):
             message = "the base's suite cannot be compiled, so nothing was compared"
             return suite_diff(new, new.change("review", ("evalspec",), "suite", message, obstacles))
         moved = (
             [new.change("neutral", ("evalspec",), "suite", f"moved from {origin}")] if origin != name else []
         )
-        return compare_suites(Side(base, self._snapshot.top), new, *moved)
+        return compare_suites(_side(base, self._snapshot.top), new, *moved)
 
     def _obstacles(self, base: Compilation) -> list[str]:
         top = self._snapshot.top
-        if links := self._snapshot.links(base):
-            return [f"{link} is a symbolic link or a submodule" for link in links]
-        if outside := sorted(file.name for file in base.files if not file.is_relative_to(top)):
-            return [f"{name} has an absolute path, or is outside the repository" for name in outside]
+        if submodules := self._snapshot.submodules(base):
+            return [f"{each} is a submodule" for each in submodules]
+        if present := [file for file in _outside(base, top) if file.is_relative_to(self._top)]:
+            return [f"{file.name} is reached by an absolute path, so it is today's" for file in present]
         lines = [f"{each.file}:{each.line}: {each.message}" for each in base.diagnostics]
         return [line.replace(f"{display_path(top)}/", "") for line in lines]
 

@@ -1,5 +1,6 @@
 """Rows reduced to digests of the columns that matter, so that large datasets compare in little memory."""
 
+import re
 from collections.abc import Callable, Collection
 from hashlib import blake2b
 from typing import Any
@@ -10,6 +11,9 @@ from evalspec.rows import Row
 from evalspec.rows.ids import encode_sorted
 
 Values = dict[str, Any]
+
+# White space, as JSON writes it too; characters that do not show; and the marks that end a phrase.
+_FILLER = re.compile(r'[\s\xad\u200b-\u200f\u2060-\u2064\ufeff]+|\\[nrt]|(?<![.,;!?])[.,;!?]++(?=[\s"\\])')
 
 
 def picker(columns: Columns, without: Collection[str | None] = ()) -> Callable[[Values], Values]:
@@ -26,7 +30,7 @@ class RowIndex:
         self.side, self._pick = side, picker(read)
         self.contents: dict[str, bytes] = {}
         self.likeness: dict[str, bytes] = {}
-        """Equal for rows that ask the same, whatever their case and spacing."""
+        """Equal for rows that ask the same, whatever their case, spacing and closing punctuation."""
         repeats: dict[str, list[bytes]] = {}
         for row in side.rows():
             content = _digest(encode_sorted(self._pick(row.values)))
@@ -35,7 +39,9 @@ class RowIndex:
                 continue
             self.contents[row.id] = content
             if told := telling(row.values):
-                self.likeness[row.id] = _digest(b"".join(encode_sorted(told).lower().split()))
+                self.likeness[row.id] = _digest(
+                    _FILLER.sub("", encode_sorted(told).decode()).casefold().encode()
+                )
         self.contents |= {row_id: _digest(b"".join(sorted(each))) for row_id, each in repeats.items()}
 
     def fetch(self, ids: Collection[str]) -> dict[str, list[Row]]:

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from msgspec.structs import replace
 
 from evalspec.compiler.nodes import display_path
 from evalspec.compiler.workspace import settled
+from evalspec.diff.code import data_files, only_gains_unused
 from evalspec.diff.limits import Limit, limits_of
 from evalspec.diff.meaning import (
     clause,
-    code_by_name,
     condition,
     described,
     differences,
@@ -18,7 +19,7 @@ from evalspec.diff.meaning import (
     reads_output,
 )
 from evalspec.diff.model import Change, Effect
-from evalspec.diff.side import Side
+from evalspec.diff.side import Module, Side
 from evalspec.diff.wording import before_and_after, counted, number
 from evalspec.plan import ALL_SCORERS, Bounds, OptionPath, Threshold
 
@@ -31,12 +32,20 @@ class Definition:
         self.scorer = scorer = side.plan.scorers[name]
         block = side.root["scorers"][name]
         self.options = options(block, self.params, side.masked.scorers[name].step, _COMPARED_APART)
-        self.code = code_by_name(scorer.step.code, side.plan.folder)
-        self.entry = scorer.step.code.get(scorer.step.options.get("function", "").rpartition(":")[0])
+        file, is_file, _ = scorer.step.options.get("function", "").rpartition(".py:")
+        entry = settled(side.folder / f"{file}.py") if is_file else None
+        # The function's own file goes by no name, so that it can be renamed.
+        self.code = {
+            "" if each.path == entry else name: each for name, each in side.code(scorer.step).items()
+        }
         sources = [each.value for each in block["assert"].items] if "assert" in block else []
         self.assertions = [clause(each, self.params) for each in sources]
         self.demands = {part for each in sources for part in condition(each, self.params)}
         self.sources = [described(each, self.params) for each in sources]
+
+    @cached_property
+    def data(self) -> dict[str, set[bytes]]:
+        return data_files([each.path for each in self.code.values()], self.side.folder, self.side.top)
 
 
 def reason_of(gates: Iterable[Threshold]) -> str | None:
@@ -64,12 +73,13 @@ def edits(old: Definition, new: Definition) -> Iterator[Change]:
                 "added" if old.demands < new.demands else "removed" if new.demands < old.demands else "edited"
             )
             yield change(effect, ("assert",), f"assertion {how}", details or ["only the order changed"])
-    if (old.code, old.entry) != (new.code, new.entry):
-        names = sorted(name for name in old.code | new.code if old.code.get(name) != new.code.get(name))
-        edit = change("review", ("function",), "code edited", [f"in {name}" for name in names])
-        edited = [name for name, each in new.scorer.step.code.items() if each not in old.code.values()]
-        file = display_path(settled(new.side.folder / edited[0])) if edited else None
-        yield replace(edit, file=file, line=1) if file else edit
+    if names := _edited_modules(old, new):
+        details = [f"in {name or (old.code | new.code)[name].path.name}" for name in names]
+        edit = change("review", ("function",), "code edited", details)
+        edited = [new.code[name].path for name in names if name in new.code]
+        yield replace(edit, file=display_path(edited[0]), line=1) if edited else edit
+    elif names := sorted(name for name, each in old.data.items() if new.data.get(name) != each):
+        yield change("review", ("function",), "a file that its code names changed", names)
     if old.scorer.negate != new.scorer.negate:
         yield change("review", ("negate",), f"negate {'added' if new.scorer.negate else 'removed'}")
     if old.scorer.cutoff != new.scorer.cutoff:
@@ -77,6 +87,19 @@ def edits(old: Definition, new: Definition) -> Iterator[Change]:
         yield change(_cutoff_effect(old, new, limits), ("cutoff",), f"cutoff {cutoffs}")
     if when := _when_edit(old, new, limits):
         yield change(when[0], ("when",), when[1], _when_details(old, new))
+
+
+def _edited_modules(old: Definition, new: Definition) -> list[str]:
+    paths = [each.path for each in old.code.values()]
+
+    def is_alike(before: Module | None, after: Module | None) -> bool:
+        if before is None or after is None:
+            return False
+        return before.digest == after.digest or only_gains_unused(before.path, after.path, paths)
+
+    return [
+        name for name in sorted(old.code | new.code) if not is_alike(old.code.get(name), new.code.get(name))
+    ]
 
 
 def _by_direction(limits: list[Limit], *, passes_fewer: bool) -> Effect:

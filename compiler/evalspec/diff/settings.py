@@ -1,6 +1,5 @@
 """Changes to how a suite runs, and to where it finds its data and code."""
 
-import os
 from collections.abc import Iterator
 
 from msgspec import to_builtins
@@ -57,4 +56,5 @@ def _reads_latency(side: Side, scorer: str) -> bool:
 
 
 def _roots(side: Side) -> list[str]:
-    return [os.path.relpath(side.folder / each, side.top) for each in side.plan.python_path]
+    roots = [(side.folder / each).resolve() for each in side.plan.python_path]
+    return [str(root.relative_to(side.top) if root.is_relative_to(side.top) else root) for root in roots]

@@ -1,27 +1,36 @@
 """One of the two suites that are compared."""
 
+import os
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from evalspec.compiler import Compilation
 from evalspec.compiler.masking import masked_plan
+from evalspec.compiler.workspace import settled
 from evalspec.diff.columns import Columns, named_columns, step_columns
 from evalspec.diff.meaning import reads_output
 from evalspec.diff.model import Change, Effect
 from evalspec.errors import EvalspecError
 from evalspec.expr import compile_condition
-from evalspec.plan import ALL_SCORERS, OptionPath, Threshold
+from evalspec.plan import ALL_SCORERS, OptionPath, Step, Threshold
 from evalspec.rows import RowReader
 
 _MOST_DETAILS = 6
 
 
+class Module(NamedTuple):
+    path: Path
+    digest: str
+
+
 class Side:
-    def __init__(self, compilation: Compilation, top: Path) -> None:
-        """`top` is the folder that stands for the same place on both sides."""
+    def __init__(self, compilation: Compilation, top: Path, outside: frozenset[Path] = frozenset()) -> None:
+        """`top` stands for the same folder on both sides. Git has no history of the files `outside` it."""
         assert compilation.plan is not None
         self.plan, self.root, self.top = compilation.plan, compilation.root, top
+        self.outside = outside
         self.masked = masked_plan(self.plan)
         self.folder = Path(self.plan.folder)
         self.gates = [each for each in self.plan.thresholds if each.level == "error"]
@@ -47,6 +56,16 @@ class Side:
         """Those that scorers, groups and labels read."""
         rules = [named_columns(self.root[key]) for key in ("groups", "thresholds") if key in self.root]
         return step_columns(self.root.section("scorers").values()).union(*rules)
+
+    def code(self, step: Step) -> dict[str, Module]:
+        """By their path from the folder that the files share, so that moving them all is no change."""
+        paths = {settled(self.folder / name): each for name, each in step.code.items()}
+        inside = [path for path in paths if path.resolve() not in self.outside]
+        top = os.path.commonpath([path.parent for path in inside]) if inside else ""
+        names = {path: path.relative_to(top) for path in inside}
+        return {
+            names.get(path, path.resolve()).as_posix(): Module(path, each) for path, each in paths.items()
+        }
 
     def rows(self) -> RowReader:
         return RowReader(self.plan.dataset, self.folder, trusted=True)

@@ -14,7 +14,9 @@ from pathlib import Path
 from evalspec.compiler import Compilation, find_suites
 from evalspec.compiler.languages import language
 from evalspec.compiler.python_files import imported_names
+from evalspec.diff.code import named_paths
 from evalspec.diff.git import Repository
+from evalspec.diff.mirror import Mirror
 
 _GLOB_MARK = re.compile(r"[*?[]")
 _LFS_POINTER = re.compile(rb"version https://git-lfs\S+\noid sha256:(\w{64})\n")
@@ -22,12 +24,17 @@ _LFS_POINTER = re.compile(rb"version https://git-lfs\S+\noid sha256:(\w{64})\n")
 
 class Snapshot:
     def __init__(self, repository: Repository, commit: str, folder: Path) -> None:
-        self._repository, self.top = repository, folder
+        self._repository, self._mirror = repository, Mirror(repository.top, folder)
+        self.top = self._mirror.top
         # A crafted tree can name `..`, which no checkout would accept.
         self._tree = {
             path: each for path, each in repository.tree(commit).items() if "/../" not in f"/{path}/"
         }
         self._written: set[str] = set()
+        self._links = [path for path, entry in self._tree.items() if entry.is_link]
+        targets = repository.read([self._tree[path].blob for path in self._links])
+        for path, target in zip(self._links, targets, strict=True):
+            self._mirror.link(path, os.fsdecode(target))
         self._write((path for path in self._tree if path.endswith((".yaml", ".yml"))), holding=b"evalspec")
 
     def suites(self, below: str = "") -> list[str]:
@@ -47,18 +54,18 @@ class Snapshot:
             if not self._write(self._wanted(compilation, self.top)):
                 return compilation
 
-    def links(self, compilation: Compilation) -> list[str]:
-        """The symbolic links and submodules behind which the suite's files lie or could lie."""
-        links = [path for path, entry in self._tree.items() if not entry.is_file]
+    def submodules(self, compilation: Compilation) -> list[str]:
+        """Those in which the suite's files lie or could lie."""
+        links = [path for path, entry in self._tree.items() if not (entry.is_file or entry.is_link)]
         if not links:
             return []
-        named = list(_below(compilation.files, self.top))
-        patterns = [each.split("/") for each in _globs(compilation, self.top)]
+        named = list(_relative(map(Path, map(os.path.realpath, compilation.files)), self.top))
+        patterns = list(_globs(compilation, self.top))
         return [
             link
             for link in links
             if any(f"{name}/".startswith(f"{link}/") for name in named)
-            or any(_may_enter(pattern, link.split("/")) for pattern in patterns)
+            or any(_may_enter(pattern, link) for pattern in patterns)
         ]
 
     @cached_property
@@ -72,7 +79,7 @@ class Snapshot:
     @cached_property
     def _modules(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        for path in self._tree:
+        for path in (*self._tree, *(f"{link}/__init__.py" for link in self._links)):
             if path.endswith(".py"):
                 module = path.removesuffix(".py").removesuffix("/__init__").removesuffix("/__main__")
                 found.setdefault(module.rpartition("/")[2], []).append(path)
@@ -80,26 +87,43 @@ class Snapshot:
 
     def _wanted(self, compilation: Compilation, top: Path) -> Iterator[str]:
         """More than the suite reads, since a file's mere presence can change what a name means."""
-        yield from _below(compilation.files, top)
+        yield from _relative(compilation.files, top)
         modules = {
             name for file in compilation.files if file.suffix == ".py" for name in imported_names(file)
         }
         for path, node in compilation.root.walk():
             runs = node.schema.get("x-runs-files") or language(node) == "function"
             if isinstance(node.value, str) and (runs or path[:1] == ("python_path",)):
-                yield from _below([node.source.path.parent / node.value], top)
+                yield from _relative([node.source.path.parent / node.value], top)
                 modules.add(node.value)
         for word in {word for name in modules for word in re.split(r"[./:]", name)}:
             yield from self._modules.get(word, ())
+        if plan := compilation.plan:
+            folder = Path(plan.folder)
+            code = [folder / name for each in plan.scorers.values() for name in each.step.code]
+            yield from _relative((path for _, path in named_paths(code, folder, top)), top)
         for pattern in _globs(compilation, top):
             start, loose = _GLOB_MARK.split(pattern)[0], pattern.replace("**/", "*")
             yield from (path for path in self._tree if path.startswith(start) and fnmatchcase(path, loose))
+            yield posixpath.dirname(start)
+            yield from self._behind([each for each in self._links if _may_enter(pattern, each)])
+
+    def _behind(self, links: list[str]) -> Iterator[str]:
+        """All that these links lead to, through any further links."""
+        for link in links:
+            yield link
+            target = self._mirror.follow(link)
+            start = "" if target == "." else f"{target}/"
+            below = [path for path in self._tree if path.startswith(start)] if target else []
+            yield from below
+            links += [path for path in below if self._tree[path].is_link and path not in links]
 
     def _write(self, paths: Iterable[str], holding: bytes = b"") -> bool:
         """Whether anything was new."""
-        new = set(paths) - self._written
+        reached = self._mirror.reached
+        new = self._unwritten(paths)
         for path in [path for path in new if path.endswith(".py")]:
-            new |= {(folder / "__init__.py").as_posix() for folder in Path(path).parents} - self._written
+            new |= self._unwritten((folder / "__init__.py").as_posix() for folder in Path(path).parents)
         files = sorted(path for path in new if path in self._tree and self._tree[path].is_file)
         folders = [path for path in new if path not in self._tree and path in self._folders]
         for path in folders:
@@ -111,7 +135,10 @@ class Snapshot:
                 (self.top / path).parent.mkdir(parents=True, exist_ok=True)
                 (self.top / path).write_bytes(data)
                 self._resolve_pointer(path, data)
-        return bool(files or folders)
+        return bool(files or folders) or self._mirror.reached > reached
+
+    def _unwritten(self, paths: Iterable[str]) -> set[str]:
+        return set(filter(None, map(self._mirror.follow, set(paths) - self._written))) - self._written
 
     def _resolve_pointer(self, path: str, data: bytes) -> None:
         """Git LFS keeps only a file's hash, which is enough if the working tree still has that file."""
@@ -121,23 +148,21 @@ class Snapshot:
                     shutil.copyfile(stream.name, self.top / path)
 
 
-def _below(paths: Iterable[Path], top: Path) -> Iterator[str]:
-    for path in (Path(os.path.normpath(each)) for each in paths):
-        if path.is_relative_to(top):
-            yield path.relative_to(top).as_posix()
+def _relative(paths: Iterable[Path], top: Path) -> Iterator[str]:
+    return (Path(os.path.relpath(path, top)).as_posix() for path in paths if "\0" not in str(path))
 
 
 def _globs(compilation: Compilation, top: Path) -> Iterator[str]:
     for path, node in compilation.root["dataset"].walk() if "dataset" in compilation.root else ():
         if path[:1] != ("rows",) and isinstance(node.value, str) and _GLOB_MARK.search(node.value):
-            for folder in _below([node.source.path.parent], top):
+            for folder in _relative([node.source.path.parent], top):
                 yield posixpath.normpath(f"{folder.replace('[', '[[]')}/{node.value}")
 
 
-def _may_enter(pattern: list[str], link: list[str]) -> bool:
-    for wanted, name in zip(pattern, link, strict=False):
+def _may_enter(pattern: str, link: str) -> bool:
+    for wanted, name in zip(pattern.split("/"), link.split("/"), strict=False):
         if wanted == "**":
             return True
         if not fnmatchcase(name, wanted):
             return False
-    return len(link) <= len(pattern)
+    return link.count("/") <= pattern.count("/")

@@ -12,7 +12,7 @@ from evalspec.diff.settings import setting_changes
 from evalspec.diff.side import Side
 from evalspec.diff.target import target_changes
 from evalspec.diff.thresholds import threshold_changes
-from evalspec.diff.wording import before_and_after
+from evalspec.diff.wording import before_and_after, some
 from evalspec.plan import digest
 
 
@@ -26,6 +26,11 @@ def compare_suites(old: Side, new: Side, *more: Change) -> SuiteDiff:
         *target_changes(old, new),
         *setting_changes(old, new),
     ]
+    if old.outside != new.outside:
+        lines = [f"no longer: {display_path(each)}" for each in sorted(old.outside - new.outside)]
+        lines += [f"now: {display_path(each)}" for each in sorted(new.outside - old.outside)]
+        message = "reads other files outside the repository"
+        changes.append(new.change("review", ("evalspec",), "suite", message, lines))
     if old.plan.name != new.plan.name:
         changes.append(new.change("neutral", ("name",), "suite", f"renamed from {old.plan.name}"))
     return suite_diff(new, *changes)
@@ -62,6 +67,8 @@ def _dataset_changes(old: Side, new: Side) -> Iterator[Change]:
 
 
 def _not_checked(side: Side) -> Iterator[str]:
+    if side.outside:
+        yield f"what lies outside the repository: {some([each.name for each in sorted(side.outside)])}"
     if side.plan.dataset.row_count is None:
         yield "the dataset's rows, which live on orq.ai"
     for name, scorer in side.plan.scorers.items():
@@ -69,6 +76,6 @@ def _not_checked(side: Side) -> Iterator[str]:
         if step.type == "orq_evaluator":
             yield f"the judge of {name}, which lives on orq.ai"
         elif step.type == "python" and step.code:
-            yield f"data files and installed packages that the code of {name} uses"
+            yield f"installed packages, and files with computed names, that the code of {name} uses"
         elif step.type == "python":
             yield f"the code of {name}, which is in an installed package"

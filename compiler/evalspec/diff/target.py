@@ -7,7 +7,6 @@ from evalspec.compiler.languages import language, reads
 from evalspec.diff.columns import WHOLE_ROW, Columns, columns_text, named_columns, shared, unnamed_columns
 from evalspec.diff.meaning import (
     Options,
-    code_by_name,
     differences,
     options,
     params_read,
@@ -43,7 +42,9 @@ def target_changes(old: Side, new: Side) -> Iterator[Change]:
         yield new.change("review", ("target", *next(iter(found))), _SUBJECT, message, found.values())
     yield from _input_changes(old, new)
     found = differences(old_agent, agent)
-    before, after = (code_by_name(side.plan.target.code, side.plan.folder) for side in (old, new))
+    before, after = (
+        {name: each.digest for name, each in side.code(side.plan.target).items()} for side in (old, new)
+    )
     code = sorted(name for name in before | after if before.get(name) != after.get(name))
     if found or code:
         details = [*found.values(), f"code: {some(code)}" if code else None]

@@ -93,7 +93,10 @@ def _conclusion(diff: Diff) -> str:
     counts = diff.counts
     if counts["weaker"]:
         return "the gate is easier to pass"
-    return "the gate may be easier to pass" if counts["review"] else "nothing weakens the gate"
+    if counts["review"]:
+        return "the gate may be easier to pass"
+    is_whole = not any(suite.not_checked for suite in diff.suites)
+    return "nothing weakens the gate" if is_whole else "nothing that was checked weakens the gate"
 
 
 def _tally(diff: Diff) -> str:
