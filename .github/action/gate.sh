@@ -6,6 +6,7 @@ suite=$EVALSPEC_ACTION_SUITE
 base=${EVALSPEC_ACTION_BASE:-${EVALSPEC_ACTION_PULL_BASE:-$EVALSPEC_ACTION_QUEUE_BASE}}
 reports=$EVALSPEC_ACTION_FOLDER/reports
 baseline=$EVALSPEC_ACTION_FOLDER/baseline.json
+formats=(--report="$reports"/report.{json,html,xml,md})
 params=()
 while IFS= read -r line; do
   [[ -z $line ]] || params+=("--set=$line")
@@ -28,27 +29,25 @@ check_diff() {
   fi
 }
 
-run() {
-  on_suite run "$@" --report="$reports"/report.{json,html,xml,md}
+# Takes a command that writes reports.
+judge() {
+  rm -f "$reports"/report.*
+  "$@"
   verdict=$(outcome $?)
   [[ -f $reports/report.json ]] || verdict=error
 }
 
-# Errors against a baseline that no longer fits (other rows, scorers or format) would block every run.
-baseline_is_at_fault() {
-  [[ $verdict == error ]] || return
-  [[ ! -f $reports/report.json ]] || grep -q '^ *"message": "against the baseline, only ' "$reports/report.json"
-}
-
+# A baseline that no longer fits (other rows, scorers or format) would block every run. So the calls are made
+# once, as a single shard, and if only the verdict against the baseline is an error, the baseline is at fault.
 run_against_baseline() {
-  run --baseline="$baseline"
-  baseline_is_at_fault || return
-  local reuse=()
-  if [[ -f $reports/report.json ]]; then
-    mv "$reports/report.json" "$EVALSPEC_ACTION_FOLDER/first.json"
-    reuse=(--reuse="$EVALSPEC_ACTION_FOLDER/first.json")
+  local calls=$EVALSPEC_ACTION_FOLDER/calls.json
+  if ! on_suite run --shard=1/1 --report="$calls"; then
+    [[ ! -f $calls ]] || evalspec merge "${formats[@]}" "$calls"
+    return
   fi
-  run ${reuse[@]+"${reuse[@]}"}
+  judge evalspec merge "${formats[@]}" --baseline="$baseline" "$calls"
+  [[ $verdict == error ]] || return
+  judge evalspec merge "${formats[@]}" "$calls"
   if [[ $verdict != error ]]; then
     echo "::warning title=evalspec::The baseline does not fit this run, so max_drop is not checked."
     note="The baseline does not fit this run, so \`max_drop\` is not checked."
@@ -61,7 +60,7 @@ if on_suite validate --format github; then
   if [[ -f $baseline ]]; then
     run_against_baseline
   else
-    run
+    judge on_suite run "${formats[@]}"
     note="There is no baseline yet. The next complete run on the baseline branch becomes one."
   fi
   if [[ -f $reports/report.md ]]; then

@@ -144,6 +144,23 @@ def test_a_baseline_that_does_not_fit_is_replaced_and_costs_no_call(action, proj
     assert action("push").code == 0
 
 
+def test_an_error_of_the_run_is_not_blamed_on_the_baseline(action, project):
+    action("push")
+    action.write(texts=[*range(9), "crash"])
+    result = action("push")
+    assert (result.code, result.verdict, len(action.cache)) == (1, "error", 1)
+    assert "RuntimeError" in result.summary
+    assert "does not fit" not in result.summary
+    assert (project.folder / "calls.log").read_text() == "x" * 20
+
+
+@pytest.mark.skipif(not shutil.which("shellcheck"), reason="no shellcheck")
+def test_the_scripts_pass_shellcheck():
+    scripts = (REPOSITORY / ".github" / "action").glob("*.sh")
+    done = subprocess.run(["shellcheck", *scripts], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+
+
 def test_an_invalid_suite_is_not_run(action, project):
     action.write(threshold=50)
     result = action("push")
