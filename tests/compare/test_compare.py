@@ -58,6 +58,23 @@ def test_p_is_corrected_for_the_number_of_scorers():
     assert "6 rows turned red" in render.text(comparison).splitlines()[-1]
 
 
+def test_harm_that_is_not_significant_is_still_told_as_harm():
+    comparison = compared([T] * 29 + [F], [F] * 4 + [T] * 26, {"min": 0.95})
+    lines = render.text(comparison).splitlines()
+    headline = "4 rows turned red and 1 green, and the verdict went from passed to failed"
+    assert comparison.exit_code == 0
+    assert lines[2].startswith("worse?  : s 0.97 → 0.87")
+    assert lines[-1].startswith(f"compared: {headline}")
+    assert "does not mean that nothing broke" in lines[-2]
+    assert f"**{headline}" in render.markdown(comparison)
+    assert [level for level, _ in render.annotations(comparison)] == ["warning", "notice"]
+
+
+def test_the_interval_of_small_numbers_does_not_print_as_zero():
+    comparison = compared([0.001] * 4, [0.0012, 0.0013, 0.0014, 0.0013], scorers={"s": NUMBER})
+    assert "+0.0003 (95%: +0.0002 to +0.0004)" in render.text(comparison)
+
+
 def test_a_tiny_suite_says_that_it_can_detect_nothing():
     assert "with 4 rows, no drop could have been detected" in render.text(compared([T] * 4, [F] * 4))
 

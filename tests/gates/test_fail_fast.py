@@ -44,6 +44,12 @@ def test_when_each_metric_stops(threshold, scorer, rows, count):
     assert stop(rules(threshold, scorers={"s": scorer}), results(rows))[0] == count
 
 
+def test_a_long_run_stops_within_its_stated_lateness():
+    count, judgement = stop(rules({"min": 1}), results([T] * 3000 + [F] + [T] * 999))
+    assert 3001 <= count <= 3001 * 1.004
+    assert judgement.verdict == "failed"
+
+
 def test_one_group_dooms_the_run_and_the_others_are_left_open():
     suite = rules({"min": 0.6, "group": "g"}, groups={"g": Group(by="row.kind")})
     rows = results([F, T, T, T], [("g=a",), ("g=a",), ("g=b",), ("g=b",)])

@@ -85,7 +85,7 @@ def _entry(suggestion: Suggestion) -> str:
         return entry
     was = ", ".join(_limits(today)).replace(":", "")
     lead = "looser than today's" if _is_looser(suggestion) else "today"
-    return f"{entry}  # {lead} {was}, missed up to {_percent(suggestion.chance)} of the time"
+    return f"{entry}  # {lead} {was}, which is missed up to {_percent(suggestion.chance)} of the time"
 
 
 def _is_looser(suggestion: Suggestion) -> bool:

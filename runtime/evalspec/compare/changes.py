@@ -14,7 +14,7 @@ from evalspec.results import Rules
 from evalspec.stats.distributions import t_critical
 from evalspec.stats.exact import as_float, exact_mean
 from evalspec.stats.intervals import Interval, paired_shares, t_interval
-from evalspec.stats.paired import fewest_significant_losses, holm, mcnemar, sign_flip
+from evalspec.stats.paired import fewest_significant_losses, holm, mcnemar, sign_flip, whole_multiples
 from evalspec.stats.sample import Sample
 
 Scores = tuple[float, ...]
@@ -42,7 +42,7 @@ def pair(scorer: str, old: RowOutcomes, new: RowOutcomes, rules: Rules) -> Itera
     rows = {
         row_id: (before, after)
         for row_id, outcomes in new.items()
-        if (after := _given(outcomes)) and (before := _given(old.get(row_id, [])))
+        if (after := _given(outcomes)) and (before := _given(old.get(row_id, ())))
     }
     incomplete = {row_id for row_id, (before, after) in rows.items() if NOT_PRODUCED in before + after}
     if is_boolean(rules, scorer):
@@ -81,7 +81,7 @@ def _change(paired: Paired, level: float) -> tuple[ScorerChange, Status]:
         difference = second - first
         spread.add((as_float(difference),), alike)
         if difference:
-            moved[before, after] = as_float(first), as_float(second), (difference > 0) == (sign > 0)
+            moved[before, after] = as_float(first), as_float(second), (difference.numerator > 0) == (sign > 0)
         # Signs can be flipped only if both sides are equally noisy, so the test takes equally many repeats.
         if len(before) != len(after):
             difference = exact_mean(after[: len(before)]) - exact_mean(before[: len(after)])
@@ -106,7 +106,7 @@ def _change(paired: Paired, level: float) -> tuple[ScorerChange, Status]:
         interval, p = t_interval(change, spread.variance(), count), sign_flip(tested)
         step = 0 if paired.measure == "number" else count / min(old.scores, new.scores)
         detectable = _detectable(spread, level, fewest, step)
-    improved = sum(tested) * sign > 0
+    improved = sum(whole_multiples(tested)) * sign > 0
     leaning: Status = "changed" if paired.direction is None else "improved" if improved else "regressed"
     return ScorerChange(
         scorer=paired.scorer,
@@ -137,8 +137,8 @@ def _detectable(differences: Sample, level: float, fewest: int, step: float) -> 
     return max(noise, fewest * step / rows) if math.isfinite(noise) else None
 
 
-def _given(outcomes: list[Outcome]) -> tuple[Outcome, ...]:
-    return tuple(outcomes if SKIPPED not in outcomes else (each for each in outcomes if each != SKIPPED))
+def _given(outcomes: tuple[Outcome, ...]) -> tuple[Outcome, ...]:
+    return outcomes if SKIPPED not in outcomes else tuple(each for each in outcomes if each != SKIPPED)
 
 
 def _filled(outcomes: tuple[Outcome, ...], worst: bool) -> Scores:

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from evalspec.results import Verdict
+
 LEVEL = 0.05
 
 Direction = Literal["higher", "lower"]
@@ -15,6 +17,7 @@ class RunName(Struct):
     label: str | None
     params: dict[str, Any]
     git_commit: str | None
+    verdict: Verdict | None
 
 
 class RowChange(Struct):

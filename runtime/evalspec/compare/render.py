@@ -23,13 +23,13 @@ def text(comparison: Comparison) -> str:
     lines = [f"── {_title(comparison)} ──", f"rows    : {_rows(comparison)}"]
     lines += [f"note    : {note}" for note in comparison.notes]
     for change in comparison.scorers:
-        label = _LABELS[change.status] if change.worse or change.better else "same"
-        lines.append(f"{label:<8}: {_summary(change)}")
+        lines.append(f"{_label(change):<8}: {_summary(change)}")
         details = [] if change.status != "not significant" else [_power(change)]
         for heading, rows in _moves(change):
             details.append(f"{heading}:")
             details += [f"  {row}" for row in rows]
         lines += [f"          {detail}" for detail in details]
+    lines += [f"caution : {each}" for each in _cautions(comparison)]
     lines.append(f"compared: {_conclusion(comparison)}")
     return "\n".join(map(terminal_text, lines))
 
@@ -41,7 +41,10 @@ def markdown(comparison: Comparison) -> str:
         f"**{markdown_text(_conclusion(comparison))}**",
         "",
     ]
-    lines += [f"- {markdown_text(note)}" for note in (f"rows: {_rows(comparison)}", *comparison.notes)]
+    lines += [
+        f"- {markdown_text(note)}"
+        for note in (*_cautions(comparison), f"rows: {_rows(comparison)}", *comparison.notes)
+    ]
     lines += [
         "",
         "| Scorer | Old | New | Change | Corrected p | Result | Smallest detectable |",
@@ -69,8 +72,20 @@ def annotations(comparison: Comparison) -> Iterator[tuple[Literal["error", "warn
             parts.append(_power(change))
         if change.worse:
             parts.append(f"{_verbs(change)[0]}: {listed([row.id for row in change.worse], _MOST_ROWS)}")
-        yield "error" if change.status == "regressed" else "notice", "; ".join(parts)
-    yield "notice", f"{_conclusion(comparison)}; rows: {_rows(comparison)}"
+        is_regression = change.status == "regressed"
+        yield "error" if is_regression else "warning" if _is_worse(change) else "notice", "; ".join(parts)
+    yield "notice", "; ".join([_conclusion(comparison), *_cautions(comparison), f"rows: {_rows(comparison)}"])
+
+
+def _is_worse(change: ScorerChange) -> bool:
+    """Whether the mean moved the wrong way, significantly or not."""
+    return {"higher": change.change < 0, "lower": change.change > 0, None: False}[change.direction]
+
+
+def _label(change: ScorerChange) -> str:
+    if not (change.worse or change.better):
+        return "same"
+    return "worse?" if change.status == "not significant" and _is_worse(change) else _LABELS[change.status]
 
 
 def _title(comparison: Comparison) -> str:
@@ -100,8 +115,12 @@ def _name(change: ScorerChange) -> str:
 
 
 def _change(change: ScorerChange) -> str:
-    signed = ("+" if change.change > 0 else "") + figure(change.change)
-    return signed + (" (95%: {:+.2f} to {:+.2f})".format(*change.interval) if change.interval else "")
+    interval = " (95%: {} to {})".format(*map(_signed, change.interval)) if change.interval else ""
+    return _signed(change.change) + interval
+
+
+def _signed(value: float) -> str:
+    return ("+" if value > 0 else "") + figure(value)
 
 
 def _summary(change: ScorerChange) -> str:
@@ -144,19 +163,31 @@ def _row(row: RowChange, change: ScorerChange, prefix: str) -> str:
 
 
 def _conclusion(comparison: Comparison) -> str:
-    if regressed := [_name(each) for each in comparison.scorers if each.status == "regressed"]:
-        return f"significant regression in {listed(regressed)}"
-    worse = {
-        row.id
-        for each in comparison.scorers
-        if each.test == "mcnemar" and each.direction
-        for row in each.worse
-    }
-    finding = "no significant regression" + (
-        f", though {counted(len(worse), 'row')} turned red" if worse else ""
-    )
+    """What happened comes first: a change that chance could explain may still be a break."""
+    scorers, old, new = comparison.scorers, comparison.old.verdict, comparison.new.verdict
+    verdicts = f", and the verdict went from {old} to {new}" if old != new else ""
+    if regressed := [_name(each) for each in scorers if each.status == "regressed"]:
+        return f"significant regression in {listed(regressed)}{verdicts}"
+    if not (fallen := _fallen(comparison)):
+        return f"no significant regression{verdicts}"
+    is_single = all(each.test == "mcnemar" for each in fallen)
+    rows = counted(len({row.id for each in fallen for row in each.worse}), "row")
+    rows += " turned red" if is_single else " got worse"
+    if gained := len({row.id for each in scorers if each.direction for row in each.better}):
+        rows += f" and {gained} {'green' if is_single else 'better'}"
+    return f"{rows}{verdicts}; the test cannot tell the harm from noise"
+
+
+def _fallen(comparison: Comparison) -> list[ScorerChange]:
+    return [each for each in comparison.scorers if each.direction and each.worse]
+
+
+def _cautions(comparison: Comparison) -> Iterator[str]:
+    if comparison.regressed:
+        return
     if any(each.detectable is None for each in comparison.scorers):
-        return f"{finding}; some scorers have too few rows to detect one"
-    if rates := [each.detectable or 0 for each in comparison.scorers if each.measure != "number"]:
-        return f"{finding}; a drop of under {figure(max(rates))} in a pass rate could go undetected"
-    return f"{finding}; each scorer gives the smallest change that could have been detected"
+        yield "some scorers have too few rows to detect a regression"
+    elif rates := [each.detectable or 0 for each in comparison.scorers if each.measure != "number"]:
+        yield f"a drop of under {figure(max(rates))} in a pass rate could go undetected"
+    if _fallen(comparison):
+        yield "not significant does not mean that nothing broke. Read the rows, or run more repeats"

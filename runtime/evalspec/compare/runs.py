@@ -46,7 +46,7 @@ def compare(old: Report, new: Report) -> Comparison:
 
 
 def _name(report: Report) -> RunName:
-    return RunName(report.suite, report.label, report.params, report.git_commit)
+    return RunName(report.suite, report.label, report.params, report.git_commit, report.verdict)
 
 
 def _differences(old: Report, new: Report) -> Iterator[str]:

@@ -10,7 +10,7 @@ from evalspec.plan import Threshold
 from evalspec.plan.model import LEAST_PAIRED_PERCENT
 from evalspec.results import Report, Rules
 
-RowOutcomes = dict[str, list[Outcome]]
+RowOutcomes = dict[str, tuple[Outcome, ...]]
 """The outcomes of each row's repeats, by its id."""
 
 
@@ -57,20 +57,24 @@ def outcomes_by_row(report: Report) -> dict[Series, RowOutcomes]:
     rows: dict[str, list[tuple[Outcome, ...]]] = {}
     for result in report.rows:
         rows.setdefault(result.id, []).append(reader.read(result))
-    return {
-        series: {row_id: [outcomes[index] for outcomes in repeats] for row_id, repeats in rows.items()}
-        for index, series in enumerate(reader.series)
-    }
+    found = {}
+    for index, series in enumerate(reader.series):
+        # Most rows look alike, so they share one tuple.
+        alike: dict[tuple[Outcome, ...], tuple[Outcome, ...]] = {}
+        columns = (tuple([outcomes[index] for outcomes in repeats]) for repeats in rows.values())
+        found[series] = dict(zip(rows, (alike.setdefault(each, each) for each in columns), strict=True))
+    return found
 
 
 class Pairing:
     def __init__(self, baseline: Report, rules: Rules, series: list[Series]) -> None:
         self._rules, self._old_rules = rules, baseline.rules
-        self._old = outcomes_by_row(baseline)
-        self._old_ids = next(iter(self._old.values())).keys()
+        old = outcomes_by_row(baseline)
+        self._old_ids = next(iter(old.values())).keys()
         self._new_ids: set[str] = set()
         self._new: dict[tuple[Series, str | None], RowOutcomes] = {}
         watched = {(Series.of(t), t.group) for t in rules.thresholds if t.max_drop is not None}
+        self._old = {each: old[each] for each, _ in watched if each in old}
         self._watched = [(series.index(each), each, name) for each, name in watched]
 
     def add(self, row_id: str, repeat: Repeat) -> None:
@@ -79,7 +83,8 @@ class Pairing:
         for index, series, name in self._watched:
             for group in (None, *groups):
                 if definition(group) == name:
-                    self._new.setdefault((series, group), {}).setdefault(row_id, []).append(outcomes[index])
+                    rows = self._new.setdefault((series, group), {})
+                    rows[row_id] = (*rows.get(row_id, ()), outcomes[index])
 
     def problem(self, *, partial: bool) -> str | None:
         rows = len(self._new_ids) if partial else max(len(self._new_ids), len(self._old_ids))
@@ -95,10 +100,10 @@ class Pairing:
             return None
         old, new = Cell(self._old_rules, series), Cell(self._rules, series)
         for row_id, after in self._new.get((series, group), {}).items():
-            before = old_rows.get(row_id, [])
+            before = old_rows.get(row_id, ())
             if is_judged(before, old.boolean) and is_judged(after, new.boolean):
-                old.add(tuple(before))
-                new.add(tuple(after))
+                old.add(before)
+                new.add(after)
         if not old.rows or old.lacks_numbers:
             return None
         try:
@@ -107,6 +112,6 @@ class Pairing:
             return None
 
 
-def is_judged(repeats: list[Outcome], boolean: bool) -> bool:
+def is_judged(repeats: tuple[Outcome, ...], boolean: bool) -> bool:
     """Whether a row has a value."""
     return any(each not in (SKIPPED, ERROR) for each in repeats) and (boolean or NOT_PRODUCED not in repeats)

@@ -41,6 +41,7 @@ class Tally:
             if threshold.level == "error":
                 self._decisive.setdefault(threshold.group, []).append(threshold)
         self._next_check: dict[tuple[Threshold, str | None], int] = {}
+        self._next_look = 0
         self._doomed = False
 
     def add(self, result: RowResult) -> None:
@@ -64,6 +65,10 @@ class Tally:
 
     def doomed(self, expected: Expected) -> bool:
         """Whether some gate is missed whatever the remaining results are."""
+        if self._results < self._next_look:
+            return self._doomed
+        # A look costs more than a free row, so a long run looks once in each 0.4% of its results.
+        self._next_look = self._results + self._results // 256
         self._table.settle()
         while self._table.changed and not self._doomed:
             group = self._table.changed.pop()

@@ -18,7 +18,7 @@ def exact(number: float) -> Fraction:
 
 
 def exact_total(numbers: Sequence[float]) -> Decimal:
-    return reduce(UNROUNDED.add, map(as_decimal, numbers))
+    return as_decimal(numbers[0]) if len(numbers) == 1 else reduce(UNROUNDED.add, map(as_decimal, numbers))
 
 
 def exact_mean(numbers: Sequence[float]) -> Fraction:

@@ -23,10 +23,15 @@ def mcnemar(lost: int, gained: int) -> float:
     return min(2 * tail, 1.0)
 
 
+def whole_multiples(differences: Sequence[Fraction]) -> list[int]:
+    """Those that are not 0, in a common unit: integers add far quicker than fractions."""
+    unit = math.lcm(*{each.denominator for each in differences})
+    return [each.numerator * (unit // each.denominator) for each in differences if each]
+
+
 def sign_flip(differences: Sequence[Fraction]) -> float:
     """The chance of a total so far from 0, if each difference is as likely to have the other sign."""
-    unit = math.lcm(*{each.denominator for each in differences})
-    whole = [each.numerator * (unit // each.denominator) for each in differences if each]
+    whole = whole_multiples(differences)
     sizes = Counter(map(abs, whole))
     if len(sizes) <= 1:
         lost = sum(each < 0 for each in whole)
@@ -42,6 +47,8 @@ def sign_flip(differences: Sequence[Fraction]) -> float:
 
 def _counted_flips(sizes: Counter[int], observed: int) -> float | None:
     """Exact, by counting the ways to reach each total. None if that would take long."""
+    if len(sizes) ** 2 > _EXACT_STEPS:  # Each size adds at least one total.
+        return None
     ways, steps = {0: 1.0}, 0
     for size, count in sorted(sizes.items()):
         steps += len(ways) * (count + 1)
