@@ -1,6 +1,9 @@
 import os
+import pty
 import subprocess
 import sys
+import termios
+from contextlib import suppress
 from importlib.metadata import version
 
 import pytest
@@ -16,6 +19,25 @@ def test_help_has_examples(project, command):
     result = project.evalspec(*command.split(), "--help")
     assert result.code == 0
     assert f"evalspec {command}" in result.stdout.partition("Examples:")[2]
+
+
+def test_no_command_is_cut_short_in_the_list(project):
+    assert "..." not in project.evalspec("--help").stdout.partition("Commands:")[2]
+
+
+def test_a_narrow_terminal_gets_wrapped_lines_and_a_pipe_whole_ones(project):
+    arguments = ["run", REFUND, "--set", "version=1.0.0", "--report", "run.json"]
+    reader, writer = pty.openpty()
+    termios.tcsetwinsize(writer, (24, 80))
+    shown = b""
+    with subprocess.Popen([EVALSPEC, *arguments], stdout=writer, env=os.environ | {"NO_COLOR": "1"}):
+        os.close(writer)
+        with suppress(OSError):
+            while chunk := os.read(reader, 4096):
+                shown += chunk
+    os.close(reader)
+    assert 60 < max(map(len, shown.decode().splitlines())) <= 80
+    assert max(map(len, project.evalspec(*arguments).stdout.splitlines())) > 80
 
 
 def test_version(project):

@@ -1,5 +1,8 @@
 import pytest
 
+from evalspec.compiler import find_suites
+from support.project import REPOSITORY
+
 
 def test_the_starter_passes_and_can_fail(project):
     assert project.evalspec("init").code == 0
@@ -29,3 +32,38 @@ def test_nothing_is_overwritten(project):
     agent = project.write("agent.py", "mine")
     result = project.evalspec("init")
     assert (result.code, agent.read_text(), list(project.folder.iterdir())) == (2, "mine", [agent])
+
+
+@pytest.mark.parametrize(
+    ("content", "target", "expected"),
+    [
+        (
+            "Ticket ID;Customer Question;Expected Answer\nT1;Hi;Hello\n",
+            """question: '{{ row["Customer Question"] }}'""",
+            """'{{ row["Expected Answer"] }}'""",
+        ),
+        ("No.,Text\n1,Where is it?\n", 'question: "{{ row.Text }}"', "words that"),
+        ("question,answer\nCapital?,Paris\n", 'question: "{{ row.question }}"', '"{{ row.answer }}"'),
+        ("question,answer,ground_truth\na,b,c\n", "answer: row.answer", '"{{ row.ground_truth }}"'),
+    ],
+)
+def test_columns_get_their_likely_parts(project, content, target, expected):
+    project.write("cases.csv", content)
+    project.evalspec("init", "--dataset", "cases.csv")
+    suite = (project.folder / "suite.yaml").read_text()
+    assert target in suite
+    assert f"#   expected: {expected}" in suite
+
+
+def test_a_file_that_needs_an_option_says_how_to_go_on(project):
+    project.write("cases.csv", "question\ncafé?\n".encode("cp1252"))
+    result = project.evalspec("init", "--dataset", "cases.csv")
+    assert (result.code, "`encoding`" in result.stderr, "without --dataset" in result.stderr) == (
+        2,
+        True,
+        True,
+    )
+
+
+def test_the_template_is_not_taken_for_a_suite():
+    assert find_suites(REPOSITORY / "runtime") == []

@@ -10,10 +10,10 @@ GOOD = {"ok": {"type": "expr", "assert": 'starts_with(output.answer, "yes")'}}
 def report_of(project):
     """Runs a suite whose rows `r0`, `r1`, … have these recorded answers. A dict gives further columns."""
 
-    def run(answers, scorers=GOOD, **more):
+    def run(answers, scorers=GOOD, options=None, **more):
         rows = [each if isinstance(each, dict) else {"answer": each} for each in answers]
         rows = [{"id": f"r{index}"} | row for index, row in enumerate(rows)]
-        return evalspec.runtime.run(compile_suite(project.suite(rows, scorers, **more)))
+        return evalspec.runtime.run(compile_suite(project.suite(rows, scorers, **more)), **options or {})
 
     return run
 

@@ -39,6 +39,7 @@ def test_lists_the_chosen_rows(project, options, ids):
     [
         (["--scorer", "okk"], "Choose from ok, short"),
         (["--id", "r9"], "no row has the id 'r9'"),
+        (["--id", "r0", "--group", "team=b"], "Leave out --scorer and --group"),
         (["-o", "page.pdf"], "cannot tell the format"),
         (["--format", "html", "-o", "run.json"], "names a JSON report"),
     ],

@@ -25,8 +25,9 @@ def test_any_text_stays_text():
 
 
 def test_markdown_fits_a_comment_and_counts_what_it_leaves_out(report_of):
-    rows = [{"answer": "中<" * 300, "team": f"{n}" + "<" * 50} for n in range(600)]
-    report = report_of(rows, groups={"team": {"by": "row.team", "thresholds": {"ok": 1.0}}})
+    rows = [{"answer": "中<" * 300, "team": f"{n}" + "<" * 250} for n in range(60)]
+    groups = {f"team{n}": {"by": "row.team", "thresholds": {"ok": 1.0}} for n in range(10)}
+    report = report_of(rows, groups=groups)
     for text in (markdown(report), markdown(*[report] * 5)):
         assert len(text.encode()) < 65_536
         assert "601 of 601 gates missed" in text
@@ -46,6 +47,7 @@ def test_pii_is_masked_even_where_the_text_is_cut(report_of):
 def counts(report):
     root = ElementTree.fromstring("".join(junit(report)).encode())
     found = [len(root.findall(f".//{tag}")) for tag in ("failure", "error")]
+    assert set(root.attrib) <= {"name", "time", "tests", "failures", "errors"}  # as junit-10.xsd has it
     assert found == [int(root.get("failures")), int(root.get("errors"))]
     return found
 

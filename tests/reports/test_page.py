@@ -115,3 +115,11 @@ def test_a_large_run_is_paged_and_keeps_its_failures(report_of, show):
     expect(page.locator("#rows tbody th").first).to_have_text("r25050")
     page.click("#next")
     expect(page.locator("#count")).to_have_text("Rows 101–200 of 25,000")
+
+
+def test_three_runs_and_long_group_names_fit_the_heat_map(report_of, show):
+    scorers = {f"s{n}": {"type": "contains", "expected": "yes"} for n in range(4)}
+    report = report_of([{"answer": "no", "team": "word " * 60}], scorers, groups={"team": {"by": "row.team"}})
+    page = show(report, report, report)
+    assert page.locator("#heat .scroll").evaluate("each => each.scrollWidth == each.clientWidth")
+    expect(page.locator("#heat tbody th").last).to_contain_text("…")

@@ -3,8 +3,9 @@ from datetime import timedelta
 import pytest
 from msgspec.structs import replace
 
+from evalspec.reports.content import columns
 from evalspec.reports.terminal import summary
-from evalspec.results import Reuse, Shard, Usage
+from evalspec.results import Reuse, Shard, Usage, save_report
 
 
 def text_of(report):
@@ -90,3 +91,68 @@ def test_says_how_the_run_went(report_of):
 def test_row_text_cannot_drive_a_terminal_or_a_ci_runner(report_of):
     text = text_of(report_of([{"id": "a\x1b[2J\n::error::x ##[error]", "answer": "no"}]))
     assert "row     : a\\x1b[2J\\n::error::x ##\\[error]" in text
+
+
+def test_a_crowd_of_missed_groups_keeps_its_worst(report_of):
+    rows = [{"answer": answer, "team": f"t{n}"} for n in range(99) for answer in ("yes", "no")]
+    groups = {"team": {"by": "row.team", "thresholds": {"ok": 0.9}}}
+    text = text_of(report_of([*rows, {"answer": "no", "team": "z"}], thresholds={"ok": 0.1}, groups=groups))
+    assert text.count("FAIL") == 13
+    assert "FAIL    : ok [team=z] 0.00" in text
+    assert "FAIL    : ok [team=…] in 88 more groups" in text
+
+
+def test_kappa_shows_where_scores_and_labels_part(report_of):
+    pairs = [("yes", True)] * 3 + [("no", True), ("no", False), ("no", False)]
+    rows = [{"answer": answer, "gold": gold} for answer, gold in pairs]
+    text = text_of(report_of(rows, thresholds={"ok": {"metric": "kappa", "labels": "row.gold", "min": 0.9}}))
+    assert "FAIL    : ok kappa 0.67 (threshold 0.90)" in text
+    assert "│ labelled false: 2 scored false\n" in text
+    assert "│ labelled true: 1 scored false, 3 scored true\n" in text
+    assert (text.count("row     : "), "row     : r3" in text) == (1, True)
+
+
+def test_fail_fast_shows_the_bound(report_of):
+    options = {"fail_fast": True, "concurrency": 1}
+    text = text_of(report_of(["no"] * 2 + ["yes"] * 8, thresholds={"ok": 0.9}, options=options))
+    assert "stopped : after 2 of 10 rows: a threshold can no longer be met" in text
+    assert "│ could have reached 0.80 at best" in text
+
+
+@pytest.mark.parametrize(
+    ("passes", "label", "remark"),
+    [(8, "FAIL", "dropped 0.20 from the baseline"), (10, "pass", "no drop from the baseline")],
+)
+def test_a_drop_from_the_baseline(report_of, passes, label, remark):
+    thresholds = {"ok": {"min": 0.5, "max_drop": 0.05}}
+    save_report(report_of(["yes"] * 10, thresholds=thresholds), "main.json")
+    answers = ["yes"] * passes + ["no"] * (10 - passes)
+    text = text_of(report_of(answers, thresholds=thresholds, options={"baseline": "main.json"}))
+    assert f"{label}    : ok " in text
+    assert f"│ {remark} (max_drop 0.05)" in text
+
+
+def test_names_a_tool_that_no_row_called(report_of):
+    scorers = {"ok": {"type": "expr", "assert": 'len(calls("refnud")) == 0'}}
+    target = {"type": "recorded", "answer": "row.answer", "tool_calls": "row.calls"}
+    report = report_of([{"answer": "yes", "calls": [{"name": "refund"}]}], scorers, target=target)
+    assert "uncalled: no row called refnud, which a scorer asks about" in text_of(report)
+
+
+def test_calls_are_counted_by_where_they_went(report_of):
+    report = report_of(["yes"])
+    report = replace(report, target_calls=30, judge_calls=6, ended=report.started + timedelta(seconds=2))
+    assert "calls   : 30 to the target, 6 to judges, in 2.0 s" in text_of(report)
+
+
+def test_a_shard_speaks_only_for_its_own_rows(report_of):
+    assert "ok 1.00 (this shard)" in text_of(report_of(["yes"] * 9, options={"shard": Shard(1, 2)}))
+
+
+def test_a_gate_without_a_value_takes_one_line(errored_report):
+    assert "ERROR   : ok no mean (threshold 1.00) · a row has no verdict\n" in text_of(errored_report)
+
+
+def test_expected_columns_are_known_as_spreadsheets_spell_them(report_of):
+    (row,) = report_of([{"answer": "yes", "Question": "q", "Expected Answer": "yes"}]).rows
+    assert columns(row) == ({"Question": "q"}, {"Expected Answer": "yes"})

@@ -38,5 +38,10 @@ def colour() -> bool:
     return bool(os.environ.get("FORCE_COLOR")) or (_stdout().isatty() and os.environ.get("TERM") != "dumb")
 
 
+def width() -> int | None:
+    """None in a file or a pipe, where lines stay whole."""
+    return os.get_terminal_size(_stdout().fileno()).columns if _stdout().isatty() else None
+
+
 def _stdout() -> TextIO:
     return _reserved or sys.stdout

@@ -24,6 +24,12 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"evalspec.cli.commands.{cmd_name}").command
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Wraps each first sentence, where click would cut it short."""
+        commands = ((name, self.get_command(ctx, name)) for name in self.list_commands(ctx))
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, each.get_short_help_str(200)) for name, each in commands if each])
+
 
 @click.group(
     cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
@@ -38,6 +44,10 @@ def evalspec() -> None:
       evalspec validate                  check every suite below here
       evalspec run suite.yaml            exit 0 passed, 1 failed, 2 error
       evalspec diff --base origin/main   did this branch weaken the gate?
+
+    \b
+    Completion in bash (zsh has zsh_source):
+      eval "$(_EVALSPEC_COMPLETE=bash_source evalspec)"
     """
 
 

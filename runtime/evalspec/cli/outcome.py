@@ -19,4 +19,4 @@ def show_outcome(report: Report, baseline: Report | None, paths: Sequence[Path])
             console.show(render.text(compare(baseline, report)) + "\n")
         except EvalspecError as error:
             console.tell(f"not compared with the baseline: {error}")
-    console.show(summary(report, report_path=report_path, colour=console.colour()))
+    console.show(summary(report, report_path=report_path, colour=console.colour(), width=console.width()))

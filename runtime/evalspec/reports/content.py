@@ -8,7 +8,7 @@ from evalspec.reports.wording import plain
 from evalspec.results import RowResult, ToolCall
 
 _RECORDED_ANSWERS = ("answer", "output", "response", "completion")
-_EXPECTED = ("expected", "reference", "ideal")
+_EXPECTED = ("expected", "reference", "ideal", "ground_truth")
 
 
 class Call(Struct, gc=False):
@@ -30,10 +30,10 @@ def columns(result: RowResult) -> tuple[dict[str, Any], dict[str, Any]]:
     output = result.output
     for name, value in result.row.items():
         is_id = name == "id" and plain(value) == result.id
-        is_answer = output and name in _RECORDED_ANSWERS and value == output.answer
+        is_answer = output and name.lower() in _RECORDED_ANSWERS and value == output.answer
         is_transcript = output and output.messages and value == output.messages
         if not (is_id or is_answer or is_transcript):
-            (expected if name.startswith(_EXPECTED) else inputs)[name] = value
+            (expected if name.lower().startswith(_EXPECTED) else inputs)[name] = value
     return inputs, expected
 
 

@@ -31,10 +31,11 @@ def junit(*reports: Report) -> Iterator[str]:
     yield '<?xml version="1.0" encoding="UTF-8"?>\n'
     yield f'<testsuites name="evalspec" {_counts([case for _, cases in suites for case in cases])}>\n'
     for report, cases in suites:
-        name = xml_text(" · ".join([report.suite, *wording.variant(report)]))
+        name = xml_text(wording.title(report))
+        skipped = sum(case.outcome == "skipped" for case in cases)
         seconds = (report.ended - report.started).total_seconds()
         times = f'time="{seconds:.3f}" timestamp="{report.started:%Y-%m-%dT%H:%M:%S}"'
-        yield f'  <testsuite name="{name}" {_counts(cases)} {times}>\n    <properties>\n'
+        yield f'  <testsuite name="{name}" {_counts(cases)} skipped="{skipped}" {times}>\n    <properties>\n'
         for label, text in [("verdict", wording.verdict_text(report)), *overview.facts(report)]:
             yield f'      <property name="{label}" value="{xml_text(_public(text))}"/>\n'
         yield "    </properties>\n"
@@ -90,9 +91,9 @@ def _element(case: _Case, suite: str) -> str:
 
 
 def _counts(cases: list[_Case]) -> str:
+    """Jenkins's schema allows `skipped` on a suite but not on the root, so it is not among these."""
     count = Counter(case.outcome for case in cases)
-    failures, errors, skipped = count["failure"], count["error"], count["skipped"]
-    return f'tests="{len(cases)}" failures="{failures}" errors="{errors}" skipped="{skipped}"'
+    return f'tests="{len(cases)}" failures="{count["failure"]}" errors="{count["error"]}"'
 
 
 def _public(text: str) -> str:

@@ -24,7 +24,7 @@ def markdown(*reports: Report) -> str:
 
 
 def _document(report: Report, room: int) -> str:
-    title = _text(" · ".join([report.suite, *wording.variant(report)]))
+    title = _text(wording.title(report))
     text = f"### {_MARKS[report.verdict]} {title}\n\n**{_text(wording.verdict_text(report))}**\n"
     # Each section may take a share of what is left, so that a long one cannot push out the next.
     for section, share in ((_gates, 0.5), (_facts, 0.3), (_scorers, 0.3), (_errors, 0.5), (_failing_rows, 1)):

@@ -1,6 +1,5 @@
 """What a summary says of a run, folded to a length that people read. Nothing here reads a row."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from evalspec.plan import ALL_SCORERS
@@ -8,7 +7,7 @@ from evalspec.reports.figures import counted, duration_text
 from evalspec.reports.wording import listed, usage_text
 from evalspec.results import Gate, Report, ScorerSummary
 
-MOST_QUIET_GROUPS = 12
+MOST_GROUPS = 12
 CAUTIONS = ("partial", "stopped", "flips", "uncalled", "upload")
 """The labels of the facts that call for attention."""
 
@@ -17,18 +16,28 @@ Fact = tuple[str, str]
 
 
 def fold_gates(report: Report) -> tuple[list[Gate], list[tuple[str, str]]]:
-    """The gates to list, and a status and a text for each crowd of `by` groups that missed nothing."""
+    """The gates to list, and a status and a text for each crowd of `by` groups. Its worst misses stay."""
+    crowds: dict[tuple[str, str, str, str], list[Gate]] = {}
+    for gate in report.gates:
+        key = gate.status, gate.scorer, (gate.group or "").partition("=")[0], gate.metric
+        crowds.setdefault(key, []).append(gate)
+    folded = []
+    hidden: set[int] = set()
+    for (status, scorer, group, metric), gates in crowds.items():
+        if len(gates) > MOST_GROUPS:
+            missed = status in ("failed", "warned")
+            rest = sorted(gates, key=_shortfall, reverse=True)[MOST_GROUPS:] if missed else gates
+            hidden.update(map(id, rest))
+            name = f"{scorer} [{group}=…]{'' if metric == 'mean' else f' {metric}'}"
+            folded.append((status, f"{name} in {counted(len(rest), 'more group' if missed else 'group')}"))
+    return [gate for gate in report.gates if id(gate) not in hidden], folded
 
-    def crowd(gate: Gate) -> tuple[str, str, str, str]:
-        return gate.status, gate.scorer, (gate.group or "").partition("=")[0], gate.metric
 
-    sizes = Counter(crowd(gate) for gate in report.gates if gate.status not in ("failed", "warned"))
-    crowds = {key: size for key, size in sizes.items() if size > MOST_QUIET_GROUPS}
-    folded = [
-        (status, f"{scorer} [{group}=…]{'' if metric == 'mean' else f' {metric}'} in {size} groups")
-        for (status, scorer, group, metric), size in crowds.items()
-    ]
-    return [gate for gate in report.gates if crowd(gate) not in crowds], folded
+def _shortfall(gate: Gate) -> float:
+    if gate.value is None:
+        return 0
+    under = 0 if gate.min is None else gate.min - gate.value
+    return max(under, 0 if gate.max is None else gate.value - gate.max)
 
 
 def totals(report: Report) -> list[ScorerSummary]:
@@ -64,14 +73,9 @@ def facts(report: Report) -> list[Fact]:
 def scope_facts(report: Report) -> Iterator[Fact]:
     """Which rows ran."""
     results, dataset, repeats = len(report.rows), report.dataset, report.rules.repeats
+    count = str(dataset.rows)
     if results != dataset.rows * repeats:
-        count = (
-            f"{results} of {dataset.rows}"
-            if repeats == 1
-            else f"{counted(results, 'result')} of {dataset.rows}"
-        )
-    else:
-        count = str(dataset.rows)
+        count = f"{results if repeats == 1 else counted(results, 'result')} of {count}"
     yield "rows", f"{count} from {dataset.source}" + (f", {repeats} repeats each" if repeats > 1 else "")
     if report.partial:
         yield "partial", f"cut down by {report.selection or '--where or --limit'}, so it is no baseline"
@@ -79,7 +83,7 @@ def scope_facts(report: Report) -> Iterator[Fact]:
         yield "shard", f"{report.shard.index} of {report.shard.count}"
     # A stop that is an error is listed among the errors.
     if report.stopped and all(error.message != report.stopped for error in report.errors[:1]):
-        yield "stopped", report.stopped
+        yield "stopped", report.stopped.removeprefix("stopped ")
 
 
 def scorer_facts(report: Report) -> Iterator[Fact]:
@@ -96,10 +100,10 @@ def scorer_facts(report: Report) -> Iterator[Fact]:
 
 def cost_facts(report: Report) -> Iterator[Fact]:
     """What the run spent, and where it went."""
-    calls = {"target": report.target_calls, "judge": report.judge_calls}
+    calls = {"the target": report.target_calls, "judges": report.judge_calls}
     if any(calls.values()):
-        made = ", ".join(f"{count} {kind}" for kind, count in calls.items() if count)
-        yield "calls", f"{made} in {duration_text(report.ended - report.started)}"
+        made = ", ".join(f"{count} to {kind}" for kind, count in calls.items() if count)
+        yield "calls", f"{made}, in {duration_text(report.ended - report.started)}"
     if usage := report.usage and usage_text(report.usage):
         yield "usage", usage
     if reused := report.reused:

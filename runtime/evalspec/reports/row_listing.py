@@ -23,24 +23,22 @@ class Selection(Struct, frozen=True):
     def rows(self, report: Report) -> Iterator[RowResult]:
         blame = Blame(report)
         for row in report.rows:
-            if self.groups and not any(map(self._has_group, row.groups)):
-                continue
             if self.ids:
                 if row.id in self.ids:
                     yield row
-            elif any(not self.scorers or name in self.scorers for name in blame.against(row)):
+            elif (not self.groups or any(map(self._has_group, row.groups))) and any(
+                not self.scorers or name in self.scorers for name in blame.against(row)
+            ):
                 yield row
 
     def _has_group(self, group: str) -> bool:
         return group in self.groups or group.partition("=")[0] in self.groups
 
 
-def row_text(row: RowResult, report: Report, *, whole: bool, colour: bool) -> str:
-    pen = Pen(colour)
+def row_text(row: RowResult, report: Report, pen: Pen, *, whole: bool) -> str:
     lines = [pen.heading(" · ".join([wording.row_name(row, report), *row.groups]))]
     for label, text, style in _parts(row, whole):
-        first, *rest = (text if whole else clip(text, _LONGEST_TEXT)).splitlines() or [""]
-        lines += [pen.line(label, first, style), *map(pen.more, rest)]
+        lines.append(pen.block(label, (text if whole else clip(text, _LONGEST_TEXT)).splitlines(), style))
     return "\n".join(lines)
 
 

@@ -17,14 +17,16 @@ _LONGEST_ERROR = 2000
 _FACT_STYLES = dict.fromkeys(overview.CAUTIONS, "warned")
 
 
-def summary(report: Report, *, report_path: str | None, colour: bool, rows: int = MOST_ROWS) -> str:
-    pen = Pen(colour)
+def summary(
+    report: Report, *, report_path: str | None, colour: bool, width: int | None = None, rows: int = MOST_ROWS
+) -> str:
+    pen = Pen(colour, width)
 
     def facts(items: Iterator[overview.Fact]) -> list[str]:
         return [pen.line(label, text, _FACT_STYLES.get(label)) for label, text in items]
 
     lines = [
-        pen.heading(" · ".join([report.suite, *wording.variant(report)])),
+        pen.heading(wording.title(report)),
         *facts(overview.scope_facts(report)),
         *_gates(report, pen),
         *_scorers(report, pen),
@@ -41,10 +43,12 @@ def summary(report: Report, *, report_path: str | None, colour: bool, rows: int 
 def _gates(report: Report, pen: Pen) -> Iterator[str]:
     gates, folded = overview.fold_gates(report)
     for gate in gates:
-        interval = wording.gate_interval(gate)
-        line = pen.line(wording.GATE_LABELS[gate.status], wording.gate_text(gate), gate.status)
-        yield line + pen(interval and f" · 95% interval {interval}", "dim")
-        yield from map(pen.more, wording.gate_remarks(gate))
+        interval, remarks = wording.gate_interval(gate), wording.gate_remarks(gate)
+        aside = interval and f"95% interval {interval}"
+        if gate.status in ("error", "skipped"):
+            aside, remarks = "; ".join(remarks), []
+        yield pen.line(wording.GATE_LABELS[gate.status], wording.gate_text(gate), gate.status, aside=aside)
+        yield from map(pen.more, remarks)
     for status, text in folded:
         yield pen.line(wording.GATE_LABELS[status], text, status)
 
@@ -53,11 +57,9 @@ def _scorers(report: Report, pen: Pen) -> Iterator[str]:
     gated = {gate.scorer for gate in report.gates}
     for each in overview.ungated(report):
         if not each.errors:
-            remark = "all rows" if each.scorer in gated or report.shard else "no threshold"
-            interval = f" · 95% interval {interval_text(each.interval)}" if each.interval else ""
-            yield pen.line("score", f"{each.scorer} {wording.mean_text(each)} ({remark})") + pen(
-                interval, "dim"
-            )
+            remark = "this shard" if report.shard else "all rows" if each.scorer in gated else "no threshold"
+            aside = f"95% interval {interval_text(each.interval)}" if each.interval else ""
+            yield pen.line("score", f"{each.scorer} {wording.mean_text(each)} ({remark})", aside=aside)
     for each in overview.totals(report):
         if each.errors:
             yield pen.line("score", f"{each.scorer} has no mean: {wording.counts_text(each)}", "error")
@@ -66,9 +68,7 @@ def _scorers(report: Report, pen: Pen) -> Iterator[str]:
 def _errors(report: Report, pen: Pen) -> Iterator[str]:
     errors = overview.fold_errors(report)
     for place, message in errors[:MOST_ERRORS]:
-        first, *rest = clip(message, _LONGEST_ERROR).splitlines() or [""]
-        yield pen.line("error", f"{place}: {first}", "error")
-        yield from map(pen.more, rest[:20])
+        yield pen.block("error", f"{place}: {clip(message, _LONGEST_ERROR)}".splitlines()[:21], "error")
     if len(errors) > MOST_ERRORS:
         yield pen.line("error", f"and {counted(len(errors) - MOST_ERRORS, 'other error')}", "error")
 

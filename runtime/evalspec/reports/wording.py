@@ -30,6 +30,10 @@ def variant(report: Report) -> list[str]:
     return [report.label, *params] if report.label else params
 
 
+def title(report: Report) -> str:
+    return " · ".join([report.suite, *variant(report)])
+
+
 def outcome(report: Report) -> str:
     """The verdict in a word or two."""
     if report.verdict is None:

@@ -15,6 +15,9 @@ from evalspec.errors import EvalspecError
 def command(suite: Path, dataset: Path | None) -> int:
     """Write a small suite that passes at once. SUITE is a file or a folder. Nothing is overwritten.
 
+    With --dataset, the suite scores a column such as `output` or `response` as it stands. Without such a
+    column, it calls a stand-in agent.
+
     \b
     Examples:
       evalspec init

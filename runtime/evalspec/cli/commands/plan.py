@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from evalspec.cli.console import show
+from evalspec.cli.console import colour, show
 from evalspec.cli.options import format_option, set_option, suite_argument
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ def command(suite: Path, params: dict[str, str], as_json: bool, output_format: s
     from evalspec.cli.annotations import annotation
     from evalspec.compiler import compile_suite
     from evalspec.compiler.masking import masked_plan
+    from evalspec.reports.ansi import Pen
     from evalspec.reports.escape import markdown_text, terminal_text
 
     compiled = compile_suite(suite, params)
@@ -53,13 +54,10 @@ def command(suite: Path, params: dict[str, str], as_json: bool, output_format: s
         text = "\n".join(
             f"{label:8}{':' if label else ' '} {terminal_text(text)}" for label, text in _lines(plan)
         )
-        title = f"evalspec plan: {plan.name}"
-        is_text = output_format == "text"
-        show(
-            f"── {terminal_text(plan.name)} ──────────\n{text}"
-            if is_text
-            else annotation("notice", text, title=title)
-        )
+        if output_format == "github":
+            show(annotation("notice", text, title=f"evalspec plan: {plan.name}"))
+        else:
+            show(f"{Pen(colour()).heading(plan.name)}\n{text}")
     return 0
 
 

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 @click.option(
     "--scorer", "scorers", multiple=True, metavar="NAME", help="Rows that this scorer counts against."
 )
-@click.option("--group", "groups", multiple=True, metavar="NAME", help="Rows in this group.")
+@click.option("--group", "groups", multiple=True, metavar="NAME", help="Failing rows of this group.")
 @click.option("--id", "ids", multiple=True, metavar="ID", help="This row in full, even if it passed.")
 @click.option("--limit", type=click.IntRange(min=0), metavar="N", help="At most this many rows.")
 @click.option("--upload", is_flag=True, help="Upload it to orq.ai as an Experiment, and save the link in it.")
@@ -61,18 +61,21 @@ def command(
     name = output_format or (formats.check_path(output) if output else "text")
     if output and (name == "json" or (output.exists() and any(map(output.samefile, paths)))):
         raise click.UsageError(f"--output {output} names a JSON report. Give a .html, .md or .xml file.")
-    if name != "text" and (scorers or groups or ids or limit is not None):
+    if ids and (scorers or groups):
+        raise click.UsageError("--id names its rows outright. Leave out --scorer and --group.")
+    picks_rows = scorers or groups or ids or limit is not None
+    if name != "text" and picks_rows:
         raise click.UsageError(f"--scorer, --group, --id and --limit pick rows for text, not for {name}.")
     reports = [load_report(path) for path in paths]
     if upload:
         for path, report in zip(paths, reports, strict=True):
             _upload(report, path, console.show if name == "text" and not output else console.tell)
-        if name == "text" and not (output or scorers or groups or ids or limit is not None):
+        if name == "text" and not (output or picks_rows):
             return 0
     if name == "text":
         selection = Selection(scorers, groups, ids)
         _check_names(selection, reports)
-        chunks = _listing(reports, selection, limit, colour=not output and console.colour())
+        chunks = _listing(reports, selection, limit, to_file=bool(output))
     else:
         chunks = iter(formats.render(reports, name))
     if output:
@@ -103,18 +106,23 @@ def _upload(report: "Report", path: Path, show: Callable[[str], None]) -> None:
 
 
 def _listing(
-    reports: "list[Report]", selection: "Selection", limit: int | None, colour: bool
+    reports: "list[Report]", selection: "Selection", limit: int | None, to_file: bool
 ) -> Iterator[str]:
+    from evalspec.reports.ansi import Pen
     from evalspec.reports.figures import counted
     from evalspec.reports.row_listing import row_text
     from evalspec.reports.terminal import summary
 
+    colour, width = (False, None) if to_file else (console.colour(), console.width())
+    pen = Pen(colour, width)
     for index, report in enumerate(reports):
-        yield "\n" * bool(index) + summary(report, report_path=None, colour=colour, rows=0) + "\n"
+        yield (
+            "\n" * bool(index) + summary(report, report_path=None, colour=colour, width=width, rows=0) + "\n"
+        )
         rows, shown = selection.rows(report), 0
         for row in islice(rows, limit):
             shown += 1
-            yield f"\n{row_text(row, report, whole=bool(selection.ids), colour=colour)}\n"
+            yield f"\n{row_text(row, report, pen, whole=bool(selection.ids))}\n"
         if not selection.ids:
             more = " There are more: raise --limit." if next(rows, None) else ""
             hint = " --id ID shows one in full." if shown else ""

@@ -25,10 +25,12 @@ def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> Sha
 @set_option
 @click.option("--label", help="A name for this run in reports.")
 @report_option
-@click.option("--concurrency", type=_count, help="Calls in flight to the target, and to each judge.")
-@click.option("--repeats", type=_count, help="How many times each row runs.")
+@click.option(
+    "--concurrency", type=_count, metavar="N", help="Calls in flight to the target, and to each judge."
+)
+@click.option("--repeats", type=_count, metavar="N", help="How many times each row runs.")
 @click.option("--where", metavar="CONDITION", help="Only the rows for which this holds. The run is partial.")
-@click.option("--limit", type=_count, help="Only the first rows. The run is partial.")
+@click.option("--limit", type=_count, metavar="N", help="Only the first rows. The run is partial.")
 @baseline_option
 @click.option(
     "--reuse", type=existing_file, metavar="REPORT", help="Take the calls that are unchanged from it."

@@ -7,6 +7,7 @@ import click
 
 from evalspec.cli.console import show
 from evalspec.cli.options import format_option, set_option
+from evalspec.reports.figures import counted
 
 if TYPE_CHECKING:
     from evalspec.compiler import Diagnostic
@@ -42,13 +43,10 @@ def command(paths: tuple[Path, ...], params: dict[str, str], output_format: str)
 
 
 def _summary(suites: dict[str, bool], diagnostics: list[Diagnostic]) -> str:
-    def count(number: int, noun: str) -> str:
-        return f"{number} {noun}{'' if number == 1 else 's'}"
-
     if not diagnostics:
-        return f"{count(len(suites), 'suite')} {'is' if len(suites) == 1 else 'are'} valid"
+        return f"{counted(len(suites), 'suite')} {'is' if len(suites) == 1 else 'are'} valid"
     invalid = f"{len(suites) - sum(suites.values())} of " if len(suites) > 1 else ""
-    return f"{count(len(diagnostics), 'problem')} in {invalid}{count(len(suites), 'suite')}"
+    return f"{counted(len(diagnostics), 'problem')} in {invalid}{counted(len(suites), 'suite')}"
 
 
 def _text(suites: dict[str, bool], diagnostics: list[Diagnostic]) -> str:

@@ -3,43 +3,56 @@
 import json
 import keyword
 import os
+import re
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 from string import Template
+from typing import Any
 
 from evalspec.errors import EvalspecError
 from evalspec.plan import Dataset
-from evalspec.rows import RowReader
+from evalspec.rows import DatasetError, RowReader
 
 _HERE = Path(__file__).parent
-_INPUTS = ("input", "question", "message", "prompt", "query")
-_ANSWERS = ("output", "response", "answer", "actual_output", "completion")
-_EXPECTED = ("expected", "expected_output", "expected_answer", "reference", "ground_truth")
 _SAMPLE_ROWS = 1000
+# Patterns over a column's name, in lower case with spaces between its words. The likeliest come first.
+_EXPECTED = (r"^expected\b", r"^(reference|ideal|ground truth|gold)\b")
+_RECORDED = (
+    r"^((actual|model|agent|bot) )?(output|response|completion)$",
+    "^(actual|model|agent|bot) answer$",
+)
+_INPUT = ("^(input|question|message|prompt|query)$", r"\b(input|question|message|prompt|query)s?\b")
 
 
 def starter_files(suite: Path, dataset: Path | None) -> dict[Path, str]:
     folder = suite.parent
     files = {} if dataset else {folder / "rows.jsonl": _read("rows.jsonl")}
     columns = _filled_columns(dataset or _HERE / "rows.jsonl")
-    if answer := _find(columns, _ANSWERS):
+    expected, answer = _find(columns, _EXPECTED), _find(columns, _RECORDED)
+    # A lone `answer` is the right one. Taken for the agent's, it would pass a gate that tests no agent.
+    if expected:
+        answer = answer or _find(columns, ("^answer$",))
+    else:
+        expected = _find(columns, ("^answer$",))
+    if answer:
         target = f"  type: recorded\n  answer: {_quoted(_reference(answer))}"
     else:
-        question = _find(columns, _INPUTS) or next(
-            (name for name in columns if name.lower() != "id"), columns[0]
-        )
+        others = [name for name in columns if name not in ("id", expected)] or list(columns)
+        question = _find(others, _INPUT) or max(others, key=lambda name: len(str(columns[name])))
         target = f"  type: python\n  function: agent.py:answer\n  args: {{question: {_template(question)}}}"
         files[folder / "agent.py"] = _read("agent.py.txt")
-    expected = _find(columns, _EXPECTED)
-    scorers = ["correct:", "  type: contains", f"  expected: {_template(expected or 'expected')}"]
+    wanted = _template(expected) if expected else "words that every answer must hold"
     # On the user's own rows the stand-in would fail this scorer, so it starts switched off.
     indent = "  # " if dataset else "  "
-    files[suite] = Template(_read("suite.yaml")).substitute(
+    files[suite] = Template(_read("suite.yaml.txt")).substitute(
         name=_quoted(dataset.stem if dataset else "my-agent"),
         dataset=_quoted(Path(os.path.relpath(dataset, folder)).as_posix() if dataset else "rows.jsonl"),
         target=target,
         other_targets="python" if answer else "recorded",
-        more_scorers="\n".join(indent + line for line in scorers),
+        more_scorers="\n".join(
+            indent + line for line in ("correct:", "  type: contains", f"  expected: {wanted}")
+        ),
         more_thresholds=f"{indent}correct: 0.9",
     )
     return files
@@ -49,23 +62,25 @@ def _read(name: str) -> str:
     return (_HERE / name).read_text(encoding="utf-8")
 
 
-def _filled_columns(dataset: Path) -> list[str]:
+def _filled_columns(dataset: Path) -> dict[str, list[Any]]:
+    """The first values of each column that no row lacks."""
     reader = RowReader(Dataset(type="file", files=(dataset.name,)), dataset.parent)
-    rows = [row.values for row in islice(reader, _SAMPLE_ROWS)]
-    if not (
-        columns := [
-            name for row in rows[:1] for name in row if all(row.get(name) is not None for row in rows)
-        ]
-    ):
-        raise EvalspecError(
-            f"{dataset} has no rows, or no column that every row fills. Give a file with examples."
-        )
-    return columns
+    try:
+        rows = [row.values for row in islice(reader, _SAMPLE_ROWS)]
+    except DatasetError as error:
+        hint = "To set a dataset's option, run `evalspec init` without --dataset and edit the suite."
+        raise EvalspecError(f"{error}\n{hint}") from error
+    columns = {name: [row.get(name) for row in rows] for first in rows[:1] for name in first}
+    if filled := {name: values for name, values in columns.items() if None not in values}:
+        return filled
+    raise EvalspecError(
+        f"{dataset} has no rows, or no column that every row fills. Give a file with examples."
+    )
 
 
-def _find(columns: list[str], names: tuple[str, ...]) -> str | None:
-    spelt = {column.lower().replace(" ", "_"): column for column in columns}
-    return next((spelt[name] for name in names if name in spelt), None)
+def _find(columns: Iterable[str], patterns: tuple[str, ...]) -> str | None:
+    words = {name: re.sub(r"[\W_]+", " ", name.lower()).strip() for name in columns}
+    return next((name for pattern in patterns for name in words if re.search(pattern, words[name])), None)
 
 
 def _reference(column: str) -> str:
@@ -79,8 +94,7 @@ def _template(column: str) -> str:
 
 def _quoted(text: str) -> str:
     plain = text.isascii() and text[:1].isalpha() and all(char.isalnum() or char in "._-/" for char in text)
-    return (
-        text
-        if plain and text.lower() not in ("null", "true", "false")
-        else json.dumps(text, ensure_ascii=False)
-    )
+    if plain and text.lower() not in ("null", "true", "false"):
+        return text
+    needs_no_escape = text.isprintable() and "'" not in text
+    return f"'{text}'" if '"' in text and needs_no_escape else json.dumps(text, ensure_ascii=False)

@@ -1,6 +1,7 @@
 // The top of the page: verdicts, gates and the heat map.
 
 const URGENCY = ["failed", "error", "warned", "passed", "skipped"];
+const LONGEST_GROUP = 100;
 const runTag = (run) => compared && h("span.run-tag", { title: run.name }, run.letter);
 
 function drawOverview() {
@@ -55,7 +56,7 @@ function gateRow(gates) {
     { onclick: () => showRowsOf(scorer, group, present.some((gate) => gate.status !== "passed") ? "failed" : "") },
     h("b", breakable(scorer)),
     metric !== "mean" && [" ", metric],
-    group && [" ", h("span.chip", group)],
+    group && [" ", h("span.chip", { title: group }, clip(group, LONGEST_GROUP))],
   );
   const scale = scaleOf(present);
   const remarks = unique(present.flatMap((gate) => gate.remarks)).map((remark) => h("p.remark", remark));
@@ -102,11 +103,13 @@ function drawHeatMap() {
   const toRow = (group) => {
     const summaries = summariesOf(group);
     const size = Math.max(0, ...summaries.map((each) => each?.rows ?? 0));
-    const label = h("th", { scope: "row" }, breakable(group ?? "All rows"), " ", h("span.muted", figure(size)));
+    const name = breakable(clip(group ?? "All rows", LONGEST_GROUP));
+    const label = h("th", { scope: "row", title: group }, name, " ", h("span.muted", figure(size)));
     const cell = (each, index) => heatCell(each, each && missed[index % runs.length].has(keyOf(each.scorer, group)));
     return h("tr", label, summaries.map(cell));
   };
   const heading = h("div.heading", h("h2", "Mean by group"), h("p.legend", "✕ missed gate"));
+  byId("heat").style.setProperty("--cells", names.length * runs.length);
   byId("heat").hidden = !names.length;
   fill(byId("heat"), heading, growingTable(head, ordered, toRow, compared ? 12 : 9));
 }
