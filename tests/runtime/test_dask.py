@@ -6,7 +6,8 @@ import pytest
 
 from support.cluster import Cluster
 from support.counting import SAYS_YES, findings, rows, wait_until
-from support.server import Server
+from support.openai_server import OpenAIServer, calls, verdict
+from support.server import Reply, Server
 
 pytestmark = pytest.mark.xdist_group("dask")
 
@@ -96,3 +97,69 @@ def test_a_fault_on_the_workers_is_said_once(project, cluster):
     result = project.run("--dask", cluster.address)
     assert (result.code, len(result.report["errors"])) == (2, 1)
     assert "not_installed_anywhere" in result.report["errors"][0]["message"]
+
+
+def test_calls_that_the_plan_could_not_count_do_not_spend_an_ample_budget(project, cluster):
+    def model(body):
+        if body["model"] == "judge":
+            return verdict(True)
+        return "Done" if body["messages"][-1]["role"] == "tool" else calls(("look", {}))
+
+    with OpenAIServer(model) as server:
+        agent = {"type": "openai", "model": "m", "input": "Hi", "tools": [{"name": "look", "result": True}]}
+        judge = {"type": "judge", "model": "judge", "rubric": "The answer is right."}
+        place = {"base_url": server.base_url}
+        project.suite(rows(4), {"good": judge | place}, agent | place, run={"budget": {"calls": 100}})
+        result = project.run("--dask", cluster.address)
+    assert result.code == 0, result.text
+    assert (result.report["target_calls"], result.report["judge_calls"]) == (8, 4)
+
+
+def asked(server):
+    models = sorted(body["model"] for body in server.bodies)
+    server.requests.clear()
+    return models
+
+
+def jury(server, *models):
+    return {"type": "judge", "base_url": server.base_url, "rubric": "It is right.", "jury": list(models)}
+
+
+def test_resume_asks_only_the_jurors_that_failed(project, cluster):
+    down = {"a", "b"}
+    with OpenAIServer(lambda body: Reply({}, 400) if body["model"] in down else verdict(True)) as server:
+        project.suite([{"answer": "Lima"}], {"good": jury(server, "a", "b", "c")})
+        assert (project.run("--dask", cluster.address).code, asked(server)) == (2, ["a", "b", "c"])
+        down.remove("b")
+        assert (project.run("--dask", cluster.address, "--resume").code, asked(server)) == (2, ["a", "b"])
+        down.clear()
+        result = project.run("--dask", cluster.address, "--reuse", "report.json")
+        assert (result.code, asked(server), result.report["judge_calls"]) == (0, ["a"], 1)
+
+
+def test_workers_are_given_the_latest_votes_of_a_killed_run(project, cluster):
+    down, released = {"a", "b"}, threading.Event()
+
+    def model(body):
+        if body["model"] in down:
+            return Reply({}, 400)
+        if body["model"] == "a":
+            released.wait(60)
+        return verdict(True, f"cast by {body['model']}")
+
+    def journalled(text):
+        return any(text in path.read_text() for path in project.folder.glob(".evalspec/test/*.journal"))
+
+    with OpenAIServer(model) as server:
+        project.suite(
+            [{"answer": "Lima"}], {"one": jury(server, "a", "b", "c"), "two": jury(server, "a", "e", "f")}
+        )
+        assert project.run().code == 2
+        down.clear()
+        asked(server)
+        with project.start("run", "suite.yaml", "--resume") as process:
+            wait_until(lambda: len(server.requests) == 3 and journalled("cast by b"))
+            process.kill()
+        released.set()
+        asked(server)
+        assert (project.run("--dask", cluster.address, "--resume").code, asked(server)) == (0, ["a", "a"])

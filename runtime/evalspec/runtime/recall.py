@@ -32,7 +32,9 @@ class Recall:
         for index, result in enumerate(results):
             for request in _requests(self._usable(results, result)):
                 if current_ids is None or result.id in current_ids:
-                    self._by_row[result.id][request] = results, index
+                    calls = self._by_row[result.id]
+                    calls.pop(request, None)  # Keeps them in order of age, for `known`.
+                    calls[request] = results, index
                 else:
                     self._spare[request][result.id] = results, index
 
@@ -50,7 +52,7 @@ class Recall:
         return matching.get(scorer) or next(iter(matching.values()))
 
     def known(self, row_id: str, repeat: int) -> list[RowResult]:
-        """Every call of one row, for a worker to look through."""
+        """Every call of one row, the latest last, for a worker to look through."""
         places = {(id(results), index): results for results, index in self._by_row.get(row_id, {}).values()}
         found = (self._at(results, index) for (_, index), results in places.items())
         return [result for result in found if result.repeat == repeat]

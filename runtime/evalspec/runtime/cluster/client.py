@@ -91,29 +91,32 @@ class Cluster:
         size = 1
         while self._stop.reason is None and (due := list(islice(self._due, size))):
             started = monotonic()
-            calls = await self._reserve_calls(len(due))
+            calls, reserved = await self._reserve_calls(len(due))
             try:
                 self._take(await self._submit(due, calls))
             finally:
-                self._reserved_calls -= calls or 0
+                self._reserved_calls -= reserved
                 self._batch_ended.set()
             # With a budget, rows go one by one, so that no more overshoot it than in a local run.
             if self._plan.run.budget == Budget():
                 fitting = int(len(due) * _BATCH_SECONDS / (monotonic() - started))
                 size = max(1, min(fitting, size * 4, _LARGEST_BATCH))
 
-    async def _reserve_calls(self, rows: int) -> int | None:
-        """The calls that a batch may make: all it could need, or what is left once no other holds any."""
+    async def _reserve_calls(self, rows: int) -> tuple[int | None, int]:
+        """The calls that a batch may make, and how many of them are held back from other batches.
+
+        It may make all that are left: tool loops and conversations take more than the plan can count.
+        """
         spending = self._spending
         spending.start()
         if (limit := spending.budget.calls) is None:
-            return None
+            return None, 0
         needed = rows * sum(step.calls for step in self._plan.steps)
         while True:
             left = limit - spending.target_calls - spending.judge_calls - self._reserved_calls
             if left >= needed or not self._reserved_calls:
-                self._reserved_calls += min(left, needed)
-                return min(left, needed)
+                self._reserved_calls += (reserved := min(left, needed))
+                return left, reserved
             self._batch_ended.clear()
             await self._batch_ended.wait()
 

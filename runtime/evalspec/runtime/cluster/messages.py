@@ -10,7 +10,7 @@ class Batch(Struct, kw_only=True):
     earlier: list[RowResult]
     """What `--resume` or `--reuse` knows of these rows."""
     calls: int | None
-    """The batch's part of the budget."""
+    """What is left of the budget."""
     rate_limit: float | None
     """The worker's part of the rate limit."""
 

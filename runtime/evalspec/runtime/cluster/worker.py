@@ -75,8 +75,10 @@ class _Session:
 
         self._stops.add(stop)
         evaluator = Evaluator(steps, recall, spending, record)
-        await evaluate_concurrently(evaluator, batch.due, stop, concurrency=1, backlog=1)
-        self._stops.discard(stop)
+        try:
+            await evaluate_concurrently(evaluator, batch.due, stop, concurrency=1, backlog=1)
+        finally:
+            self._stops.discard(stop)
         return Outcome(
             lines=lines,
             target_calls=spending.target_calls,
