@@ -144,3 +144,14 @@ def test_an_interrupt_ends_a_scorer_that_hangs(project):
     """
     result = run_scorer(project, source, 10, concurrency=1)
     assert (result.code, result.statuses("mine")) == (2, ["passed"] * 3 + ["error"])
+
+
+def test_a_note_on_an_exception_does_not_hide_it(project):
+    source = """
+        def answer(row):
+            error = ValueError("the backend is down")
+            error.add_note("During the task named agent")
+            raise error
+    """
+    message = run_agent(project, source, count=1).report["errors"][0]["message"]
+    assert "raised ValueError: the backend is down (at agent.py:" in message

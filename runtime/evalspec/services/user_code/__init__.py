@@ -128,7 +128,8 @@ _decode = msgspec.json.Decoder().decode
 
 def _describe(error: BaseException) -> str:
     """The exception, and the last line that it passed in the user's own code."""
-    text = traceback.format_exception_only(error)[-1].strip()
+    # A SyntaxError's indented source comes before the exception's own line, and any notes after it.
+    text = next(line for line in traceback.format_exception_only(error) if line[0] != " ").strip()
     places = [
         f"{Path(file).name}:{line}"
         for frame, line in traceback.walk_tb(error.__traceback__)
