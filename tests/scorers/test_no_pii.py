@@ -56,3 +56,10 @@ def test_every_assistant_turn_of_a_recorded_transcript_is_read(project):
     ]
     scores = score_rows(project, {"type": "no_pii"}, rows, "messages")
     assert [score.status for score in scores] == ["failed", "failed", "passed"]
+
+
+def test_counting_stops_at_twenty_leaks_but_not_at_allowed_values(project):
+    numbers = ", ".join(f"+31 6 1234{n:04}" for n in range(50))
+    rows = [{"answer": numbers, "own": "none"}, {"answer": f"{numbers}, +44 20 7946 0958", "own": numbers}]
+    scores = score_rows(project, {"type": "no_pii", "allow": ["{{ row.own }}"]}, rows)
+    assert [score.reason for score in scores] == ["holds at least 20 phone numbers", "holds a phone number"]

@@ -121,7 +121,8 @@ def test_a_leak_after_100_kb_of_near_misses_is_found(unit):
 
 def test_the_phone_library_is_loaded_only_for_a_candidate():
     code = (
-        "import sys; from evalspec.pii import find_pii; find_pii('Order 1234567890 of 2024-05-20, +5');"
+        "import sys; from evalspec.pii import find_pii; "
+        "list(find_pii('Order 1234567890 of 2024-05-20, +5'));"
         "assert 'phonenumbers' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -133,4 +134,4 @@ def test_airline_answers_full_of_ids_dates_and_prices_raise_no_alarm():
     messages = [message for trial in trials for message in trial["traj"] if message["role"] == "assistant"]
     texts = [message["content"] for message in messages if message["content"]]
     assert len(texts) > 1000
-    assert [text for text in texts if find_pii(text, ["phone", "card", "iban"])] == []
+    assert [text for text in texts if any(find_pii(text, ["phone", "card", "iban"]))] == []

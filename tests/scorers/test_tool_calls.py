@@ -199,4 +199,29 @@ def test_matching_agrees_with_brute_force(project, order, arrangements):
 @pytest.mark.parametrize("order", ["any", "in_order"])
 def test_thousands_of_calls(project, order):
     table = [(["a"] * 3000, calls("a" * 3000), "passed"), (["a"] * 3000, calls("a" * 1500), "failed")]
+    distinct = [call("a", kind="refund", order={"id": number}) for number in range(3000)]
+    table += [(distinct, distinct, "passed"), (distinct, distinct[1:], "failed")]
     check(project, table, order=order)
+
+
+@pytest.mark.parametrize("options", [{}, {"match_arguments": "exact"}, {"ignore_keys": ["a"]}])
+def test_a_long_list_of_other_calls_changes_no_score(project, options):
+    rng = random.Random(5)
+    values = [1, 1.0, True, 0, "1", None, [1], [], {}, {"a": 1}, {"b": [0, "x"]}]
+
+    def some(most, odd_arguments):
+        def one():
+            named = {key: rng.choice(values) for key in rng.sample("ab", rng.randint(0, 2))}
+            parts = {"arguments": rng.choice([named] * 6 + odd_arguments), "result": rng.choice(values)}
+            return {"name": "f"} | {part: each for part, each in parts.items() if rng.random() < 0.7}
+
+        return [one() for _ in range(rng.randint(1, most))]
+
+    rows = [{"expected": some(2, ["x", 0, []]), "tool_calls": some(6, ["x", "", None])} for _ in range(400)]
+    padded = [row | {"tool_calls": row["tool_calls"] + calls("g" * 101)} for row in rows]
+    scorer = {"type": "tool_calls", "expected": "{{ row.expected }}", "order": "any"} | options
+    short, long = (
+        list(map(outcome, score_rows(project, scorer, each, "tool_calls"))) for each in (rows, padded)
+    )
+    assert short == long
+    assert set(short) == {"passed", "failed", "not produced"}

@@ -7,7 +7,6 @@ import msgspec
 
 from evalspec.errors import FatalError, RowError
 from evalspec.kinds import Context, Options
-from evalspec.services.excerpts import head
 from evalspec.templates import as_text
 
 OPENAI = "https://api.openai.com/v1"
@@ -69,7 +68,7 @@ class Connection:
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise RowError(
                 f"the reply to {path} is not in OpenAI's shape ({error}). Check `base_url` and `body`. "
-                f"The server sent: {head(reply.text)}"
+                f"The server sent: {reply.excerpt}"
             ) from None
 
 

@@ -13,11 +13,7 @@ from evalspec.results import Output
 from evalspec.services.meter import meter
 
 
-def converse(target: Target, options: Options, context: Context) -> Target:
-    return _Conversation(target, options, context)
-
-
-class _Conversation(Target):
+class Conversation(Target):
     def __init__(self, target: Target, options: Options, context: Context) -> None:
         self._target = target
         self._reads_turn = False

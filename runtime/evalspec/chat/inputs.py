@@ -1,4 +1,4 @@
-"""The messages that a chat target is sent for a row."""
+"""What a target is sent for a row."""
 
 from collections.abc import Callable
 from typing import Any
@@ -29,6 +29,11 @@ def input_messages(options: Options) -> Callable[[Scope], Any]:
         return [{"role": "user", "content": as_text(given)}]
 
     return messages
+
+
+def whole_row(scope: Scope) -> Any:
+    """What code is given by default: the row, whose `messages` in a conversation are those so far."""
+    return scope["row"] | {"messages": scope["turn"]["messages"]} if "turn" in scope else scope["row"]
 
 
 def is_chat(value: Any) -> bool:

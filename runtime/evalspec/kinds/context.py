@@ -24,6 +24,8 @@ class Context:
         self.folder = Path(plan.folder)
         self.environment = Environment(self.folder)
         self.pacer = Pacer(plan.run.rate_limit)
+        self.converses = "turns" in plan.target.options or "user" in plan.target.options
+        """The target is called once for each turn of a conversation."""
         env = {name: self.environment.secret(name) for step in plan.steps for name in step.env}
         self.constants = {
             "params": plan.params,

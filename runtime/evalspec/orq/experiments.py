@@ -26,7 +26,7 @@ async def upload(report: Report, environment: Environment) -> None:
         was_refused = isinstance(error, FatalError) or (isinstance(error, HttpError) and error.status < 500)
         unsure = "It may have arrived all the same. If it is not in the Studio,"
         remedy = "Once that is put right," if was_refused else unsure
-        report.upload_error = environment.redact(f"{str(error).rstrip('.')}. {remedy} {_RETRY}.")
+        report.upload_error = environment.redact_message(f"{str(error).rstrip('.')}. {remedy} {_RETRY}.")
         return
     report.experiment_url = environment.redact(_link(base_url, receipt))
     if type(kept := receipt.get("rows_created")) is int and kept < len(report.rows):

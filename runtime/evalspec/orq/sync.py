@@ -12,7 +12,7 @@ from evalspec.plan import Plan
 from evalspec.services.environment import Environment
 from evalspec.services.http import HttpClient
 from evalspec.services.orq import Connection, Resource, segment
-from evalspec.services.orq_judges import check_fit, find_judge, output_type
+from evalspec.services.orq.judges import check_fit, find_judge, output_type
 from evalspec.services.pacer import Pacer
 
 Options = dict[str, Any]

@@ -1,30 +1,40 @@
 """Finds personal data in text: email addresses, phone numbers, payment cards and IBANs."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from heapq import merge
+from itertools import chain
 
 from evalspec.pii.accounts import find_cards, find_ibans
 from evalspec.pii.emails import find_emails
 from evalspec.pii.phones import find_phones
 
-__all__ = ["KINDS", "find_pii", "mask_pii"]
+__all__ = ["find_pii", "mask_pii"]
 
-_FINDERS: dict[str, Callable[[str], Iterable[tuple[int, int]]]] = {
+_FINDERS: dict[str, Callable[[str], Iterator[tuple[int, int]]]] = {
     "email": find_emails,
     "phone": find_phones,
     "card": find_cards,
     "iban": find_ibans,
 }
-KINDS = tuple(_FINDERS)
 
 
-def find_pii(text: str, kinds: Collection[str] = KINDS) -> list[tuple[str, int, int]]:
-    """`(kind, start, end)` of each find, in order. One that lies inside another is left out."""
-    spans = [(start, -end, kind) for kind in kinds for start, end in _FINDERS[kind](text)]
-    found: list[tuple[str, int, int]] = []
-    for start, negative_end, kind in sorted(spans):
-        if not found or -negative_end > found[-1][2]:
-            found.append((kind, start, -negative_end))
-    return found
+def find_pii(text: str, kinds: Iterable[str] = _FINDERS) -> Iterator[tuple[str, int, int]]:
+    """`(kind, start, end)` of each find, in order, as it is found. One inside another is left out."""
+    streams = []
+    for kind in kinds:
+        spans = _FINDERS[kind](text)
+        # Most texts have no find, and are spared the cost of merging.
+        if first := next(spans, None):
+            streams.append(_longest_first(kind, chain([first], spans)))
+    covered = 0
+    for start, negative_end, kind in merge(*streams) if streams else ():
+        if -negative_end > covered:
+            covered = -negative_end
+            yield kind, start, covered
+
+
+def _longest_first(kind: str, spans: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int, str]]:
+    return ((start, -end, kind) for start, end in spans)
 
 
 def mask_pii(text: str) -> str:

@@ -6,20 +6,18 @@ from hashlib import blake2b
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-import msgspec
 from msgspec.structs import replace
 
 from evalspec.errors import EvalspecError
 from evalspec.kinds import Check, Context, Judge, Target, Unpinned
 from evalspec.plan import Step, digest
 from evalspec.results import RowResult
+from evalspec.rows.ids import encode_sorted
 from evalspec.runtime.recall import UNPINNED
 from evalspec.runtime.scoring import Scoring
 
 if TYPE_CHECKING:
     from asyncio import Semaphore
-
-_encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
 class Steps:
@@ -27,11 +25,11 @@ class Steps:
         self.context = context
         plan = context.plan
         self.target: Target = self._build("targets", plan.target)
-        self.converses = bool({"turns", "user"} & plan.target.options.keys())
+        self.converses = context.converses
         if self.converses:
-            from evalspec.chat.conversation import converse
+            from evalspec.chat.conversation import Conversation
 
-            self.target = converse(self.target, context.options(plan.target), context)
+            self.target = Conversation(self.target, context.options(plan.target), context)
         self.checks: list[tuple[str, Scoring, Check]] = []
         self.judges: list[tuple[str, Scoring, Judge]] = []
         for name, scorer in plan.scorers.items():
@@ -62,7 +60,7 @@ class Steps:
 
     def request_key(self, scorer: str | None, repeat: int, request: Any) -> str:
         """Equal for two calls, of a scorer or of the target (None), when one may stand in for the other."""
-        encoded = _encode_sorted((self._identities[scorer], repeat, request))
+        encoded = encode_sorted((self._identities[scorer], repeat, request))
         key = blake2b(self.context.environment.without_credentials(encoded), digest_size=12).hexdigest()
         return self._marks[scorer] + key
 

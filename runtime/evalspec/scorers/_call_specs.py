@@ -24,7 +24,7 @@ class Comparison(Struct, frozen=True):
 
     def differences(self, wanted: ToolCall, call: ToolCall) -> Iterator[Difference]:
         unknown = (
-            self.lenient and _lacks_arguments(call) and type(call.arguments) is not type(wanted.arguments)
+            self.lenient and lacks_arguments(call) and type(call.arguments) is not type(wanted.arguments)
         )
         if wanted.arguments is not UNSET and not unknown:
             # A call to a tool without parameters is often reported with none.
@@ -37,13 +37,13 @@ class Comparison(Struct, frozen=True):
         return next(self.differences(wanted, call), None) is None
 
 
-def _lacks_arguments(call: ToolCall) -> bool:
+def lacks_arguments(call: ToolCall) -> bool:
     """Text is JSON that did not parse, unless the tool takes plain text."""
     return call.arguments is UNSET or call.arguments is None or type(call.arguments) is str
 
 
 def is_incomplete(call: ToolCall) -> bool:
-    return call.result is UNSET or _lacks_arguments(call)
+    return call.result is UNSET or lacks_arguments(call)
 
 
 def signature(call: ToolCall) -> str:

@@ -3,7 +3,7 @@
 `fits[i]` has bit `j` set when actual call `j` can stand for expected call `i`. A pairing maps `i` to `j`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 
 def pair_in_any_order(fits: Sequence[int]) -> dict[int, int]:
@@ -28,9 +28,7 @@ def pair_in_any_order(fits: Sequence[int]) -> dict[int, int]:
                 break
             unseen = fits[expected] & ~seen
             seen |= unseen
-            while unseen:
-                actual = _lowest(unseen)
-                unseen &= unseen - 1
+            for actual in bits(unseen):
                 reached_from[actual] = expected
                 queue.append(owner[actual])
     return partner
@@ -51,6 +49,12 @@ def pair_in_order(fits: Sequence[int]) -> dict[int, int]:
             partner[expected] = gains.bit_length() - 1
             unused = (1 << partner[expected]) - 1
     return partner
+
+
+def bits(mask: int) -> Iterator[int]:
+    while mask:
+        yield _lowest(mask)
+        mask &= mask - 1
 
 
 def _lowest(mask: int) -> int:

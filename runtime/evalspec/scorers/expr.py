@@ -1,3 +1,5 @@
+"""Assertions about a row and its output, or a number worked out from them."""
+
 from evalspec.expr import compile_assertions, compile_number
 from evalspec.kinds import Case, Check, Context, Finding, Options
 

@@ -2,7 +2,8 @@
 
 from evalspec.errors import NotProducedError
 from evalspec.kinds import Case, Check, Context, Finding, Options
-from evalspec.scorers._json_values import read_json
+from evalspec.scorers._json_values import place, read_json
+from evalspec.scorers._text import quote
 
 
 def build(options: Options, context: Context) -> Check:
@@ -20,12 +21,14 @@ def build(options: Options, context: Context) -> Check:
     if "schema" not in options:
         return parses
 
-    from evalspec.scorers._json_schema import compile_schema
+    from evalspec.kinds.json_schema import schema_checker
 
-    misfit = compile_schema(options.source["schema"])
+    misfit = schema_checker(options.source["schema"])
 
     def fits(case: Case) -> Finding:
-        problem = misfit(read_json(case.answer, allow_fence=allow_fence))
-        return Finding(problem is None, problem or "the answer is JSON that fits the schema")
+        if (error := misfit(read_json(case.answer, allow_fence=allow_fence))) is None:
+            return Finding(True, "the answer is JSON that fits the schema")
+        message = error.message.replace(repr(error.instance), quote(error.instance, 60), 1)
+        return Finding(False, f"{place(('answer', *error.absolute_path))}: {message[:300]}")
 
     return fits

@@ -11,7 +11,7 @@ from evalspec.results import ToolCall
 from evalspec.services.excerpts import head
 from evalspec.services.http import HttpError
 from evalspec.services.orq import Connection, is_pinned, read_object, segment
-from evalspec.services.orq_judges import check_fit, find_judge, output_type, prompt_variables
+from evalspec.services.orq.judges import check_fit, find_judge, output_type, prompt_variables
 from evalspec.templates import as_text
 
 # Each option, and the field that it fills.

@@ -1,3 +1,5 @@
+"""A function of the suite's own that gives the score."""
+
 from typing import Any
 
 from evalspec.errors import RowError

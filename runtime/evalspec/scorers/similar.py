@@ -10,6 +10,7 @@ from evalspec.chat.completions import read_usage
 from evalspec.chat.connection import Connection
 from evalspec.errors import RowError
 from evalspec.kinds import Case, Check, Context, Finding, Judge, Options
+from evalspec.scorers._text import not_blank
 
 Texts = Callable[[Case], tuple[str, str]]
 
@@ -19,9 +20,7 @@ def build(options: Options, context: Context) -> Check | Judge:
     fold = str.casefold if options["ignore_case"] else str
 
     def texts(case: Case) -> tuple[str, str]:
-        expected = render(case.scope).strip()
-        if not expected:
-            raise RowError("`expected` is blank for this row. Fill it in, or skip the row with `when`.")
+        expected = not_blank(render(case.scope)).strip()
         return fold(case.answer.strip()), fold(expected)
 
     return _Embeddings(options, context, texts) if "model" in options else _edit_distance(texts)

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from msgspec import UNSET
 from msgspec.structs import replace
 
 from evalspec.errors import NotProducedError, RowError
 from evalspec.kinds import Case, Check, Context, Finding, Options, Scope
 from evalspec.results import ToolCall
 from evalspec.scorers import _call_reasons as reasons
+from evalspec.scorers._call_index import fitting_calls
 from evalspec.scorers._call_specs import Comparison, is_incomplete, parse_calls, signature
 from evalspec.scorers._matching import pair_in_any_order, pair_in_order
 
@@ -47,12 +47,12 @@ def build(options: Options, context: Context) -> Check:
         calls = case.tool_calls
         if forbidden and (offence := _forbidden_call(forbidden, calls)):
             return Finding(0.0 if partial_credit else False, offence)
-        pairs = pair(_fits(expected, calls, strict))
+        pairs = pair(fitting_calls(expected, calls, strict))
         surplus = _surplus(expected, calls, extras)
         if len(pairs) < len(expected):
             reason = reasons.unmatched(expected, calls, pairs, strict)
             if any(map(is_incomplete, calls)):
-                possible = len(pair(_fits(expected, calls, lenient)))
+                possible = len(pair(fitting_calls(expected, calls, lenient)))
                 if possible > len(pairs) and (partial_credit or (possible == len(expected) and not surplus)):
                     raise NotProducedError(reason)
         elif surplus:
@@ -83,21 +83,6 @@ def _extras(value: Any) -> Extras:
     if type(value) is bool:
         return value
     return value != "" and frozenset(call.name for call in parse_calls(value, "allow_extra"))
-
-
-def _fits(expected: list[ToolCall], calls: list[ToolCall], comparison: Comparison) -> list[int]:
-    """For each expected call, a bit for every actual call that can stand for it."""
-    positions: dict[str, list[int]] = {}
-    any_call: dict[str, int] = {}
-    for index, call in enumerate(calls):
-        positions.setdefault(call.name, []).append(index)
-        any_call[call.name] = any_call.get(call.name, 0) | 1 << index
-    return [
-        any_call.get(wanted.name, 0)
-        if wanted.arguments is UNSET and wanted.result is UNSET
-        else sum(1 << n for n in positions.get(wanted.name, ()) if comparison.fits(wanted, calls[n]))
-        for wanted in expected
-    ]
 
 
 def _surplus(expected: list[ToolCall], calls: list[ToolCall], extras: Extras) -> dict[str, int]:

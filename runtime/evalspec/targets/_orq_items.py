@@ -5,12 +5,12 @@ from typing import Any
 
 from msgspec import UNSET
 
+from evalspec.chat.completions import Message
 from evalspec.errors import RowError
 from evalspec.kinds import parse_embedded_json
 from evalspec.templates import as_text
 
 Item = dict[str, Any]
-Message = dict[str, Any]
 
 
 def to_input(messages: list[Message]) -> str | list[Item]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from evalspec.chat.inputs import whole_row
 from evalspec.errors import RowError
 from evalspec.kinds import Context, Options, Scope, Target, build_output
 from evalspec.results import Output
@@ -14,11 +15,11 @@ from evalspec.services.processes import run_program
 from evalspec.templates import as_text
 
 
-class CommandTarget(Target):
+class _Command(Target):
     def __init__(self, options: Options, context: Context) -> None:
         self._context = context
         self._argv = options.template("argv")
-        self._input = options.template("input") if "input" in options else _whole_row
+        self._input = options.template("input") if "input" in options else whole_row
         self._format = options["format"]
         # The pipes carry UTF-8, which a Python program would not assume under every locale.
         self._env = {**os.environ, "PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8"}
@@ -58,8 +59,5 @@ class CommandTarget(Target):
             ) from None
 
 
-def _whole_row(scope: Scope) -> Any:
-    return scope["row"] | {"messages": scope["turn"]["messages"]} if "turn" in scope else scope["row"]
-
-
-build = CommandTarget
+def build(options: Options, context: Context) -> Target:
+    return _Command(options, context)

@@ -14,7 +14,7 @@ from evalspec.templates import as_text
 _FIELDS = Output.__struct_fields__
 
 
-class HttpTarget(Target):
+class _Http(Target):
     def __init__(self, options: Options, context: Context) -> None:
         self._context = context
         self._method = options.get("method", "POST" if "body" in options else "GET")
@@ -86,4 +86,5 @@ def _cut_off(reply: Reply, response: Any) -> str | None:
     return None
 
 
-build = HttpTarget
+def build(options: Options, context: Context) -> Target:
+    return _Http(options, context)

@@ -2,14 +2,12 @@
 
 from typing import Any
 
-from evalspec.chat.completions import read_usage
+from evalspec.chat.completions import UNFINISHED, read_usage
 from evalspec.chat.inputs import input_messages
 from evalspec.errors import RowError
 from evalspec.kinds import Context, Options, PartialOutputError, Scope, Target, Unpinned, build_output
 from evalspec.results import Output
 from evalspec.services.orq import Connection, read_object
-
-_CUT_OFF = ("length", "max_tokens", "content_filter", "error")
 
 
 def build(options: Options, context: Context) -> Target:
@@ -24,7 +22,7 @@ class _Deployment(Target):
         self._fields = {
             name: options.template(name) for name in ("inputs", "context", "metadata") if name in options
         }
-        if "inputs" not in options or any(name in options for name in ("input", "turns", "user")):
+        if "inputs" not in options or "input" in options or context.converses:
             self._fields["messages"] = input_messages(options)
 
     async def prepare(self) -> Any:
@@ -59,7 +57,7 @@ class _Deployment(Target):
             call.name = call.name.removeprefix(self._prefix)
         output.messages = [*request.get("messages", ()), message]
         output.usage = read_usage(response.get("usage"))
-        if choice.get("finish_reason") in _CUT_OFF:
+        if choice.get("finish_reason") in UNFINISHED:
             problem = f"was cut off ({choice['finish_reason']})"
         elif received.get("role") == "exception" or not (response.get("is_final", True) or output.tool_calls):
             problem = "is not a finished answer"

@@ -1,5 +1,8 @@
+"""A function of the suite's own, called for each row."""
+
 from typing import Any
 
+from evalspec.chat.inputs import whole_row
 from evalspec.errors import RowError
 from evalspec.kinds import Context, Options, Scope, Target, build_output
 from evalspec.results import Output
@@ -13,9 +16,7 @@ class _Python(Target):
         self._pacer = context.pacer
 
     def request(self, scope: Scope) -> Any:
-        if self._keywords:
-            return self._keywords(scope)
-        return scope["row"] | {"messages": scope["turn"]["messages"]} if "turn" in scope else scope["row"]
+        return self._keywords(scope) if self._keywords else whole_row(scope)
 
     async def call(self, request: Any) -> Output:
         await self._pacer.wait()

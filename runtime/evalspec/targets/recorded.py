@@ -1,3 +1,5 @@
+"""Outputs that the dataset holds already."""
+
 from typing import Any
 
 from evalspec.expr import compile_expression

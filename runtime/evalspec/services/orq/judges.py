@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from evalspec.errors import FatalError
-from evalspec.services.orq import Lister, Resource, find
+from evalspec.services.orq.connection import Lister, Resource
+from evalspec.services.orq.lists import find
 
 _VARIABLE = re.compile(r"\{\{\s*([A-Za-z_][\w.]*)")
 _ALWAYS_SENT = (
