@@ -77,6 +77,14 @@ def test_an_outside_dataset_is_not_checked_until_its_path_changes(repository, tm
     assert sorted(os.listdir(outside)) == ["easy.csv", "hard.csv"]
 
 
+@pytest.mark.parametrize("path", ["a\\0b", "a\\0b/*"])
+def test_an_impossible_path_in_the_base_needs_review(repository, path):
+    swap("coded.csv", f'"{path}"', "coded.yaml")()
+    commit(repository.folder)
+    put("coded.yaml", FILES["coded.yaml"])()
+    assert [effect for effect, _ in told()] == ["review"]
+
+
 def test_a_suite_outside_the_repository_is_refused(repository, tmp_path_factory):
     with pytest.raises(EvalspecError, match="outside the repository"):
         diff_since("main", [shutil.copy("recorded.yaml", tmp_path_factory.mktemp("outside"))])

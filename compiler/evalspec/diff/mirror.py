@@ -23,6 +23,8 @@ class Mirror:
 
     def follow(self, path: str) -> str | None:
         """Where in the repository a path leads. A place outside it is linked to the real one instead."""
+        if "\0" in path:
+            return None
         real = Path(os.path.realpath(self.top / path))
         if real.is_relative_to(self.top):
             return real.relative_to(self.top).as_posix()

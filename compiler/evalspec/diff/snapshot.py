@@ -59,7 +59,7 @@ class Snapshot:
         links = [path for path, entry in self._tree.items() if not (entry.is_file or entry.is_link)]
         if not links:
             return []
-        named = list(_relative(map(Path, map(os.path.realpath, compilation.files)), self.top))
+        named = list(filter(None, map(self._mirror.follow, _relative(compilation.files, self.top))))
         patterns = list(_globs(compilation, self.top))
         return [
             link
@@ -149,7 +149,7 @@ class Snapshot:
 
 
 def _relative(paths: Iterable[Path], top: Path) -> Iterator[str]:
-    return (Path(os.path.relpath(path, top)).as_posix() for path in paths if "\0" not in str(path))
+    return (Path(os.path.relpath(path, top)).as_posix() for path in paths)
 
 
 def _globs(compilation: Compilation, top: Path) -> Iterator[str]:
