@@ -6,7 +6,7 @@ name: llmbar-judge
 
 dataset:
   type: file
-  path: ../../../shared/data/llmbar/natural-gpt-4.json
+  path: ../../../shared/data/llmbar/natural-gpt-4.json  # get it: specs/README.md
 
 target:
   type: recorded

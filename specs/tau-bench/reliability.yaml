@@ -5,7 +5,7 @@ name: tau-bench-reliability
 
 dataset:
   type: file
-  path: ../../../shared/data/tau-bench/gpt-4o-airline.json
+  path: ../../../shared/data/tau-bench/gpt-4o-airline.json  # get it: specs/README.md
   id: task_id
   trial: trial
 

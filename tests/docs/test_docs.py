@@ -1,6 +1,5 @@
 """The manual's suites, commands and links work as written."""
 
-import os
 import re
 import runpy
 import shlex
@@ -9,12 +8,12 @@ import shutil
 import pytest
 
 from evalspec.compiler import compile_suite
-from support.project import REPOSITORY, SHARED_DATA
+from support.project import REPOSITORY
 
 PAGES = [
     REPOSITORY / "README.md",
     *sorted(REPOSITORY.glob("docs/*.md")),
-    *sorted(REPOSITORY.glob("specs/*/README.md")),
+    *sorted(REPOSITORY.glob("specs/**/README.md")),
 ]
 FENCE = re.compile(r'^```(\w*)(?: title="(.*?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 
@@ -51,9 +50,16 @@ def follow(project, page):
     assert commands
 
 
-@pytest.mark.parametrize("page", ["README.md", "specs/refund/README.md", "specs/mixed-checks/README.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "specs/README.md", "specs/refund/README.md", "specs/mixed-checks/README.md"]
+)
 def test_a_reader_can_follow(checkout, page):
     follow(checkout, REPOSITORY / page)
+
+
+def test_a_suite_without_its_public_data_says_where_to_get_it(checkout):
+    result = checkout.evalspec("validate")
+    assert result.stdout.count("error[missing-file]") == result.stdout.count("specs/README.md") == 3
 
 
 def test_the_guide_works_in_an_empty_folder(project):
@@ -76,10 +82,6 @@ def test_the_commands_for_running(checkout):
 )
 def test_whole_suites_compile_and_offline_ones_pass(project, text):
     shutil.copytree(REPOSITORY / "specs/refund", project.folder, dirs_exist_ok=True)
-    if "shared/data" in text:
-        if not SHARED_DATA.is_dir():
-            pytest.skip("the public datasets are not here")
-        text = re.sub(r"(\.\./)+shared/data", os.fspath(SHARED_DATA), text)
     plan = compile_suite(project.write("documented.yaml", text))
     if not any(step.calls for step in plan.steps):
         assert project.run(suite="documented.yaml").code == 0
