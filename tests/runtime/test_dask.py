@@ -163,3 +163,22 @@ def test_workers_are_given_the_latest_votes_of_a_killed_run(project, cluster):
         released.set()
         asked(server)
         assert (project.run("--dask", cluster.address, "--resume").code, asked(server)) == (0, ["a", "a"])
+
+
+def test_a_batch_that_turns_slow_is_journalled_before_its_next_row(project, counting, cluster):
+    quick, slow, held = rows(100), *rows(102, seconds=0.7)[100:]
+    counting.suite([*quick, slow, held], run={"concurrency": 1})
+    (hold := cluster.folder / f"hold-{held['id']}").touch()
+    with project.start("run", "suite.yaml", "--dask", cluster.address) as process:
+        wait_until(lambda: held["id"] in counting.calls)
+        journal = next(project.folder.glob(".evalspec/test/*.journal")).read_text()
+        hold.unlink()
+        process.communicate(timeout=120)
+    assert f'"{slow["id"]}"' in journal
+    assert (process.returncode, sorted(counting.calls)) == (0, sorted(f"r{n}" for n in range(102)))
+
+
+def test_rows_that_are_handed_back_are_each_called_once(project, counting, cluster):
+    counting.suite(rows(300) + rows(316, seconds=0.6)[300:], run={"concurrency": 4})
+    assert project.run("--dask", cluster.address).code == 0
+    assert sorted(counting.calls) == sorted(f"r{n}" for n in range(316))

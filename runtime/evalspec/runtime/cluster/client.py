@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
@@ -15,7 +15,7 @@ from evalspec.errors import FatalError
 from evalspec.plan import Budget, Plan
 from evalspec.results import RowResult
 from evalspec.results.storage import decode_row
-from evalspec.runtime.cluster.messages import Batch, Outcome
+from evalspec.runtime.cluster.messages import BATCH_SECONDS, Batch, Outcome
 from evalspec.runtime.cluster.worker import SuitePlugin, evaluate_batch
 from evalspec.runtime.concurrency import Crew
 from evalspec.runtime.evaluator import Record
@@ -23,8 +23,6 @@ from evalspec.runtime.recall import Recall
 from evalspec.runtime.spending import Spending
 from evalspec.runtime.stop import Stop
 
-# A batch's calls reach the journal when it ends, so batches are short: a slow row travels alone.
-_BATCH_SECONDS = 0.25
 _LARGEST_BATCH = 1000
 _CONNECT_SECONDS = 10
 _WORKER_WAIT_SECONDS = 60
@@ -41,6 +39,8 @@ class Cluster:
         self._name = f"evalspec-{os.urandom(6).hex()}"
         self._workers: list[str] = []
         self._in_flight: Counter[str] = Counter()
+        self._batches = 0
+        self._handed_back: deque[RowResult] = deque()
         self._reserved_calls = 0
         self._batch_ended = asyncio.Event()
 
@@ -89,18 +89,39 @@ class Cluster:
 
     async def _lane(self) -> None:
         size = 1
-        while self._stop.reason is None and (due := list(islice(self._due, size))):
-            started = monotonic()
+        while self._stop.reason is None:
+            due = [self._handed_back.popleft() for _ in range(min(size, len(self._handed_back)))]
+            if due := due or list(islice(self._due, size)):
+                started = monotonic()
+                taken = await self._evaluate_batch(due)
+                # With a budget, rows go one by one, so that no more overshoot it than in a local run.
+                if self._plan.run.budget == Budget():
+                    fitting = int(taken * BATCH_SECONDS / (monotonic() - started))
+                    size = max(1, min(fitting, size * 4, _LARGEST_BATCH))
+            elif self._batches:
+                # One of them may hand back slow rows.
+                size = 1
+                await self._next_batch_end()
+            else:
+                return
+
+    async def _evaluate_batch(self, due: list[RowResult]) -> int:
+        """Returns how many of the rows a worker took."""
+        self._batches += 1
+        reserved = 0
+        try:
             calls, reserved = await self._reserve_calls(len(due))
-            try:
-                self._take(await self._submit(due, calls))
-            finally:
-                self._reserved_calls -= reserved
-                self._batch_ended.set()
-            # With a budget, rows go one by one, so that no more overshoot it than in a local run.
-            if self._plan.run.budget == Budget():
-                fitting = int(len(due) * _BATCH_SECONDS / (monotonic() - started))
-                size = max(1, min(fitting, size * 4, _LARGEST_BATCH))
+            self._take(outcome := await self._submit(due, calls))
+            self._handed_back.extend(due[outcome.taken :])
+            return outcome.taken
+        finally:
+            self._batches -= 1
+            self._reserved_calls -= reserved
+            self._batch_ended.set()
+
+    async def _next_batch_end(self) -> None:
+        self._batch_ended.clear()
+        await self._batch_ended.wait()
 
     async def _reserve_calls(self, rows: int) -> tuple[int | None, int]:
         """The calls that a batch may make, and how many of them are held back from other batches.
@@ -117,8 +138,7 @@ class Cluster:
             if left >= needed or not self._reserved_calls:
                 self._reserved_calls += (reserved := min(left, needed))
                 return left, reserved
-            self._batch_ended.clear()
-            await self._batch_ended.wait()
+            await self._next_batch_end()
 
     async def _submit(self, due: list[RowResult], calls: int | None) -> Outcome:
         rate = self._plan.run.rate_limit

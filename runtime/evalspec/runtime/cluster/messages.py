@@ -4,6 +4,9 @@ from msgspec import Raw, Struct
 
 from evalspec.results import RowResult, Usage
 
+# A batch's calls reach the journal when it ends, so batches are short: a slow row travels alone.
+BATCH_SECONDS = 0.25
+
 
 class Batch(Struct, kw_only=True):
     due: list[RowResult]
@@ -22,6 +25,8 @@ class Line(Struct, array_like=True):
 
 class Outcome(Struct, kw_only=True):
     lines: list[Line] = []
+    taken: int = 0
+    """How many of the rows were started. A batch that turns out slow hands the rest back."""
     target_calls: int = 0
     judge_calls: int = 0
     usage: Usage | None = None

@@ -2,8 +2,10 @@
 
 import asyncio
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import monotonic
 
 import msgspec
 from distributed import Worker, WorkerPlugin, get_worker, secede
@@ -13,7 +15,7 @@ from evalspec.kinds import Context
 from evalspec.plan import Budget, Plan
 from evalspec.results import RowResult
 from evalspec.results.version import VERSION
-from evalspec.runtime.cluster.messages import Batch, Line, Outcome
+from evalspec.runtime.cluster.messages import BATCH_SECONDS, Batch, Line, Outcome
 from evalspec.runtime.cluster.shipment import pack, unpack
 from evalspec.runtime.concurrency import evaluate_concurrently
 from evalspec.runtime.evaluator import Evaluator
@@ -69,6 +71,15 @@ class _Session:
         recall.add(batch.earlier)
         spending = Spending(Budget(calls=batch.calls))
         lines: list[Line] = []
+        taken, deadline = 0, monotonic() + 2 * BATCH_SECONDS
+
+        def while_there_is_time() -> Iterator[RowResult]:
+            nonlocal taken
+            for result in batch.due:
+                taken += 1
+                yield result
+                if monotonic() > deadline:
+                    return
 
         def record(result: RowResult, line: bytes, final: bool) -> None:
             lines.append(Line(msgspec.Raw(line), final))
@@ -76,11 +87,12 @@ class _Session:
         self._stops.add(stop)
         evaluator = Evaluator(steps, recall, spending, record)
         try:
-            await evaluate_concurrently(evaluator, batch.due, stop, concurrency=1, backlog=1)
+            await evaluate_concurrently(evaluator, while_there_is_time(), stop, concurrency=1, backlog=1)
         finally:
             self._stops.discard(stop)
         return Outcome(
             lines=lines,
+            taken=taken,
             target_calls=spending.target_calls,
             judge_calls=spending.judge_calls,
             usage=spending.usage,
