@@ -46,6 +46,8 @@ def reply_to(target: str, request: Json) -> Json:
     if path.endswith("/evaluations/receive"):
         names = dict.fromkeys(("sheet_id", "manifest_id", "experiment_name"), "benchmark")
         return names | {"rows_created": len(request["results"])}
+    if path.endswith("/evaluators"):
+        return {"data": [{"_id": "polite", "output_type": "boolean"}], "has_more": False}
     if not request:
         return {"_id": "found", "output_type": "boolean"}
     if path.endswith(("/chat/completions", "/deployments/invoke")):

@@ -66,9 +66,13 @@ def test_an_edit_to_an_imported_module_is_a_change(project):
 
 
 def test_a_header_counts_but_a_credential_does_not(project, service, monkeypatch):
-    headers = {"X-Tenant": "{{ row.tenant }}", "X-Stage": "{{ env.STAGE }}", "X-Auth": "{{ env.BOT_TOKEN }}"}
+    headers = {
+        "X-Tenant": "{{ row.tenant }}",
+        "X-Stage": "{{ env.STAGE_KEY }}",
+        "X-Auth": "{{ env.BOT_TOKEN }}",
+    }
     target = service.target | {"headers": headers, "body": {"q": "same"}}
-    monkeypatch.setenv("STAGE", "staging-one")
+    monkeypatch.setenv("STAGE_KEY", "staging-one")
     monkeypatch.setenv("BOT_TOKEN", "first-token")
     project.suite([{"tenant": "a"}], {"yes": SAYS_YES}, target)
     first_run()
@@ -76,7 +80,7 @@ def test_a_header_counts_but_a_credential_does_not(project, service, monkeypatch
     project.suite([{"tenant": "a"}, {"tenant": "b"}], {"yes": SAYS_YES}, target)
     reuse()
     assert [request.headers["X-Tenant"] for request in service.requests] == ["a", "b"]
-    monkeypatch.setenv("STAGE", "staging-two")
+    monkeypatch.setenv("STAGE_KEY", "staging-two")
     assert reuse().reused is None
 
 

@@ -155,3 +155,36 @@ def test_a_note_on_an_exception_does_not_hide_it(project):
     """
     message = run_agent(project, source, count=1).report["errors"][0]["message"]
     assert "raised ValueError: the backend is down (at agent.py:" in message
+
+
+@pytest.mark.parametrize("concurrency", [1, 5])
+def test_a_target_that_turns_slow_midway_gets_its_concurrency_and_no_more(project, concurrency):
+    source = f"""
+        import threading, time
+        together, places = threading.Barrier({concurrency}), threading.Semaphore({concurrency})
+        def answer(row):
+            within = places.acquire(blocking=False)
+            if int(row["id"][1:]) >= 300:
+                time.sleep(0.03)
+                together.wait(timeout=30)
+            places.release()
+            with open("calls.log", "a") as log:
+                log.write(row["id"] + " ")
+            return "yes" if within else "too many"
+    """
+    assert run_agent(project, source, count=320, concurrency=concurrency).code == 0
+    assert sorted((project.folder / "calls.log").read_text().split()) == sorted(
+        row["id"] for row in rows(320)
+    )
+
+
+def test_a_decorated_async_target_keeps_one_event_loop(project):
+    source = """
+        import asyncio
+        loops = set()
+        async def inner(row):
+            loops.add(asyncio.get_running_loop())
+            return "yes" if len(loops) == 1 else "another loop"
+        def answer(row): return inner(row)
+    """
+    assert run_agent(project, source, count=20).code == 0

@@ -7,8 +7,8 @@ from typing import Any
 
 from evalspec.diff.columns import WHOLE_ROW, Columns
 from evalspec.diff.side import Side
+from evalspec.plan.fingerprints import encode_sorted
 from evalspec.rows import Row
-from evalspec.rows.ids import encode_sorted
 
 Values = dict[str, Any]
 

@@ -10,10 +10,11 @@ from evalspec.diff.limits import limits_of
 from evalspec.diff.model import Change, Effect
 from evalspec.diff.row_index import RowIndex, Values, picker
 from evalspec.diff.side import Side
-from evalspec.diff.wording import before_and_after, counted, some
+from evalspec.diff.wording import before_and_after, some
+from evalspec.phrases import counted
+from evalspec.plan.fingerprints import encode_sorted
 from evalspec.plan.model import LEAST_PAIRED_PERCENT
 from evalspec.rows import Row
-from evalspec.rows.ids import encode_sorted
 
 _MOST_SHOWN = 5
 

@@ -20,7 +20,8 @@ from evalspec.diff.meaning import (
 )
 from evalspec.diff.model import Change, Effect
 from evalspec.diff.side import Module, Side
-from evalspec.diff.wording import before_and_after, counted, number
+from evalspec.diff.wording import before_and_after, number
+from evalspec.phrases import counted
 from evalspec.plan import ALL_SCORERS, Bounds, OptionPath, Threshold
 
 _COMPARED_APART = ("description", "when", "negate", "cutoff", "assert", "api_key")

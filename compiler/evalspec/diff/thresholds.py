@@ -8,7 +8,8 @@ from evalspec.diff.limits import Limit, implies, limits_of
 from evalspec.diff.meaning import described
 from evalspec.diff.model import Change, Effect
 from evalspec.diff.side import Side
-from evalspec.diff.wording import before_and_after, counted, number
+from evalspec.diff.wording import before_and_after, number
+from evalspec.phrases import counted
 from evalspec.plan import ALL_SCORERS
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from evalspec.plan.model import Plan
 
-_encode = msgspec.json.Encoder(order="sorted").encode
+encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
 class Fingerprints(msgspec.Struct, frozen=True, kw_only=True):
@@ -19,7 +19,7 @@ class Fingerprints(msgspec.Struct, frozen=True, kw_only=True):
 
 def digest(value: object) -> str:
     """A hash of a JSON value or a record that ignores the order of keys."""
-    return blake2b(_encode(value), digest_size=12).hexdigest()
+    return blake2b(encode_sorted(value), digest_size=12).hexdigest()
 
 
 def fingerprints(plan: Plan) -> Fingerprints:

@@ -7,12 +7,9 @@ from hashlib import blake2b
 from operator import itemgetter
 from typing import Any
 
-import msgspec
-
+from evalspec.plan.fingerprints import encode_sorted
 from evalspec.rows.model import DatasetError
 from evalspec.rows.names import fold
-
-encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
 def label(value: Any, column: str) -> str:

@@ -7,8 +7,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from evalspec.plan.fingerprints import encode_sorted
 from evalspec.plan.model import Dataset
-from evalspec.rows.ids import ContentIds, Seen, encode_sorted, label
+from evalspec.rows.ids import ContentIds, Seen, label
 from evalspec.rows.model import MAX_DEPTH, TOO_DEEP, DatasetError, Row
 from evalspec.rows.sources import Source, given_records, open_source
 

@@ -7,9 +7,9 @@ from decimal import Decimal
 
 from evalspec.calibrate.limits import keys_of
 from evalspec.calibrate.model import RISK, Calibration, Suggestion
+from evalspec.phrases import counted
 from evalspec.plan import Threshold
 from evalspec.reports.escape import terminal_text
-from evalspec.reports.figures import counted
 from evalspec.results import Rules
 
 _PLAIN = re.compile(r"(?!(true|false|null)$)[a-z_][\w@^-]*", re.ASCII | re.IGNORECASE)

@@ -6,8 +6,9 @@ from typing import Literal
 import msgspec
 
 from evalspec.compare.model import Comparison, RowChange, RunName, ScorerChange
-from evalspec.reports.escape import clip, markdown_text, terminal_text
-from evalspec.reports.figures import counted, figure
+from evalspec.phrases import clip, counted
+from evalspec.reports.escape import markdown_text, terminal_text
+from evalspec.reports.figures import figure
 from evalspec.reports.wording import listed, plain
 
 _MOST_ROWS = 20

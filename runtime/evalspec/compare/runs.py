@@ -7,8 +7,8 @@ from evalspec.compare.model import Comparison, RowChange, RunName, ScorerChange
 from evalspec.errors import EvalspecError
 from evalspec.gates.baseline import outcomes_by_row, shared_scorers, why_incomplete, why_unpaired
 from evalspec.gates.outcomes import Series
+from evalspec.phrases import counted
 from evalspec.plan import ALL_SCORERS
-from evalspec.reports.figures import counted
 from evalspec.results import Report, RowResult
 
 

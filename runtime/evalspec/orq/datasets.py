@@ -8,10 +8,10 @@ from evalspec.expr.suggest import did_you_mean
 from evalspec.kinds import Context
 from evalspec.orq.datapoints import Layout
 from evalspec.plan import Dataset
+from evalspec.plan.fingerprints import encode_sorted
 from evalspec.reports.escape import terminal_text
 from evalspec.results import DatasetInfo
 from evalspec.rows import DatasetError, Row, RowReader
-from evalspec.rows.ids import encode_sorted
 from evalspec.services.http import HttpError
 from evalspec.services.orq import Connection, Lister, Resource, find, list_all, segment
 

@@ -8,8 +8,8 @@ from evalspec.orq.changes import Change
 from evalspec.orq.datapoints import BATCH, Layout, Values
 from evalspec.orq.datasets import StoredDataset, dataset_name, find_dataset, list_datapoints, unknown_dataset
 from evalspec.orq.sdk import Sdk
+from evalspec.phrases import counted
 from evalspec.plan import Plan
-from evalspec.reports.figures import counted
 from evalspec.reports.wording import listed
 from evalspec.rows import Row, RowReader
 

@@ -42,10 +42,6 @@ def masked(text: str) -> str:
     return "".join(map(mask_pii, re.split(r"(\\[nrt])", text)))
 
 
-def clip(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
-
-
 def _spell(match: re.Match[str]) -> str:
     return "\\[" if match[0] == "[" else match[0].encode("unicode_escape").decode()
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
+from evalspec.phrases import counted
+
 _MOST_DECIMALS = 17
 
 
@@ -25,10 +27,6 @@ def decimals_of(*numbers: float | None) -> int:
 def interval_text(interval: tuple[float, float]) -> str:
     low, high = interval
     return f"{low:.2f}{' to ' if low < 0 else '–'}{high:.2f}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def duration_text(duration: timedelta) -> str:

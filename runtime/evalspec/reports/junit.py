@@ -6,10 +6,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from evalspec.phrases import clip, counted
 from evalspec.reports import overview, wording
-from evalspec.reports.escape import clip, masked, xml_text
+from evalspec.reports.escape import masked, xml_text
 from evalspec.reports.failures import Blame
-from evalspec.reports.figures import counted
 from evalspec.results import Gate, Report
 
 MOST_ROWS = 20

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
+from evalspec.phrases import clip
 from evalspec.reports import content, overview, wording
-from evalspec.reports.escape import clip, markdown_text, masked
+from evalspec.reports.escape import markdown_text, masked
 from evalspec.reports.failures import first_failures
 from evalspec.reports.figures import interval_text
 from evalspec.results import Gate, Report, RowResult

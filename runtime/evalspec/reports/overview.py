@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from evalspec.phrases import counted
 from evalspec.plan import ALL_SCORERS
-from evalspec.reports.figures import counted, duration_text
+from evalspec.reports.figures import duration_text
 from evalspec.reports.wording import listed, usage_text
 from evalspec.results import Gate, Report, ScorerSummary
 

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator
 
 from msgspec import Struct
 
+from evalspec.phrases import clip
 from evalspec.reports import content, wording
 from evalspec.reports.ansi import Pen
-from evalspec.reports.escape import clip
 from evalspec.reports.failures import Blame
 from evalspec.results import Output, Report, RowResult
 

@@ -3,11 +3,11 @@
 import shlex
 from collections.abc import Iterator
 
+from evalspec.phrases import clip, counted
 from evalspec.reports import overview, wording
 from evalspec.reports.ansi import Pen
-from evalspec.reports.escape import clip
 from evalspec.reports.failures import first_failures
-from evalspec.reports.figures import counted, interval_text
+from evalspec.reports.figures import interval_text
 from evalspec.results import Report
 
 MOST_ERRORS = 10

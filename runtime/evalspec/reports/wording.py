@@ -6,7 +6,8 @@ from typing import Any
 
 import msgspec
 
-from evalspec.reports.figures import counted, decimals_of, figure, interval_text
+from evalspec.phrases import counted
+from evalspec.reports.figures import decimals_of, figure, interval_text
 from evalspec.results import Gate, Report, RowResult, Score, ScorerSummary, Usage
 
 GATE_LABELS = {"passed": "pass", "failed": "FAIL", "warned": "warn", "skipped": "skip", "error": "ERROR"}

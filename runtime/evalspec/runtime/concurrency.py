@@ -58,9 +58,18 @@ class Crew:
 
 
 async def evaluate_concurrently(
-    evaluator: Evaluator, due: Iterable[RowResult], stop: Stop, *, concurrency: int, backlog: int
+    evaluator: Evaluator,
+    due: Iterable[RowResult],
+    stop: Stop,
+    *,
+    concurrency: int,
+    backlog: int,
+    begun: Coroutine[Any, Any, None] | None = None,
 ) -> None:
-    """`backlog` is how many rows may wait for judges, which bounds memory when judges are the slow part."""
+    """`backlog` is how many rows may wait for judges, which bounds memory when judges are the slow part.
+
+    `begun` is a row that is under way already. It holds one of the places.
+    """
     crew = Crew(stop)
     remaining = enumerate(due)
     room = asyncio.Semaphore(backlog)
@@ -90,5 +99,13 @@ async def evaluate_concurrently(
         finally:
             room.release()
 
-    crew.start(call_target())
+    async def take_over(row: asyncio.Task[None]) -> None:
+        await asyncio.wait([row])
+        await call_target()
+
+    if begun:
+        crew.start(take_over(crew.start(begun)))
+        callers += 1
+    if callers <= concurrency:
+        crew.start(call_target())
     await crew.finish()

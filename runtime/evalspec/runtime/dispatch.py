@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from evalspec.results import RowResult
 from evalspec.runtime.evaluator import Evaluator
+from evalspec.runtime.loops import run_in_loop
 from evalspec.runtime.steps import Steps
 from evalspec.runtime.stop import Stop
 
@@ -11,8 +12,10 @@ _BACKLOG_PER_SLOT = 8
 
 
 def needs_loop(steps: Steps) -> bool:
-    context = steps.context
-    return context.plan.is_paid or (bool(steps.judges) and context.user_code.has_async)
+    waiting = [judge for _, _, judge in steps.judges] + (
+        [steps.target] if steps.context.plan.target.calls else []
+    )
+    return not all(each.waits_only_for_sync_code for each in waiting)
 
 
 async def dispatch(
@@ -24,21 +27,25 @@ async def dispatch(
     in_loop: bool,
     fail_fast: bool,
 ) -> None:
-    plan = steps.context.plan
-    slots = plan.run.concurrency
+    plan, due, begun = steps.context.plan, iter(due), None
     if not (plan.is_paid or steps.judges):
         for result in due:
             if stop.reason:
                 break
             await evaluator.produce(result)
-    elif in_loop:
-        from evalspec.runtime.concurrency import evaluate_concurrently
+        return
+    if not in_loop:
+        from evalspec.runtime.quick import QuickRows
 
-        # Under --fail-fast, each row that waits for a judge may have been called in vain.
-        backlog = slots if fail_fast else slots * _BACKLOG_PER_SLOT
-        await evaluate_concurrently(evaluator, due, stop, concurrency=slots, backlog=backlog)
+        if (begun := QuickRows(evaluator, due, stop, steps.context.user_code).evaluate()) is None:
+            return
+    from evalspec.runtime.concurrency import evaluate_concurrently
+
+    slots = plan.run.concurrency
+    # Under --fail-fast, each row that waits for a judge may have been called in vain.
+    backlog = slots if fail_fast else slots * _BACKLOG_PER_SLOT
+    work = evaluate_concurrently(evaluator, due, stop, concurrency=slots, backlog=backlog, begun=begun)
+    if in_loop:
+        await work
     else:
-        from evalspec.runtime.offline import OfflineRows
-
-        steps.context.user_code.yields_calls = True
-        OfflineRows(evaluator, due, stop).evaluate(slots, plan.run.timeout)
+        run_in_loop(work)

@@ -107,7 +107,7 @@ class Evaluator:
             result.attempts = meter.attempts or 1
             self._spending.target_calls += meter.further_calls
             self._spending.add(meter.overhead)
-        if output.messages and not self._steps.converses:
+        if output.messages and not self._steps.context.converses:
             own = after_history(output.messages, result.row.values())
             if own is not output.messages:
                 credit_only(output, own)

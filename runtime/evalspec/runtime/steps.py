@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from evalspec.errors import EvalspecError
 from evalspec.kinds import Check, Context, Judge, Target, Unpinned
 from evalspec.plan import Step, digest
+from evalspec.plan.fingerprints import encode_sorted
 from evalspec.results import RowResult
-from evalspec.rows.ids import encode_sorted
 from evalspec.runtime.recall import UNPINNED
 from evalspec.runtime.scoring import Scoring
 
@@ -25,8 +25,7 @@ class Steps:
         self.context = context
         plan = context.plan
         self.target: Target = self._build("targets", plan.target)
-        self.converses = context.converses
-        if self.converses:
+        if context.converses:
             from evalspec.chat.conversation import Conversation
 
             self.target = Conversation(self.target, context.options(plan.target), context)

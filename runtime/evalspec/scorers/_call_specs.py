@@ -7,10 +7,10 @@ from msgspec import UNSET, Struct
 
 from evalspec.errors import RowError
 from evalspec.kinds import parse_embedded_json
+from evalspec.phrases import clip
 from evalspec.results import ToolCall
 from evalspec.scorers._json_values import Difference, differences
 from evalspec.scorers._text import quote
-from evalspec.services.excerpts import clip
 
 # `id`, `type` and `index` come with calls that were copied from a transcript.
 _KEYS = frozenset({"name", "arguments", "result", "id", "type", "index"})

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from evalspec.errors import RowError
-from evalspec.services.excerpts import clip
+from evalspec.phrases import clip
 from evalspec.templates import as_text
 
 # Models write these where people type the plain ones.

@@ -8,9 +8,9 @@ from typing import Any
 from evalspec.errors import NotProducedError, RowError
 from evalspec.expr.patterns import search
 from evalspec.kinds import Case, Check, Context, Finding, Options
+from evalspec.phrases import clip
 from evalspec.scorers._numbers import is_one_number, last_number, value_of
 from evalspec.scorers._text import not_blank, quote
-from evalspec.services.excerpts import clip
 
 _EXACT = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
 

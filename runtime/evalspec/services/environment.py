@@ -10,7 +10,11 @@ from evalspec.services.secrets import Secrets
 OWN_KEYS = ("OPENAI_API_KEY", "ORQ_API_KEY")
 
 # Whole words, since `MAX_TOKENS` or `AUTHOR` changes what a request asks.
-_CREDENTIAL_NAME = r"(?i)SECRET|PASSWORD|(KEY|TOKEN|AUTH|CREDENTIALS?|COOKIE|(^|_)(PASS|PWD|PIN|PAT|JWT))$"
+_CREDENTIAL_NAME = (
+    r"(?i)SECRET|PASSWORD|(KEY|TOKEN|AUTH|AUTHORIZATION|CREDENTIALS?|COOKIE|(^|_)(PASS|PWD|PIN|PAT|JWT))$"
+)
+# `AGENT_KEY` or `X-Tenant-Key` may pick what answers, so an output cannot outlive a change to it.
+_MAY_NAME_A_THING = r"(?i)^(?!.*(API|ACCESS|SECRET|PRIVATE|AUTH)).*KEY$"
 # Local servers take any key, and masking one such as `none` or `ollama` would garble reports.
 _SHORTEST_REAL_KEY = 8
 
@@ -36,12 +40,18 @@ class Environment(Secrets):
         """A variable whose value is masked from here on. An empty one is unset: CI systems pass those."""
         value = self.setting(name)
         if value is not None:
-            self.protect(value, f"env.{name}", credential=bool(re.search(_CREDENTIAL_NAME, name)))
+            self._keep(value, name, f"env.{name}")
         return value
 
     def protect_named(self, values: Mapping[str, str]) -> None:
         """Masks the credentials among headers or options, which a suite may spell out."""
         for name, value in values.items():
             key = re.sub(r"(?i)^\s*(Bearer|Basic|Token) ", "", value)
-            if len(key) >= _SHORTEST_REAL_KEY and re.search(f"{_CREDENTIAL_NAME}|AUTHORIZATION$", name):
-                self.protect(key, name)
+            if len(key) >= _SHORTEST_REAL_KEY and re.search(_CREDENTIAL_NAME, name):
+                self._keep(key, name, name)
+
+    def _keep(self, value: str, name: str, mask: str) -> None:
+        is_credential = bool(re.search(_CREDENTIAL_NAME, name))
+        self.protect(value, mask, credential=is_credential)
+        if is_credential and not re.search(_MAY_NAME_A_THING, name):
+            self.disregard(value)

@@ -9,10 +9,6 @@ import re
 _WHOLE_WORDS = re.compile(r""".*[\s"']""", re.S)
 
 
-def clip(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[:length]}…"
-
-
 def head(text: str, length: int = 300) -> str:
     text = text.strip()
     return text if len(text) <= length else f"{_whole_words(text[:length])}…"

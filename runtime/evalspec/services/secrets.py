@@ -26,13 +26,11 @@ class Secrets:
         self._telltales: set[bytes] = set()
         self._credentials: list[bytes] = []
 
-    def protect(self, value: str, name: str, *, credential: bool = True) -> None:
-        """Masks `value` as `[name]`. Changing a `credential` does not count as changing a request."""
+    def protect(self, value: str, name: str, *, credential: bool) -> None:
+        """Masks `value` as `[name]`. Shorter values, and shorter parts, are masked of a `credential`."""
         value = value.strip()
         if len(value) < (_SHORTEST_CREDENTIAL if credential else _SHORTEST_SECRET):
             return
-        if credential and _in_json(value).encode() not in self._credentials:
-            self._credentials.append(_in_json(value).encode())
         escaped = _in_json(value)
         in_json = (escaped, _in_json(escaped), escaped.replace("/", "\\/"))
         # Reasons quote `lower(output.answer)`, which leaves little of a key to guess.
@@ -45,6 +43,12 @@ class Secrets:
                 self._pieces.setdefault(secret[start : start + size], (secret, start, self._masks[value]))
         self._masks = dict(sorted(self._masks.items(), key=lambda mask: -len(mask[0])))
         self._telltales = {_in_json(text).encode() for text in (*self._masks, *self._pieces)}
+
+    def disregard(self, credential: str) -> None:
+        """From here on, changing this value does not count as changing a request."""
+        encoded = _in_json(credential.strip()).encode()
+        if len(encoded) >= _SHORTEST_CREDENTIAL and encoded not in self._credentials:
+            self._credentials.append(encoded)
 
     def may_leak(self, encoded: bytes) -> bool:
         """A quick test of a JSON text, to spare most rows the walk that `redact` takes."""

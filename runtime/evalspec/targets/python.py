@@ -14,6 +14,7 @@ class _Python(Target):
         self._function = context.user_code.load(self._reference)
         self._keywords = options.template("args") if "args" in options else None
         self._pacer = context.pacer
+        self.waits_only_for_sync_code = not (self._function.is_async or context.plan.run.rate_limit)
 
     def request(self, scope: Scope) -> Any:
         return self._keywords(scope) if self._keywords else whole_row(scope)

@@ -8,6 +8,7 @@ import click
 
 from evalspec.cli.console import colour, show
 from evalspec.cli.options import format_option, set_option, suite_argument
+from evalspec.phrases import clip
 
 if TYPE_CHECKING:
     from evalspec.plan import Bounds, Plan, Scorer, Threshold
@@ -123,7 +124,6 @@ def _options(options: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _shown(value: Any) -> str:
-    from evalspec.reports.escape import clip
     from evalspec.templates import as_text
 
     return clip(" ".join(as_text(value).split()), _VALUE_WIDTH)

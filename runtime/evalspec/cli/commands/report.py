@@ -10,6 +10,7 @@ import click
 from evalspec.cli import console
 from evalspec.cli.options import existing_file
 from evalspec.errors import EvalspecError
+from evalspec.phrases import counted
 
 if TYPE_CHECKING:
     from evalspec.reports.row_listing import Selection
@@ -109,7 +110,6 @@ def _listing(
     reports: "list[Report]", selection: "Selection", limit: int | None, to_file: bool
 ) -> Iterator[str]:
     from evalspec.reports.ansi import Pen
-    from evalspec.reports.figures import counted
     from evalspec.reports.row_listing import row_text
     from evalspec.reports.terminal import summary
 

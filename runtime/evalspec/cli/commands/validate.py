@@ -7,7 +7,7 @@ import click
 
 from evalspec.cli.console import show
 from evalspec.cli.options import format_option, set_option
-from evalspec.reports.figures import counted
+from evalspec.phrases import counted
 
 if TYPE_CHECKING:
     from evalspec.compiler import Diagnostic

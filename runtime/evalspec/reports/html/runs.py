@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from evalspec.phrases import clip, counted
 from evalspec.plan import Bounds
 from evalspec.reports import overview, wording
-from evalspec.reports.escape import clip
-from evalspec.reports.figures import counted
 from evalspec.results import Gate, Report, ScorerSummary
 
 MOST_ERRORS = 5

@@ -5,10 +5,10 @@ from __future__ import annotations
 import inspect
 import traceback
 import types
-from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import msgspec
 
@@ -25,7 +25,6 @@ class UserCode:
     def __init__(self, folder: Path, python_path: Sequence[str], timeout: float) -> None:
         self._importer = Importer(folder, python_path)
         self._timeout = timeout
-        self.has_async = False
         self.yields_calls = False
         """There is no event loop: whoever drives the coroutine makes each call that it yields."""
 
@@ -41,9 +40,7 @@ class UserCode:
             raise FatalError(f"cannot load {reference}: {_describe(error)}. {remedy}") from error
         if not callable(function):
             raise FatalError(f"{reference} is not a function. Name something that can be called.")
-        loaded = UserFunction(reference, function, self)
-        self.has_async |= loaded.is_async
-        return loaded
+        return UserFunction(reference, function, self)
 
     @cached_property
     def threads(self) -> Threads:
@@ -83,7 +80,9 @@ class UserFunction:
             return value
         # A decorator can hide that a function is async.
         if hasattr(value, "__await__"):
-            value, error = await self._finish(value)
+            if code.yields_calls:
+                await _yielded(None)
+            value, error = await code.coroutines.run(lambda: value)
         if isinstance(error, HangError):
             raise RowError(f"{self._reference} {error}")
         if error is not None:
@@ -96,17 +95,18 @@ class UserFunction:
                 "Return text, numbers, lists and dicts."
             ) from None
 
-    async def _finish(self, pending: Awaitable[Any]) -> Outcome:
-        if not self._code.yields_calls:
-            return await self._code.coroutines.run(lambda: pending)
-        import asyncio
-
-        return await _yielded(lambda: asyncio.run(asyncio.wait_for(pending, None)))
-
 
 @types.coroutine
-def _yielded(call: Callable[[], Any]) -> Generator[Any, Outcome, Outcome]:
-    return (yield call)
+def _yielded(call: Callable[[], Any] | None) -> Generator[Any, Any, Outcome]:
+    """The driver sends the call's outcome or, on giving way to an event loop, the way to wait for it there.
+
+    Yielding None asks it to give way.
+    """
+    reply = yield call
+    if type(reply) is not tuple:
+        yield
+        reply = yield from reply()
+    return cast(Outcome, reply)
 
 
 def _convert(value: Any) -> Any:
