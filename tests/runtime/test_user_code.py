@@ -37,6 +37,25 @@ def test_a_misdeed_is_that_rows_error_alone(project, prefix, misdeed, message):
     assert message in result.report["errors"][0]["message"]
 
 
+def test_an_async_call_that_waits_too_long_is_cancelled(project):
+    source = """
+        import asyncio
+        async def answer(row):
+            try:
+                await asyncio.sleep(1000 if row["id"] == "r0" else 0.3)
+            except asyncio.CancelledError:
+                open("cancelled", "w").close()
+                raise
+            return "yes"
+    """
+    assert run_agent(project, source, timeout=1, concurrency=1).statuses("yes") == [
+        "error",
+        "passed",
+        "passed",
+    ]
+    assert (project.folder / "cancelled").exists()
+
+
 def test_leftover_threads_and_prints_do_not_disturb_the_end(project):
     source = """
         import atexit, os, threading, time
@@ -178,13 +197,16 @@ def test_a_target_that_turns_slow_midway_gets_its_concurrency_and_no_more(projec
     )
 
 
-def test_a_decorated_async_target_keeps_one_event_loop(project):
-    source = """
+@pytest.mark.parametrize("definition", ["answer = inner", "def answer(row): return inner(row)"])
+def test_an_async_target_keeps_one_event_loop_when_it_starts_to_wait(project, definition):
+    source = f"""
         import asyncio
-        loops = set()
+        loops, together = set(), asyncio.Barrier(8)
         async def inner(row):
             loops.add(asyncio.get_running_loop())
+            if int(row["id"][1:]) >= 12:
+                await asyncio.wait_for(together.wait(), 30)
             return "yes" if len(loops) == 1 else "another loop"
-        def answer(row): return inner(row)
+        {definition}
     """
     assert run_agent(project, source, count=20).code == 0

@@ -62,8 +62,8 @@ class Unpinned(Struct):
 
 
 class _Caller:
-    waits_only_for_sync_code = False
-    """Then a run can do without an event loop."""
+    waits_only_for_user_code = False
+    """Then a run can start without an event loop."""
 
     async def prepare(self) -> Any:
         """Runs once, before any row. Returns what else the answers depend on, such as a stored prompt."""

@@ -15,7 +15,7 @@ def needs_loop(steps: Steps) -> bool:
     waiting = [judge for _, _, judge in steps.judges] + (
         [steps.target] if steps.context.plan.target.calls else []
     )
-    return not all(each.waits_only_for_sync_code for each in waiting)
+    return not all(each.waits_only_for_user_code for each in waiting)
 
 
 async def dispatch(

@@ -1,4 +1,4 @@
-"""Runs rows whose only waiting is for sync Python, without an event loop, for as long as that code is quick.
+"""Runs rows whose only waiting is for user code, without an event loop, for as long as that code is quick.
 
 Handing each call to another thread costs many times what a typical scorer does. Here one thread takes whole
 rows and makes their calls itself, while the calling thread watches. Once the code waits or takes long, the

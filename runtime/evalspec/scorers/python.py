@@ -7,10 +7,11 @@ from evalspec.kinds import Case, Context, Finding, Judge, Options
 
 
 class _Python(Judge):
+    waits_only_for_user_code = True
+
     def __init__(self, options: Options, context: Context) -> None:
         self._reference = options["function"]
         self._function = context.user_code.load(self._reference)
-        self.waits_only_for_sync_code = not self._function.is_async
 
     def request(self, case: Case) -> Any:
         return case.row, case.scope["output"]

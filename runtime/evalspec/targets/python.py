@@ -14,7 +14,7 @@ class _Python(Target):
         self._function = context.user_code.load(self._reference)
         self._keywords = options.template("args") if "args" in options else None
         self._pacer = context.pacer
-        self.waits_only_for_sync_code = not (self._function.is_async or context.plan.run.rate_limit)
+        self.waits_only_for_user_code = context.plan.run.rate_limit is None
 
     def request(self, scope: Scope) -> Any:
         return self._keywords(scope) if self._keywords else whole_row(scope)

@@ -65,24 +65,22 @@ class UserFunction:
         self._reference = reference
         self._function = function
         self._code = code
-        self.is_async = inspect.iscoroutinefunction(function)
+        self._is_async = inspect.iscoroutinefunction(function)
 
     async def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         code = self._code
         # Copies, so that code which changes its arguments cannot change what scorers or reports see.
         args, kwargs = _decode(_encode((args, kwargs)))
         call = partial(self._function, *args, **kwargs)
-        if code.yields_calls:
-            value, error = await _yielded(call)
+        if self._is_async:
+            value, error = await self._run_async(call)
         else:
-            value, error = await (code.coroutines if self.is_async else code.threads).run(call)
+            value, error = await (_yielded(call) if code.yields_calls else code.threads.run(call))
+            # A decorator can hide that a function is async.
+            if type(value) is not bool and hasattr(value, "__await__"):
+                value, error = await self._run_async(lambda: value)
         if type(value) is bool:
             return value
-        # A decorator can hide that a function is async.
-        if hasattr(value, "__await__"):
-            if code.yields_calls:
-                await _yielded(None)
-            value, error = await code.coroutines.run(lambda: value)
         if isinstance(error, HangError):
             raise RowError(f"{self._reference} {error}")
         if error is not None:
@@ -94,6 +92,20 @@ class UserFunction:
                 f"{self._reference} returned something that JSON cannot hold ({cause}). "
                 "Return text, numbers, lists and dicts."
             ) from None
+
+    async def _run_async(self, call: Callable[[], Any]) -> Outcome:
+        code = self._code
+        if not code.yields_calls:
+            return await code.coroutines.run(call)
+        task, error = await _yielded(partial(code.coroutines.begin, call))
+        if error is not None:
+            return None, error
+        if task.done():
+            return cast(Outcome, task.result())
+        if code.yields_calls:
+            await _yielded(None)
+        outcome, error = await code.coroutines.run(lambda: task)
+        return outcome or (None, error)
 
 
 @types.coroutine

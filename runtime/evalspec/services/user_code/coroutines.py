@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
@@ -17,8 +17,19 @@ class _Lane:
         self.loop = asyncio.new_event_loop()
         self.blockages = 0
         self._open = True
+        self._turn = threading.Lock()
         self.thread = threading.Thread(target=self._serve, name="evalspec-user-loop", daemon=True)
-        self.thread.start()
+
+    def turn_once(self, work: Coroutine[Any, Any, Outcome]) -> asyncio.Task[Outcome]:
+        with self._turn:
+            task = self.loop.create_task(work)
+            self.loop.stop()
+            self.loop.run_forever()
+        return task
+
+    def start(self) -> None:
+        if self.thread.ident is None:
+            self.thread.start()
 
     async def responds(self) -> bool:
         probe = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(asyncio.sleep(0), self.loop))
@@ -29,13 +40,15 @@ class _Lane:
         self._open = False
         with suppress(RuntimeError):
             self.loop.call_soon_threadsafe(self.loop.stop)
+        self.start()
 
     def _serve(self) -> None:
         while self._open:
             # `sys.exit` in a task of the user's own comes out here.
-            with suppress(BaseException):
+            with suppress(BaseException), self._turn:
                 self.loop.run_forever()
-        self.loop.close()
+        with self._turn:
+            self.loop.close()
 
 
 class Coroutines:
@@ -43,12 +56,15 @@ class Coroutines:
 
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
-        self._lanes: list[_Lane] = []
+        self._lanes = [_Lane()]
+
+    def begin(self, call: Callable[[], Awaitable[Any]]) -> asyncio.Task[Outcome]:
+        """Before any `run`: takes a call as far as its first wait, on this thread."""
+        return self._lanes[-1].turn_once(_outcome_of(call))
 
     async def run(self, call: Callable[[], Awaitable[Any]]) -> Outcome:
-        if not self._lanes:
-            self._lanes.append(_Lane())
         lane = self._lanes[-1]
+        lane.start()
         blockages = lane.blockages
         started: list[asyncio.Task[Any] | None] = []
 
@@ -58,10 +74,7 @@ class Coroutines:
             if done.cancelled():
                 return
             started.append(asyncio.current_task())
-            try:
-                outcome: Outcome = await call(), None
-            except BaseException as error:
-                outcome = None, error
+            outcome = await _outcome_of(call)
             # At once: a done-callback would queue behind the next call, which may block.
             with suppress(RuntimeError):
                 done.get_loop().call_soon_threadsafe(settle, done, outcome)
@@ -103,3 +116,10 @@ class Coroutines:
         break_off(lane.thread)
         if not await lane.responds() and lane is self._lanes[-1]:
             self._lanes.append(_Lane())
+
+
+async def _outcome_of(call: Callable[[], Awaitable[Any]]) -> Outcome:
+    try:
+        return await call(), None
+    except BaseException as error:
+        return None, error
