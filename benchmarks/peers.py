@@ -28,6 +28,7 @@ from sides import IN_FLIGHT, OURS, PEERS, Scores, Side, Work, version
 from workload import rows, write_rows
 
 SLOW_SECONDS = 20
+GENERAL_AIM = 4
 
 
 class Job(NamedTuple):
@@ -103,7 +104,10 @@ def print_job(name: str, results: dict[str, Measurement], peers: list[str]) -> N
             if finished and not ours.capped:
                 ratio = min(peer.seconds for peer in finished) / ours.seconds
             verdicts = [f"{goal:g}x: {held(ratio >= goal)}" if finished else "" for goal in goals]
-        title = job.title if label == "expr" else f"{job.title}, `{label}` scorers"
+        if "target" in label:
+            # These rows are journalled as paid calls, so the goals for recorded rows do not apply.
+            verdicts = ["", f"{GENERAL_AIM}x: {held(ratio >= GENERAL_AIM)}" if finished else ""]
+        title = job.title if label == "expr" else f"The same with {label}"
         print_row(title, cell(label), *map(cell, peers), f"{ratio:.1f}x" if ratio else "", *verdicts)
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from harness import Command
 from programs.checks import EMAIL
-from workload import EXPR_SCORERS, PROGRAMS, PYTHON_SCORERS, Json, chat_target, write_suite
+from workload import PROGRAMS, PYTHON_SCORERS, Json, chat_target, write_suite
 
 Scores = dict[str, dict[str, bool]]
 IN_FLIGHT = 200
@@ -34,10 +34,10 @@ def load(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
-def evalspec(scorers: Json) -> Callable[[Work], Command]:
+def evalspec(**blocks: Json) -> Callable[[Work], Command]:
     def prepare(work: Work) -> Command:
         calls: Json = {"target": chat_target(work.url), "run": {"concurrency": IN_FLIGHT}} if work.url else {}
-        suite = write_suite(work.folder, scorers=scorers, **calls)
+        suite = write_suite(work.folder, **blocks, **calls)
         return [work.home / "bin/evalspec", "validate" if work.validate else "run", suite.name]
 
     return prepare
@@ -123,8 +123,13 @@ def version(installed: Path, package: str) -> str:
 
 
 OURS = {
-    "expr": Side("evalspec", evalspec(EXPR_SCORERS), evalspec_scores),
-    "python": Side("evalspec", evalspec(PYTHON_SCORERS), evalspec_scores),
+    label: Side("evalspec", evalspec(**blocks), evalspec_scores)
+    for label, blocks in {
+        "expr": {},
+        "`python` scorers": {"scorers": PYTHON_SCORERS},
+        "a `python` target": {"target": {"type": "python", "function": "user_code.py:answer"}},
+        "an async `python` target": {"target": {"type": "python", "function": "user_code.py:answer_async"}},
+    }.items()
 }
 PEERS = {
     side.package: side

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from hashlib import blake2b
+from hashlib import sha256
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -42,7 +42,7 @@ class RowReader:
         dataset, checked = self.dataset, not self.trusted
         seen, content_ids = Seen(), ContentIds()
         trials: dict[str, int] = {}
-        content = blake2b(digest_size=12)
+        content = sha256()
         count = trial = 0
         for file in dataset.files if self.records is None else (None,):
             with self._open(file) as source:
@@ -75,7 +75,7 @@ class RowReader:
                 # Beside full files, a failed export would quietly shrink the gate.
                 if count == count_before and file and len(dataset.files) > 1:
                     raise DatasetError("the file has no rows; fill it, or leave it out of `path`")
-        self.count, self.fingerprint = count, content.hexdigest()
+        self.count, self.fingerprint = count, content.hexdigest()[:24]
 
     @contextmanager
     def _open(self, file: str | None) -> Iterator[Source]:

@@ -6,8 +6,9 @@ A kind is a schema and a module of the same name with a function `build(options,
 
 from evalspec.kinds.context import Context
 from evalspec.kinds.options import Options
-from evalspec.kinds.outputs import build_output, parse_embedded_json
+from evalspec.kinds.outputs import build_output
 from evalspec.kinds.protocols import Case, Check, Finding, Judge, PartialOutputError, Scope, Target, Unpinned
+from evalspec.services.embedded_json import parse_embedded_json
 
 __all__ = [
     "Case",

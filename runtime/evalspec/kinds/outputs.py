@@ -10,6 +10,7 @@ from msgspec import UNSET
 
 from evalspec.errors import RowError
 from evalspec.results import Output, ToolCall, Usage
+from evalspec.services.embedded_json import parse_embedded_json
 
 _FIELDS = frozenset(Output.__struct_fields__)
 _ROLES = ("assistant", "user", "tool", "system", "developer")
@@ -53,16 +54,6 @@ def credit_only(output: Output, own: list[dict[str, Any]]) -> Output:
     if output.answer == whole.answer:
         output.answer = latest.answer
     return latest
-
-
-def parse_embedded_json(value: Any) -> Any:
-    """The object or array that a string holds; anything else as it is."""
-    if type(value) is str and value.lstrip()[:1] in ("{", "["):
-        try:
-            return msgspec.json.decode(value)
-        except (msgspec.DecodeError, RecursionError):
-            pass
-    return value
 
 
 def _objects(value: Any, field: str) -> list[dict[str, Any]]:

@@ -59,9 +59,11 @@ def command(
     from evalspec.reports.row_listing import Selection
     from evalspec.results import load_report
 
-    name = output_format or (formats.check_path(output) if output else "text")
-    if output and (name == "json" or (output.exists() and any(map(output.samefile, paths)))):
-        raise click.UsageError(f"--output {output} names a JSON report. Give a .html, .md or .xml file.")
+    name = output_format or (formats.FORMATS.get(output.suffix.lower(), "") if output else "text")
+    if output and (name in ("json", "") or (output.exists() and any(map(output.samefile, paths)))):
+        raise click.UsageError(
+            f"--output {output} is no file to render into. Give a .html, .md or .xml file."
+        )
     if ids and (scorers or groups):
         raise click.UsageError("--id names its rows outright. Leave out --scorer and --group.")
     picks_rows = scorers or groups or ids or limit is not None

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any, TypedDict
 
-import msgspec
-
+from evalspec.services.embedded_json import parse_embedded_json
 from evalspec.services.excerpts import head
 from evalspec.services.http.failures import BrokenReplyError
 
@@ -19,7 +18,7 @@ class Event(TypedDict):
 
 
 def parse_events(stream: str) -> list[Event]:
-    events = [Event(event=name, data=_parsed(text), text=text) for name, text in _blocks(stream)]
+    events = [Event(event=name, data=parse_embedded_json(text), text=text) for name, text in _blocks(stream)]
     holds_objects = any(type(event["data"]) is dict for event in events)
     for event in events:
         data = event["data"]
@@ -66,13 +65,6 @@ def _blocks(stream: str) -> Iterator[tuple[str, str]]:
         yield "message", DONE
     elif data or name or unfinished:
         raise BrokenReplyError("ended its stream in the middle of an event")
-
-
-def _parsed(text: str) -> Any:
-    try:
-        return msgspec.json.decode(text) if text.lstrip().startswith(("{", "[")) else text
-    except (msgspec.DecodeError, RecursionError):
-        return text
 
 
 def _reports_error(data: dict[str, Any]) -> bool:
