@@ -75,7 +75,7 @@ class Group(Struct, frozen=True, kw_only=True, omit_defaults=True):
     by: str | None = None
 
 
-class Threshold(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Threshold(Struct, frozen=True, kw_only=True):
     scorer: str
     group: str | None = None
     metric: str = "mean"

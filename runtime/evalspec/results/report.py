@@ -50,7 +50,7 @@ class Gate(Struct, kw_only=True, omit_defaults=True):
     """How many rows it judged."""
     min: float | None = None
     max: float | None = None
-    level: Literal["error", "warn"] = "error"
+    level: Literal["error", "warn"]
     reason: str | None = None
     note: str | None = None
     """Why the status is what it is, where value and threshold do not show that."""

@@ -60,10 +60,11 @@ def command(
     from evalspec.results import load_report
 
     name = output_format or (formats.FORMATS.get(output.suffix.lower(), "") if output else "text")
-    if output and (name in ("json", "") or (output.exists() and any(map(output.samefile, paths)))):
-        raise click.UsageError(
-            f"--output {output} is no file to render into. Give a .html, .md or .xml file."
-        )
+    remedy = "Give a .html, .md or .xml file."
+    if not name:
+        raise click.UsageError(f"cannot tell the format of --output {output}. {remedy}")
+    if output and (name == "json" or (output.exists() and any(map(output.samefile, paths)))):
+        raise click.UsageError(f"--output {output} names a JSON report. {remedy}")
     if ids and (scorers or groups):
         raise click.UsageError("--id names its rows outright. Leave out --scorer and --group.")
     picks_rows = scorers or groups or ids or limit is not None
