@@ -83,12 +83,13 @@ class Coroutines:
         try:
             if await self._in_time(done):
                 return done.result()
+            had_its_turn = bool(started)
             if not await lane.responds():
                 lane.blockages += 1
                 if asyncio.current_task(lane.loop) in started:
                     await self._unblock(lane)
                     return None, HangError(self._timeout)
-            elif lane.blockages == blockages:
+            elif had_its_turn and lane.blockages == blockages:
                 return None, HangError(self._timeout)
             # Another row held the loop, so this one has not had its time yet.
             if await self._in_time(done):
