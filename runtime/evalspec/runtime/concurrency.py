@@ -11,6 +11,10 @@ from evalspec.runtime.evaluator import Evaluator
 from evalspec.runtime.stop import Stop
 
 _ROWS_BETWEEN_PAUSES = 32
+# Calls that start together end together, and then queue for the CPU in every round. So callers start in
+# small groups, about as fast as replies can be handled.
+_STARTING_TOGETHER = 10
+_START_GAP_SECONDS = 0.005
 
 
 class Crew:
@@ -75,14 +79,15 @@ async def evaluate_concurrently(
     room = asyncio.Semaphore(backlog)
     callers = 1
 
-    async def call_target() -> None:
+    async def call_target(delay: float = 0) -> None:
         nonlocal callers
+        if delay:
+            await asyncio.sleep(delay)
         while stop.reason is None and (entry := next(remaining, None)):
             index, result = entry
-            # Callers start one by one, so the first requests are on their way while the rest are made.
             if callers < concurrency:
                 callers += 1
-                crew.start(call_target())
+                crew.start(call_target(_START_GAP_SECONDS if callers % _STARTING_TOGETHER == 0 else 0))
             if case := await evaluator.produce(result):
                 await room.acquire()
                 crew.start(judge(result, case))

@@ -15,7 +15,7 @@ from evalspec.errors import FatalError
 from evalspec.plan import Budget, Plan
 from evalspec.results import RowResult
 from evalspec.results.storage import decode_row
-from evalspec.runtime.cluster.messages import BATCH_SECONDS, Batch, Outcome
+from evalspec.runtime.cluster.messages import Batch, Outcome, batch_seconds
 from evalspec.runtime.cluster.worker import SuitePlugin, evaluate_batch
 from evalspec.runtime.concurrency import Crew
 from evalspec.runtime.evaluator import Record
@@ -96,7 +96,7 @@ class Cluster:
                 taken = await self._evaluate_batch(due)
                 # With a budget, rows go one by one, so that no more overshoot it than in a local run.
                 if self._plan.run.budget == Budget():
-                    fitting = int(taken * BATCH_SECONDS / (monotonic() - started))
+                    fitting = int(taken * batch_seconds(self._plan) / (monotonic() - started))
                     size = max(1, min(fitting, size * 4, _LARGEST_BATCH))
             elif self._batches:
                 # One of them may hand back slow rows.

@@ -2,10 +2,13 @@
 
 from msgspec import Raw, Struct
 
+from evalspec.plan import Plan
 from evalspec.results import RowResult, Usage
 
-# A batch's calls reach the journal when it ends, so batches are short: a slow row travels alone.
-BATCH_SECONDS = 0.25
+
+def batch_seconds(plan: Plan) -> float:
+    """Paid calls reach the journal when their batch ends, so those batches are shorter."""
+    return 0.25 if plan.is_paid else 1.0
 
 
 class Batch(Struct, kw_only=True):

@@ -15,7 +15,7 @@ from evalspec.kinds import Context
 from evalspec.plan import Budget, Plan
 from evalspec.results import RowResult
 from evalspec.results.version import VERSION
-from evalspec.runtime.cluster.messages import BATCH_SECONDS, Batch, Line, Outcome
+from evalspec.runtime.cluster.messages import Batch, Line, Outcome, batch_seconds
 from evalspec.runtime.cluster.shipment import pack, unpack
 from evalspec.runtime.concurrency import evaluate_concurrently
 from evalspec.runtime.evaluator import Evaluator
@@ -71,7 +71,7 @@ class _Session:
         recall.add(batch.earlier)
         spending = Spending(Budget(calls=batch.calls))
         lines: list[Line] = []
-        taken, deadline = 0, monotonic() + 2 * BATCH_SECONDS
+        taken, deadline = 0, monotonic() + 2 * batch_seconds(context.plan)
 
         def while_there_is_time() -> Iterator[RowResult]:
             nonlocal taken
