@@ -210,3 +210,17 @@ def test_an_async_target_keeps_one_event_loop_when_it_starts_to_wait(project, de
         {definition}
     """
     assert run_agent(project, source, count=20).code == 0
+
+
+@pytest.mark.parametrize(("timeout", "seconds"), [(0.05, 0.2), (0.3, 0.5)])
+def test_a_busy_call_gets_no_more_than_its_timeout(project, timeout, seconds):
+    source = f"""
+        import time
+        def answer(row):
+            end = time.monotonic() + {seconds}
+            while time.monotonic() < end:
+                pass
+            return "yes"
+    """
+    result = run_agent(project, source, count=1, timeout=timeout)
+    assert (result.code, "timed out" in result.stdout) == (2, True)

@@ -16,7 +16,7 @@ from evalspec.results import RowResult
 from evalspec.runtime.evaluator import Evaluator
 from evalspec.runtime.stop import Stop
 from evalspec.services.user_code import UserCode
-from evalspec.services.user_code.hangs import Abandoned, Outcome, break_off
+from evalspec.services.user_code.hangs import Abandoned, HangError, Outcome, break_off
 
 _WATCH_SECONDS = 0.01
 _LONGEST_CALL_SECONDS = 0.25
@@ -36,6 +36,7 @@ class QuickRows:
         self._thread_ended = threading.Event()
         self._late_outcome: SimpleQueue[Outcome] = SimpleQueue()
         self._calls = 0
+        self._call_began = monotonic()
         self._end: BaseException | None = None
 
     def evaluate(self) -> Work | None:
@@ -61,13 +62,11 @@ class QuickRows:
 
     def _watch(self) -> None:
         calls, now, spent = 0, monotonic(), process_time()
-        last_progress = now
         while not self._thread_ended.wait(_WATCH_SECONDS) and self._stop.grace is None:
             new_calls, elapsed, busy = self._calls - calls, monotonic() - now, process_time() - spent
             calls, now, spent = calls + new_calls, now + elapsed, spent + busy
-            last_progress = now if new_calls else last_progress
             waits = new_calls < _FEW_CALLS and busy < elapsed / 2
-            if waits or now - last_progress > _LONGEST_CALL_SECONDS:
+            if waits or now - self._call_began > _LONGEST_CALL_SECONDS:
                 return
 
     def _take_back(self) -> None:
@@ -95,6 +94,7 @@ class QuickRows:
                         self._end = end
                         break
                     self._calls += 1
+                    self._call_began = monotonic()
                 outcome = None, None
                 if call is None:
                     break
@@ -102,6 +102,8 @@ class QuickRows:
                     outcome = call(), None
                 except BaseException as error:
                     outcome = None, error
+                if monotonic() - self._call_began > code.timeout:
+                    outcome = None, HangError(code.timeout)
             self._late_outcome.put(outcome or (None, None))
             self._thread_ended.set()
 

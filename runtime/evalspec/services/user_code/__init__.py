@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 class UserCode:
     def __init__(self, folder: Path, python_path: Sequence[str], timeout: float) -> None:
         self._importer = Importer(folder, python_path)
-        self._timeout = timeout
+        self.timeout = timeout
         self.yields_calls = False
         """There is no event loop: whoever drives the coroutine makes each call that it yields."""
 
@@ -46,13 +46,13 @@ class UserCode:
     def threads(self) -> Threads:
         from evalspec.services.user_code.threads import Threads
 
-        return Threads(self._timeout)
+        return Threads(self.timeout)
 
     @cached_property
     def coroutines(self) -> Coroutines:
         from evalspec.services.user_code.coroutines import Coroutines
 
-        return Coroutines(self._timeout)
+        return Coroutines(self.timeout)
 
     def close(self) -> None:
         for started in vars(self).keys() & {"threads", "coroutines"}:
