@@ -123,3 +123,16 @@ def test_three_runs_and_long_group_names_fit_the_heat_map(report_of, show):
     page = show(report, report, report)
     assert page.locator("#heat .scroll").evaluate("each => each.scrollWidth == each.clientWidth")
     expect(page.locator("#heat tbody th").last).to_contain_text("…")
+
+
+def test_a_key_pressed_before_the_page_is_drawn_keeps_its_focus(report_of, show):
+    page = show(report_of(["yes", "no"]))
+    page.add_init_script(
+        "addEventListener('DOMContentLoaded', () =>"
+        " document.body.dispatchEvent(new KeyboardEvent('keydown', {key: '/', bubbles: true})))"
+    )
+    # Whether the first drawing comes before the key is up to the browser, so try several times.
+    for _ in range(5):
+        page.reload()
+        page.evaluate("new Promise((drawn) => requestAnimationFrame(drawn))")
+        expect(page.locator("#search")).to_be_focused()
