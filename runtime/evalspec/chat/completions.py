@@ -1,6 +1,7 @@
 """One request to a chat model, and what its reply means."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Any
 
 import msgspec
@@ -10,6 +11,7 @@ from evalspec.chat.connection import Connection
 from evalspec.errors import FatalError, RowError
 from evalspec.kinds import Context, Options, build_output
 from evalspec.results import Usage, total_usage
+from evalspec.services.meter import meter
 
 Message = dict[str, Any]
 
@@ -65,7 +67,9 @@ class ChatModel:
     async def complete(self, messages: list[Message], **defaults: Any) -> Completion:
         """`defaults` are request fields that the suite's `body` may replace."""
         body = {"model": self.name, "messages": messages, **defaults, **self._body}
-        reply = await self._connection.post("chat/completions", body, _Reply)
+        ask = partial(self._connection.post, "chat/completions", body, _Reply)
+        journalled = meter().journalled
+        reply = msgspec.convert(await journalled(body, ask), _Reply) if journalled else await ask()
         choice = reply.choices[0]
         unfinished = UNFINISHED.get(choice.finish_reason or "")
         return Completion(_assistant_message(choice.message), unfinished, read_usage(reply.usage))

@@ -14,6 +14,8 @@ from evalspec.services.meter import meter
 
 
 class Conversation(Target):
+    takes_steps = True
+
     def __init__(self, target: Target, options: Options, context: Context) -> None:
         self._target = target
         self._reads_turn = False

@@ -81,6 +81,9 @@ class Judge(_Caller):
 
 
 class Target(_Caller):
+    takes_steps = False
+    """One call may ask a chat model several times. Each reply is then journalled as it comes."""
+
     def request(self, scope: Scope) -> Any:
         raise NotImplementedError
 

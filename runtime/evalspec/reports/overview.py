@@ -109,10 +109,8 @@ def cost_facts(report: Report) -> Iterator[Fact]:
         yield "usage", usage
     if reused := report.reused:
         age = duration_text(report.ended - reused.oldest)
-        yield (
-            "reused",
-            f"{counted(reused.outputs, 'output')} and {counted(reused.scores, 'score')}, up to {age} old",
-        )
+        whole = f"{counted(reused.outputs, 'output')} and {counted(reused.scores, 'score')}"
+        yield "reused", f"{whole if reused.outputs or reused.scores else 'single replies'}, up to {age} old"
     if report.experiment_url:
         yield "orq", report.experiment_url
     if report.upload_error:

@@ -1,6 +1,7 @@
 """Takes one row from its request to its scores, reusing the paid calls that it can."""
 
 from collections.abc import Callable
+from functools import partial
 from time import perf_counter, time
 from typing import Any
 
@@ -17,6 +18,7 @@ from evalspec.runtime.redaction import redact
 from evalspec.runtime.scoring import SKIPPED, Scoring, explain
 from evalspec.runtime.spending import Spending
 from evalspec.runtime.steps import Steps
+from evalspec.runtime.trail import Trail
 from evalspec.services.meter import Meter, current_meter
 
 Record = Callable[[RowResult, bytes, bool], None]
@@ -34,6 +36,7 @@ class Evaluator:
         self._recall = recall
         self._spending = spending
         self._record = record
+        self._trail = Trail(steps, recall, partial(self._write, final=False))
         self._unfinished = dict.fromkeys(plan.scorers, _UNFINISHED)
         self._lost_judges: dict[str, FatalError] = {}
         self._may_skip_all = all(scorer.when for scorer in plan.scorers.values())
@@ -97,6 +100,8 @@ class Evaluator:
     async def _call_target(self, result: RowResult, key: str, request: Any) -> None:
         self._spending.start(target_calls=self._plan.target.calls)
         current_meter.set(meter := Meter())
+        if self._steps.target.takes_steps:
+            meter.journalled = partial(self._trail.reply, result, key)
         started = perf_counter()
         try:
             output = await self._steps.target.call(request)
@@ -192,7 +197,8 @@ class Evaluator:
         if self._environment.may_leak(line):
             masked = redact(result, self._environment)
             if masked.redacted and masked.request:
-                for name, seal in self._steps.seals(result).items():
-                    masked.scores[name].request = None if masked.scores[name].status == "error" else seal
+                seals = self._steps.seals(result)
+                for name, score in masked.scores.items():
+                    score.request = None if score.status == "error" else seals[name]
             result, line = masked, _encode(masked)
         self._record(result, line, final)

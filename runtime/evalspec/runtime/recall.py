@@ -12,6 +12,11 @@ UNPINNED = "~"
 _Place = tuple[Sequence[RowResult], int]
 
 
+def step_prefix(repeat: int) -> str:
+    """Begins the request key of one reply within a tool loop or a conversation."""
+    return f"step/{repeat}/"
+
+
 class Recall:
     def __init__(self) -> None:
         self._by_row: defaultdict[str, dict[str, _Place]] = defaultdict(dict)
@@ -30,6 +35,10 @@ class Recall:
         if current_ids is not None:
             self._reusable = results
         for index, result in enumerate(results):
+            if result.error is not None and (calls := self._by_row.get(result.id)):
+                # The same replies would lead to the same error, so the row begins again.
+                for step in [key for key in calls if key.startswith(step_prefix(result.repeat))]:
+                    del calls[step]
             for request in _requests(self._usable(results, result)):
                 if current_ids is None or result.id in current_ids:
                     calls = self._by_row[result.id]

@@ -1,7 +1,8 @@
 """What one target call or judge call spent on the way, however many requests it took."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
+from typing import Any
 
 from msgspec import Struct
 
@@ -20,6 +21,8 @@ class Meter(Struct, gc=False):
     """Those that a jury cast in an earlier run, and need not cast again."""
     keep_votes: Callable[[list[Vote]], None] = lambda votes: None
     """Puts the votes so far on disk."""
+    journalled: Callable[[Any, Callable[[], Awaitable[Any]]], Awaitable[Any]] | None = None
+    """In a call of several steps: gives an earlier run's reply to a request, or asks and puts it on disk."""
 
     def add_overhead(self, usage: Usage | None) -> None:
         self.overhead = total_usage((self.overhead, usage))

@@ -21,6 +21,7 @@ class _Agent(Target):
         self._model = ChatModel(options, context)
         self._toolbox = Toolbox(options, context)
         self._offer = {"tools": self._toolbox.definitions} if self._toolbox.definitions else {}
+        self.takes_steps = bool(self._offer)
         self._max_steps: int = options["max_steps"]
         self._system = options.text("system") if "system" in options else None
         self._messages = input_messages(options)
