@@ -1,4 +1,5 @@
 import json
+import signal
 import threading
 import time
 
@@ -182,3 +183,19 @@ def test_rows_that_are_handed_back_are_each_called_once(project, counting, clust
     counting.suite(rows(300) + rows(316, seconds=0.6)[300:], run={"concurrency": 4})
     assert project.run("--dask", cluster.address).code == 0
     assert sorted(counting.calls) == sorted(f"r{n}" for n in range(316))
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_an_answer_that_waits_for_its_judge_survives_the_client(project, counting, cluster, how):
+    released = threading.Event()
+    with OpenAIServer(lambda body: released.wait(60) and verdict(True)) as server:
+        counting.suite(rows(1), {"good": jury(server, "a", "b", "c")})
+        with project.start("run", "suite.yaml", "--dask", cluster.address) as process:
+            wait_until(lambda: server.requests)
+            if how == signal.SIGKILL:
+                journal = next(project.folder.glob(".evalspec/test/*.journal"))
+                wait_until(lambda: '"answer":"yes"' in journal.read_text())
+            process.send_signal(how)
+            process.communicate(timeout=60)
+        released.set()
+        assert (project.run("--dask", cluster.address, "--resume").code, counting.calls) == (0, ["r0"])

@@ -5,7 +5,7 @@ import os
 from collections import Counter, deque
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
+from itertools import count, islice
 from time import monotonic
 
 import msgspec
@@ -15,6 +15,7 @@ from evalspec.errors import FatalError
 from evalspec.plan import Budget, Plan
 from evalspec.results import RowResult
 from evalspec.results.storage import decode_row
+from evalspec.runtime.cluster.collector import Collector
 from evalspec.runtime.cluster.messages import Batch, Outcome, batch_seconds
 from evalspec.runtime.cluster.worker import SuitePlugin, evaluate_batch
 from evalspec.runtime.concurrency import Crew
@@ -40,6 +41,7 @@ class Cluster:
         self._workers: list[str] = []
         self._in_flight: Counter[str] = Counter()
         self._batches = 0
+        self._numbers = count()
         self._handed_back: deque[RowResult] = deque()
         self._reserved_calls = 0
         self._batch_ended = asyncio.Event()
@@ -53,11 +55,17 @@ class Cluster:
         except (OSError, ValueError) as error:
             raise FatalError(f"cannot reach the Dask scheduler: {error}. Check the address.") from None
         self._due = iter(due)
+        self._collector = Collector(self._client, self._name, self._record)
         try:
             await self._install(plugin)
             crew = Crew(self._stop)
-            crew.start(self._supervise(crew))
+            supervisor = crew.start(self._supervise(crew))
+            if self._plan.is_paid:
+                collecting = crew.start(self._collector.keep_collecting())
+                supervisor.add_done_callback(lambda _: collecting.cancel())
             await crew.finish()
+            if self._plan.is_paid:
+                await self._collector.collect()
         finally:
             with suppress(Exception):
                 await asyncio.wait_for(self._client.unregister_worker_plugin(self._name), _CONNECT_SECONDS)
@@ -143,9 +151,9 @@ class Cluster:
     async def _submit(self, due: list[RowResult], calls: int | None) -> Outcome:
         rate = self._plan.run.rate_limit
         earlier = [known for result in due for known in self._recall.known(result.id, result.repeat)]
-        batch = Batch(
-            due=due, earlier=earlier, calls=calls, rate_limit=rate and rate / max(len(self._workers), 1)
-        )
+        share = rate and rate / max(len(self._workers), 1)
+        batch = Batch(number=next(self._numbers), due=due, earlier=earlier, calls=calls, rate_limit=share)
+        self._collector.collected[batch.number] = 0
         # Dask sees a worker that only waits as idle, and would give it everything.
         worker = min(self._workers, key=self._in_flight.__getitem__, default="")
         self._in_flight[worker] += 1
@@ -157,6 +165,7 @@ class Cluster:
             raise FatalError(f"row {due[0].id}, or one sent with it, keeps killing its worker.") from None
         finally:
             self._in_flight[worker] -= 1
+        del self._collector.collected[batch.number]
         return msgspec.json.decode(reply, type=Outcome)
 
     def _take(self, outcome: Outcome) -> None:

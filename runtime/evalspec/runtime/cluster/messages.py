@@ -7,11 +7,12 @@ from evalspec.results import RowResult, Usage
 
 
 def batch_seconds(plan: Plan) -> float:
-    """Paid calls reach the journal when their batch ends, so those batches are shorter."""
+    """A batch is paid for twice if its worker dies, so paid batches are shorter."""
     return 0.25 if plan.is_paid else 1.0
 
 
 class Batch(Struct, kw_only=True):
+    number: int
     due: list[RowResult]
     earlier: list[RowResult]
     """What `--resume` or `--reuse` knows of these rows."""

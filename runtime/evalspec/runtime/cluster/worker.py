@@ -42,12 +42,26 @@ class SuitePlugin(WorkerPlugin):
 
 
 def evaluate_batch(plugin_name: str, batch: bytes) -> bytes:
-    plugin = get_worker().plugins[plugin_name]
-    assert isinstance(plugin, SuitePlugin)
+    session = _session(get_worker(), plugin_name)
     # The client limits concurrency, so a batch that waits must not hold one of the worker's few threads.
     secede()
-    work = plugin.session.evaluate(msgspec.json.decode(batch, type=Batch))
-    return msgspec.json.encode(asyncio.run_coroutine_threadsafe(work, plugin.session.loop).result())
+    work = session.evaluate(msgspec.json.decode(batch, type=Batch))
+    return msgspec.json.encode(asyncio.run_coroutine_threadsafe(work, session.loop).result())
+
+
+def lines_so_far(plugin_name: str, collected: dict[int, int], dask_worker: Worker) -> dict[int, list[bytes]]:
+    """What each batch in progress has recorded beyond the lines that the client has."""
+    batches = _session(dask_worker, plugin_name).in_progress.copy()
+    return {
+        number: [bytes(line.result) for line in batches[number][collected[number] :]]
+        for number in batches.keys() & collected.keys()
+    }
+
+
+def _session(worker: Worker, plugin_name: str) -> "_Session":
+    plugin = worker.plugins[plugin_name]
+    assert isinstance(plugin, SuitePlugin)
+    return plugin.session
 
 
 class _Session:
@@ -57,6 +71,7 @@ class _Session:
         self._context: Context | None = None
         self._loading: asyncio.Future[Steps] | None = None
         self._stops: set[Stop] = set()
+        self.in_progress: dict[int, list[Line]] = {}
         self.loop = asyncio.new_event_loop()
         threading.Thread(target=self.loop.run_forever, name="evalspec-rows", daemon=True).start()
 
@@ -84,12 +99,14 @@ class _Session:
         def record(result: RowResult, line: bytes, final: bool) -> None:
             lines.append(Line(msgspec.Raw(line), final))
 
+        self.in_progress[batch.number] = lines
         self._stops.add(stop)
         evaluator = Evaluator(steps, recall, spending, record)
         try:
             await evaluate_concurrently(evaluator, while_there_is_time(), stop, concurrency=1, backlog=1)
         finally:
             self._stops.discard(stop)
+            del self.in_progress[batch.number]
         return Outcome(
             lines=lines,
             taken=taken,
