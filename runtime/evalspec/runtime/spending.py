@@ -12,12 +12,13 @@ class BudgetSpentError(FatalError):
 class Spending:
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
+        self._is_limited = budget != Budget()
         self.target_calls = 0
         self.judge_calls = 0
         self.usage: Usage | None = None
 
     def start(self, *, target_calls: int = 0, judge_calls: int = 0) -> None:
-        for measure, limit, spent in self._limits():
+        for measure, limit, spent in self._limits() if self._is_limited else ():
             # The tokens and cost of a call are known only after it.
             if spent + target_calls + judge_calls > limit if measure == "calls" else spent >= limit:
                 raise self.spent_error(measure)
