@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from evalspec.pii.patterns import DASHES, SPACES, digits_of, lazy, plain
 from evalspec.pii.phone_context import is_called_phone, is_something_else
@@ -51,20 +52,24 @@ def _phones_in(stretch: str, text: str, offset: int) -> Iterator[tuple[int, int]
         if first < taken or (first > taken and not _is_break(chunks[first - 1], chunk)):
             continue
         international = "+" in chunk[0]
-        best, digits = None, ""
+        readings, digits = [], ""
         for last in range(first, min(first + _MOST_CHUNKS, len(chunks))):
             number = stretch[chunk.start() : chunks[last].end()]
             digits += chunk_digits[last]
             if "_" in number or ":" in number or len(digits) > 17:
                 break
-            start, end = offset + chunk.start(), offset + chunks[last].end()
             if len(digits) >= 7 and (international or _may_end(chunks, last, text, offset)):
-                certainty = _certainty(number, digits, text, start, end)
-                if certainty and (best is None or certainty >= best[0]):
-                    best = certainty, last, end
+                readings.append((last, number, digits))
+        best, start = 0, offset + chunk.start()
+        # Longest first: it wins a tie, so a certain one spares the look-up of the others.
+        for last, number, digits in reversed(readings):
+            if (
+                best < 2
+                and (certainty := _certainty(number, digits, text, start, start + len(number))) > best
+            ):
+                best, taken = certainty, last + 1
         if best:
-            yield offset + chunk.start(), best[2]
-            taken = best[1] + 1
+            yield start, offset + chunks[taken - 1].end()
 
 
 def _is_break(left: re.Match[str], right: re.Match[str]) -> bool:
@@ -100,6 +105,7 @@ def _certainty(number: str, digits: str, text: str, start: int, end: int) -> int
     return 2 if grouped and not is_something_else(before, text[end : end + 12]) else 0
 
 
+@lru_cache(maxsize=256)
 def _international_certainty(digits: str) -> int:
     """2 for a number in use, 1 for one of the right length, such as the made-up ones in test data."""
     import phonenumbers
@@ -108,4 +114,4 @@ def _international_certainty(digits: str) -> int:
         number = phonenumbers.parse("+" + digits)
     except phonenumbers.NumberParseException:
         return 0
-    return phonenumbers.is_possible_number(number) + phonenumbers.is_valid_number(number)
+    return 2 if phonenumbers.is_valid_number(number) else int(phonenumbers.is_possible_number(number))
