@@ -96,6 +96,7 @@ class Budget(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class RunSettings(Struct, frozen=True, kw_only=True):
     concurrency: int = 8
     timeout: float = 120
+    import_timeout: float = 300
     retries: int = 3
     repeats: int = 1
     rate_limit: float | None = None

@@ -1,22 +1,43 @@
 """Results go to stdout, and everything else to stderr."""
 
+from __future__ import annotations
+
+import io
 import os
 import sys
 from contextlib import suppress
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
+if TYPE_CHECKING:
+    from evalspec.cli.printed import Printed
+    from evalspec.services.secrets import Secrets
+
 _reserved: TextIO | None = None
+printed: Printed | None = None
 
 
-def reserve_stdout() -> None:
-    """From here on, what user code or its child processes print goes to stderr."""
-    global _reserved
+def reserve_stdout(secrets: Secrets) -> None:
+    """From here on, what user code or its child processes print goes to stderr; Python's writes masked."""
+    from evalspec.cli.printed import Printed
+
+    global _reserved, printed
     sys.stdout.flush()
     _reserved = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors)
     os.dup2(2, 1)
-    sys.stdout = sys.stderr
+    printed = Printed(sys.stderr, secrets)
+    masked = io.TextIOWrapper(printed, sys.stderr.encoding, sys.stderr.errors, write_through=True)
+    vars(masked)["mode"] = "w"
+    vars(sys).update(stdout=masked, stderr=masked, __stdout__=masked, __stderr__=masked)
+
+
+def flush() -> None:
+    for stream in (sys.stderr, sys.stdout):
+        with suppress(Exception):
+            stream.flush()
+    if printed:
+        printed.drain()
 
 
 def show(text: str) -> None:

@@ -9,9 +9,8 @@ from typing import NoReturn
 import click
 
 from evalspec.cli import process
+from evalspec.cli.process import ERROR_EXIT
 from evalspec.errors import EvalspecError
-
-ERROR_EXIT = 2
 
 
 class _Commands(click.Group):

@@ -6,7 +6,7 @@ import sys
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from evalspec.cli.console import tell
+from evalspec.cli import console
 
 if TYPE_CHECKING:
     from rich.progress import Progress as Bar
@@ -31,12 +31,14 @@ class Progress:
             self._bar.update(self._bar.task_ids[0], completed=done, total=due)
             self._next = now + _DRAW_SECONDS
         else:
-            tell(f"{done} of {due} rows after {now - self._started:.0f} s")
+            console.tell(f"{done} of {due} rows after {now - self._started:.0f} s")
             self._next = now + _LINE_SECONDS
 
     def close(self) -> None:
         if self._bar:
             self._bar.stop()
+        if console.printed:
+            console.printed.divert = None
 
 
 def _start_bar() -> Bar:
@@ -44,7 +46,14 @@ def _start_bar() -> Bar:
     from rich.console import Console
 
     columns = (progress.BarColumn(), progress.MofNCompleteColumn(), "rows", progress.TimeRemainingColumn())
-    bar = progress.Progress(*columns, console=Console(stderr=True), transient=True)
+    printed = console.printed
+    assert printed is not None
+    screen = Console(file=printed.stderr)
+    # Rich's own redirection would wrap lines, and with them secrets, before they are masked.
+    bar = progress.Progress(
+        *columns, console=screen, transient=True, redirect_stdout=False, redirect_stderr=False
+    )
+    printed.divert = lambda text: screen.out(text.removesuffix("\n"), highlight=False)
     bar.add_task("")
     bar.start()
     return bar

@@ -1,13 +1,29 @@
 """Masks secrets in a result. Only users' and agents' text is touched, never a name that gates depend on."""
 
+from collections.abc import Iterable
+
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from evalspec.errors import FatalError
 from evalspec.results import Output, RowResult, Score, ToolCall
 from evalspec.services.environment import Environment
 
 
+def refuse_keys_in_names(due: Iterable[RowResult], environment: Environment) -> None:
+    """Gates and pairing need ids, group names and labels as they are, so these cannot be masked."""
+    for result in due if environment.keys else ():
+        names = f"{result.id} {result.groups} {result.labels}"
+        for key, mask in environment.keys.items():
+            if key in names:
+                raise FatalError(
+                    f"row {result.id}: its id, a group name or a label holds the secret [{mask}], "
+                    "and reports show those unmasked. Take them from a column without it."
+                )
+
+
 def redact(result: RowResult, environment: Environment) -> RowResult:
+    refuse_keys_in_names([result], environment)
     mask, in_message = environment.redact, environment.redact_message
 
     def in_call(call: ToolCall) -> ToolCall:

@@ -1,7 +1,8 @@
 """One run, from its options to its report."""
 
 import subprocess
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from evalspec.runtime.journal import Header
 from evalspec.runtime.loops import run_in_loop, run_without_loop
 from evalspec.runtime.publishing import upload_and_write, writable_paths, write_reports
 from evalspec.runtime.recall import Recall
+from evalspec.runtime.redaction import refuse_keys_in_names
 from evalspec.runtime.schedule import Schedule
 from evalspec.runtime.settings import RunOptions, apply_options
 from evalspec.runtime.spending import Spending
@@ -33,7 +35,12 @@ from evalspec.runtime.store import DEFAULT_STORE, Store
 class Run:
     """Constructing one checks and loads all that it can without the network."""
 
-    def __init__(self, plan: Plan, options: RunOptions) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        options: RunOptions,
+        guard_imports: Callable[[Context], AbstractContextManager[object]] = nullcontext,
+    ) -> None:
         self._plan = plan = apply_options(plan, options)
         self._options = options
         self._started = datetime.now(UTC)
@@ -56,7 +63,7 @@ class Run:
         self._expected: dict[str | None, int] = {}
         self._done = 0
         self._context = Context(plan)
-        with self._context.environment.redacting():
+        with self._context.environment.redacting(), guard_imports(self._context):
             try:
                 if plan.orq.upload and options.get("shard") is None:
                     from evalspec.services.orq import Account
@@ -122,6 +129,8 @@ class Run:
         schedule = Schedule(
             plan, options, lambda: RowReader(plan.dataset, folder, records, trusted=records is None)
         )
+        if self._paid:
+            refuse_keys_in_names(schedule, self._context.environment)
         if records is not None or any(options.get(name) for name in ("where", "limit", "shard", "fail_fast")):
             self._expected = dict(schedule.census())
         else:
@@ -184,9 +193,9 @@ class Run:
             evalspec_version=VERSION,
             started=self._started,
             ended=datetime.now(UTC),
-            label=options.get("label"),
+            label=secrets.redact(options.get("label")),
             git_commit=_git_commit(plan.folder),
-            selection=" ".join(selection) if schedule.partial else None,
+            selection=secrets.redact(" ".join(selection)) if schedule.partial else None,
             shard=options.get("shard"),
             stopped=stopped,
             target_calls=self._spending.target_calls,

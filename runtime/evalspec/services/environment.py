@@ -17,6 +17,7 @@ _CREDENTIAL_NAME = (
 _MAY_NAME_A_THING = r"(?i)^(?!.*(API|ACCESS|SECRET|PRIVATE|AUTH)).*KEY$"
 # Local servers take any key, and masking one such as `none` or `ollama` would garble reports.
 _SHORTEST_REAL_KEY = 8
+_LONGER_THAN_A_WORD = r"[A-Za-z0-9]{16}"
 
 
 class Environment(Secrets):
@@ -24,6 +25,8 @@ class Environment(Secrets):
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
+        self.keys: dict[str, str] = {}
+        """The mask of each secret that is surely no name of a tenant, model or agent."""
         for file in (folder / ".env", Path(".env")):
             if file.is_file():
                 from dotenv import load_dotenv
@@ -53,5 +56,11 @@ class Environment(Secrets):
     def _keep(self, value: str, name: str, mask: str) -> None:
         is_credential = bool(re.search(_CREDENTIAL_NAME, name))
         self.protect(value, mask, credential=is_credential)
-        if is_credential and not re.search(_MAY_NAME_A_THING, name):
+        if not is_credential:
+            return
+        if is_certain := not re.search(_MAY_NAME_A_THING, name):
             self.disregard(value)
+        if len(key := value.strip()) >= _SHORTEST_REAL_KEY and (
+            is_certain or re.search(_LONGER_THAN_A_WORD, key)
+        ):
+            self.keys.setdefault(key, mask)

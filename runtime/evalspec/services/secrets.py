@@ -80,6 +80,16 @@ class Secrets:
                 found = message.find(piece, first + len(mask))
         return message
 
+    def unfinished_from(self, text: str) -> int:
+        """Where an end of `text` starts that more text could make into a secret; else its length."""
+        first = len(text)
+        for secret in self._masks:
+            start = text.find(secret[0], max(0, len(text) - len(secret)), first)
+            while start >= 0 and not secret.startswith(text[start:]):
+                start = text.find(secret[0], start + 1, first)
+            first = first if start < 0 else start
+        return first
+
     @contextmanager
     def redacting(self) -> Iterator[None]:
         """Masks the message of an error on its way out."""

@@ -1,4 +1,5 @@
 import os
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, cast
 
@@ -52,6 +53,7 @@ def command(suite: Path, params: dict[str, str], **options: Any) -> int:
     from evalspec.cli.outcome import show_outcome
     from evalspec.cli.progress import Progress
     from evalspec.compiler import check_condition, compile_suite
+    from evalspec.kinds import Context
     from evalspec.runtime import RunOptions
     from evalspec.runtime.run import Run
 
@@ -59,10 +61,14 @@ def command(suite: Path, params: dict[str, str], **options: Any) -> int:
     if options["where"] is not None:
         check_condition(options["where"], plan)
     here = os.getcwd()
-    console.reserve_stdout()
-    process.disarm_exit()
+
+    def guard_imports(context: Context) -> AbstractContextManager[None]:
+        console.reserve_stdout(context.environment)
+        process.disarm_exit()
+        return process.watching_imports(plan.run.import_timeout)
+
     progress = Progress()
-    run = Run(plan, cast(RunOptions, {**options, "progress": progress}))
+    run = Run(plan, cast(RunOptions, {**options, "progress": progress}), guard_imports)
     process.on_interrupt(lambda reason: run.stop.request(reason, grace=0))
     try:
         report = run.execute()

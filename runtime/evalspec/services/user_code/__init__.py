@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import traceback
 import types
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -142,13 +142,18 @@ def _describe(error: BaseException) -> str:
     """The exception, and the last line that it passed in the user's own code."""
     # A SyntaxError's indented source comes before the exception's own line, and any notes after it.
     text = next(line for line in traceback.format_exception_only(error) if line[0] != " ").strip()
+    return text + place_in(traceback.walk_tb(error.__traceback__))
+
+
+def place_in(stack: Iterable[tuple[types.FrameType, int]]) -> str:
+    """` (at agent.py:3)` for the last frame in the user's own code, or nothing."""
     places = [
         f"{Path(file).name}:{line}"
-        for frame, line in traceback.walk_tb(error.__traceback__)
+        for frame, line in stack
         if not (file := frame.f_code.co_filename).startswith(("<", *_NOT_THE_USERS))
         and "-packages" not in file
     ]
-    return f"{text} (at {places[-1]})" if places else text
+    return f" (at {places[-1]})" if places else ""
 
 
 _NOT_THE_USERS = (str(Path(__file__).parent), str(Path(inspect.__file__).parent))
