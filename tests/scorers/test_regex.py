@@ -23,6 +23,7 @@ def test_ignore_case_goes_with_the_patterns_own_flags(project):
     assert_outcomes(project, REGEX | {"ignore_case": True}, [("(?s)a.b", "A\nB", "passed")])
 
 
-def test_a_bad_literal_pattern_is_rejected(project):
+@pytest.mark.parametrize("pattern", ["(", r"\\d+", "/sorry/i"])
+def test_a_bad_literal_pattern_is_rejected(project, pattern):
     with pytest.raises(InvalidSuiteError, match="pattern"):
-        score_rows(project, {"type": "regex", "pattern": "("}, [{"answer": "a"}])
+        score_rows(project, {"type": "regex", "pattern": pattern}, [{"answer": "a"}])

@@ -21,6 +21,7 @@ BOTH_ENGINES = pytest.mark.parametrize("suffix", ["", "{# #}"])
         ("{{ row.allowed | map('lower') }}", ["a1", "a2"]),
         ("{{ {'id': row['order id']} }}", {"id": "A1"}),
         ("{{ row.items[0].keys }}", 2),
+        ("{{ '$%.2f, 100%% %s' | format(row.limit, row.vip) }}", "$100.00, 100% true"),
         ("{{ row.items | map(attribute='keys') | sum }}", 2),
         ("{{ row.vip ~ row.allowed }} {{ [1, true, none] | join(',') }}", 'true["A1", "A2"] 1,true,null'),
         ('{{ "<a\'é>" | tojson }}', '"<a\'é>"'),
@@ -150,3 +151,9 @@ def test_text_never_passes_for_a_number_a_boolean_or_a_list(source):
 )
 def test_sound_comparisons_hold(source):
     assert compile_template("{{ " + source + " }}")(CELLS) is True
+
+
+@pytest.mark.parametrize("call", ["'%999999999d' | format(1)", "'%*d' | format(9, 1)", "'%d' | format('7')"])
+def test_format_refuses_wide_padding_and_text_for_a_number(call):
+    with pytest.raises(RowError):
+        compile_template("{{ " + call + " }}")({})

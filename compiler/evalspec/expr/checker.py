@@ -9,7 +9,21 @@ from evalspec.expr.rules import TypeRules
 from evalspec.expr.types import ANY, Type
 
 MAX_LETS = 200
-_RESERVED = {"row", "params", "env", "output", "and", "or", "not", "in", "if", "else", "for", *CONSTANTS}
+_RESERVED = {
+    "row",
+    "params",
+    "env",
+    "output",
+    "and",
+    "or",
+    "not",
+    "in",
+    "is",
+    "if",
+    "else",
+    "for",
+    *CONSTANTS,
+}
 
 
 def check(

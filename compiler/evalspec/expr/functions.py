@@ -184,7 +184,9 @@ FUNCTIONS = {
 }
 
 _OTHER_NAMES = {
-    "len(x)": "length size count",
+    "len(x)": "length size",
+    "sum(x == item for x in list)": "count",
+    "[… for x in list if …][0]": "next",
     "text(x)": "str string toString dumps stringify",
     "number(x)": "int float Number parseInt parseFloat",
     "json(text)": "loads parse",

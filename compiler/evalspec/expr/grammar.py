@@ -24,7 +24,7 @@ GRAMMAR = r"""
 ?negation: comparison | NOT negation -> prefix
 ?comparison: sum | chain
 chain: sum _relation sum | chain _relation sum -> longer_chain
-_relation: COMPARE | IN | NOT IN
+_relation: COMPARE | IN | NOT IN | IS | IS NOT
 ?sum: product | sum SIGN product -> arithmetic
 ?product: signed | product TIMES signed -> arithmetic
 ?signed: atom | SIGN signed -> prefix | atom POWER signed -> arithmetic
@@ -51,6 +51,7 @@ OR: "or"
 AND: "and"
 NOT: "not"
 IN: "in"
+IS: "is"
 FOR: "for"
 COMPARE: /[=!]=|[<>]=?/
 SIGN: /[-+]/
@@ -114,6 +115,18 @@ def _node(kind: str, value: Any, children: Children, parts: Sequence[Node] | Non
 
 def _nodes(children: Children) -> list[Node]:
     return [child for child in children if type(child) is Node]
+
+
+def _operator(children: Children) -> str:
+    """`is` is another spelling of `==`, for the constants on which Python's two agree."""
+    word, other = children[1], children[-1]
+    if word != "is":
+        return " ".join(children[1:-1])
+    if other.kind != "literal" or type(other.value) not in (bool, type(None)):
+        fix = "Write `==` or `!=` to compare, and `has(x)` to test for a value."
+        message = "`is` goes with `None`, `True` and `False` only"
+        raise SourceError(Problem("syntax", message, word.start_pos, other.end, fix))
+    return "!=" if len(children) == 4 else "=="
 
 
 class _Tree(Transformer[Token, Node]):
@@ -201,10 +214,10 @@ class _Tree(Transformer[Token, Node]):
         return _node("arithmetic", str(children[1]), children)
 
     def chain(self, children: Children) -> Node:
-        return _node("compare", (" ".join(children[1:-1]),), children)
+        return _node("compare", (_operator(children),), children)
 
     def longer_chain(self, children: Children) -> Node:
-        chain, operator = children[0], " ".join(children[1:-1])
+        chain, operator = children[0], _operator(children)
         return _node("compare", (*chain.value, operator), children, [*chain.parts, children[-1]])
 
     def logic(self, children: Children) -> Node:

@@ -7,6 +7,7 @@ from evalspec.expr.nodes import excerpt
 from evalspec.expr.problems import Problem
 
 _NO_BRACES = "Leave the braces out: write `row.x`, not `{{ row.x }}`."
+_METHODS = {"strip": "trim", "startswith": "starts_with", "endswith": "ends_with"}
 
 # What stands before the place of the error, what stands at it, and the advice. The first that fits wins.
 _HABITS = [
@@ -21,9 +22,7 @@ _HABITS = [
     ("", "!", "Write `not`."),
     ("", r"\?\.", 'Write `has(x.y)` or `get(x, "y", default)`.'),
     ("", r"\?", "Write `a if condition else b`."),
-    ("", r"is\s+not\s+(None|null|none)|is\s+defined", "Write `has(x)` or `x != null`."),
-    ("", r"is\s+(None|null|none)", "Write `not has(x)` or `x == null`."),
-    ("", r"is\b", "Write `==` or `!=`."),
+    (r"\bis\s+(not\s+)?$", r"in\b", "Write `in` or `not in`."),
     ("", r"(AND|OR|NOT|IN)\b", "Write it in lower case."),
     ("", r"(contains|includes)\b", "Write `part in whole`."),
     ("", "[“”‘’`]", "Use straight quotes."),
@@ -31,6 +30,7 @@ _HABITS = [
     ("", r"""("[^"]*|'[^']*)$""", "Close the quotes."),
     ("", "#", "An expression has no comments. Use `description`."),
     (r"\bfor\s+\w+\s*$", ",", "A loop has one variable. For an object, loop over `keys(x)`."),
+    (r"\{[^{}:]*$", r"[,}]|for\b", "There are no sets. Write a list; `sorted(unique(x))` compares as a set."),
     (r"\blambda\s*$", "", "Write a comprehension, such as `[x.name for x in items]`."),
     ("", r"\.\d", "Write an index in brackets, such as `x[0]`."),
     (r"\b(row|params)\.\w+ +$", r"\w", 'If the name has a space, write it like `row["order id"]`.'),
@@ -50,9 +50,9 @@ def syntax_problem(source: str, start: int, end: int) -> Problem:
     if after[0] == "(" and (method := re.search(r"([\w.]*)\.(\w+)$", before)):
         name = method[2]
         subject = method[1] if method[1][:1].isalpha() else "x"
-        fix = function_advice(name)
-        if name in FUNCTIONS:
-            fix = f"Write `{name}({subject}{'' if after.startswith('()') else ', …'})`."
+        fix, function = function_advice(name), _METHODS.get(name, name)
+        if function in FUNCTIONS:
+            fix = f"Write `{function}({subject}{'' if after.startswith('()') else ', …'})`."
         return Problem(
             "syntax", f"`.{name}()` is a method, and expressions have none", start - len(name), start, fix
         )
@@ -64,6 +64,12 @@ def template_in_text(text: str) -> str | None:
     """Advice for a text literal that holds a placeholder, which would never be filled."""
     found = re.search(r"\{\{\s*((?:row|params|output)\.[\w.]+)\s*\}\}", text)
     return found and f"Write `{found[1]}` with no quotes or braces, and join text with `+`."
+
+
+def python_escape(text: str) -> str | None:
+    """An escape that Python would read, in a text literal. Here it stays as typed, and so is never found."""
+    found = re.search(r"\\u[0-9a-fA-F]{4}|\\x[0-9a-fA-F]{2}|\\r(?![^\n])|\A\\\\\Z", text)
+    return found and found[0]
 
 
 def _unfinished(source: str) -> str | None:

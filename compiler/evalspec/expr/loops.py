@@ -41,6 +41,8 @@ def loop(slot: object, source: Term, body: Step) -> Step:
     def run(frame: Frame) -> bool:
         items = items_of(frame)
         if type(items) is not list:
+            if type(items) is dict and source.path[-1] == "arguments":  # No fault of the agent's.
+                raise RowError(f"`{source.label}` is an object. Loop over `keys({source.label})`.")
             raise source.unfit(items, "list")
         if not items:
             return False

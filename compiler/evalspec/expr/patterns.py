@@ -35,6 +35,11 @@ def pattern_problem(pattern: str) -> str | None:
         _compile(pattern)
     except RowError as error:
         return str(error)
+    # These two compile and then never match, which passes every row of a negated check.
+    if re.fullmatch(r"(?s)/.+/(?:g?i|i?g)", pattern):
+        return "a pattern has no slashes around it. Leave them out, and start with (?i) to ignore case."
+    if re.search(r"(?<!\\)\\\\[bdswDSW](?![A-Za-z])|(?<![\\|(:])\\\\[.$]", pattern):
+        return r"a doubled backslash matches a backslash. Write one, as in \d, or [\\] to match a backslash."
     return None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import reduce
 
 from evalspec.expr.functions import FUNCTIONS, function_advice
-from evalspec.expr.habits import template_in_text
+from evalspec.expr.habits import python_escape, template_in_text
 from evalspec.expr.lookup import Lookup
 from evalspec.expr.nodes import Node
 from evalspec.expr.patterns import pattern_problem
@@ -37,6 +37,7 @@ class TypeRules(Lookup):
         self.lets = lets
         self.let_depth = 0
         self.variables: dict[str, Type] = {}
+        self.patterns: list[Node] = []
 
     def visit(self, node: Node) -> Type:
         type_: Type = getattr(self, f"_{node.kind}")(node)
@@ -61,7 +62,10 @@ class TypeRules(Lookup):
             declare = _declare(column, wanted)
             return f'{declare} To test for text, write `{source} != ""`.' if wanted == "boolean" else declare
         if wanted == "boolean" and found.kind in ("text", "list", "number"):
-            return f"Compare it, as in `{source if found == NUMBER else f'len({source})'} > 0`."
+            if node.kind == "literal":
+                return 'Write each comparison in full, as in `x == "a" or x == "b"`.'
+            size = source if found == NUMBER else f"len({source})"
+            return f"Compare it, as in `{size} > 0` or `{size} == 0`."
         if (found.kind, wanted) in (("text", "number"), ("number", "text")):
             return f"Write `{wanted}({source})`."
         return "Write `1 if … else 0`." if (found, wanted) == (BOOLEAN, "number") else None
@@ -69,6 +73,10 @@ class TypeRules(Lookup):
     def _literal(self, node: Node) -> Type:
         if fix := template_in_text(node.text or ""):
             return self.report("syntax", "an expression does not fill in `{{ … }}`", node, fix)
+        escape = python_escape(node.text or "")
+        if escape and node not in self.patterns and self.quote(node).lstrip("`( ")[0] != "r":
+            fix = 'Type the character itself, or use `matches(…)`. To mean the backslash, write r"…".'
+            return self.report("syntax", f"`{escape}` is no escape here, and stays as typed", node, fix)
         return Scalar(kind_of(node.value))
 
     def _name(self, node: Node, field: str | None = None) -> Type:
@@ -209,6 +217,7 @@ class TypeRules(Lookup):
         if name == "get":
             found = self._index(node)
             return known(unify(found, self.visit(arguments[2]))) if len(arguments) > 2 else found
+        self.patterns += arguments[1:] if function.pattern else ()
         types = [
             self._need(each, kinds, f"`{name}`")
             for each, kinds in zip(arguments, function.takes, strict=False)

@@ -71,7 +71,8 @@ def clash(left: Term, a: Any, right: Term, b: Any, *, any_text: bool = False) ->
     sides = ((left, a, b), (right, b, a))
     for term, value, _ in sides:
         if value is None and term.origin:
-            return blame(term.origin, message)
+            remedy = "" if term.is_agents else ". Fill it in, or test it with `is not None` first."
+            return blame(term.origin, message + remedy)
     for term, value, other in sides:
         if (
             term.origin & DATA

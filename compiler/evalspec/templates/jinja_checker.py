@@ -149,6 +149,8 @@ class _Checker:
                 fix = f"Write `x | {_FILTERS_FOR_HABITS.get(name, name)}`."
                 if name not in _FILTERS_FOR_HABITS and name not in environment().filters:
                     fix = "Use a filter, as in `x | lower`."
+                if name == "split":
+                    fix = "Declare the column as `list` in `dataset.columns`."
                 return self.refuse(node.node, name, f"templates cannot call `{name}()`", fix)
         return self.refuse(node, "(", "templates cannot call functions")
 

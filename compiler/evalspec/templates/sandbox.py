@@ -1,6 +1,7 @@
 """The Jinja environment: no calls, no globals, and a fixed set of filters."""
 
 import json
+import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NoReturn
@@ -59,7 +60,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 def environment() -> ImmutableSandboxedEnvironment:
     sandbox = _Sandbox(undefined=Missing, keep_trailing_newline=True, autoescape=False, optimized=False)
     filters: dict[str, Any] = {name: sandbox.filters[name] for name in _JINJA_FILTERS.split()}
-    filters |= {"join": _join, "replace": _replace, "tojson": _tojson, "string": as_text}
+    filters |= {"format": _format, "join": _join, "replace": _replace, "tojson": _tojson, "string": as_text}
     filters |= {"float": lambda value: float(_number(value)), "int": lambda value: int(_number(value))}
     unguarded = {STEP: _step, "default": sandbox.filters["default"], "d": sandbox.filters["d"]}
     sandbox.filters = {name: _guarded(name, each) for name, each in filters.items()} | unguarded
@@ -97,6 +98,12 @@ def _check_cost(name: str, value: Any, options: list[Any]) -> None:
         raise ValueError(f"`{name}` takes no list as an argument")
     elif name != "sum" and max(sizes, default=0) > _LARGEST_OPTION:
         raise ValueError(f"an argument of `{name}` is too large")
+
+
+def _format(template: Any, *values: Any) -> str:
+    if type(template) is not str or re.search(r"%[-+ #\d.]*?(?:\*|\d{3})", template.replace("%%", "")):
+        raise ValueError('write it as in `"%.2f" | format(x)`, with widths under 100')
+    return template % tuple(each if type(each) in NUMBERS else as_text(each) for each in values)
 
 
 def _join(items: Any, d: Any = "", attribute: Any = None) -> str:
