@@ -67,3 +67,20 @@ def test_a_file_that_needs_an_option_says_how_to_go_on(project):
 
 def test_the_template_is_not_taken_for_a_suite():
     assert find_suites(REPOSITORY / "runtime") == []
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "line"),
+    [
+        ("a.csv", "question,response\na,x\nb, \nc,y\n", "answers: 0.66  # Only 2 of 3"),
+        ("a.jsonl", '{"q": "a"}\n{"q": "b", "output": null}\n{"q": "c", "output": "x"}', "answers: 0.33 "),
+        ("a.csv", "question,response\na,\nb,\n", "type: python"),
+        ("a.jsonl", '{"question": "a"}\n' * 1500 + '{"other": "b"}', "type: python"),
+    ],
+    ids=["blank", "missing", "none yet", "late gap"],
+)
+def test_blank_cells_do_not_turn_the_starter_red(project, name, content, line):
+    project.write(name, content)
+    project.evalspec("init", "--dataset", name)
+    assert line in (project.folder / "suite.yaml").read_text()
+    assert project.run().code == 0

@@ -4,18 +4,19 @@ import json
 import keyword
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable
-from itertools import islice
+from decimal import ROUND_DOWN, Context
 from pathlib import Path
 from string import Template
-from typing import Any
+
+from msgspec import Struct
 
 from evalspec.errors import EvalspecError
 from evalspec.plan import Dataset
 from evalspec.rows import DatasetError, RowReader
 
 _HERE = Path(__file__).parent
-_SAMPLE_ROWS = 1000
 # Patterns over a column's name, in lower case with spaces between its words. The likeliest come first.
 _EXPECTED = (r"^expected\b", r"^(reference|ideal|ground truth|gold)\b")
 _RECORDED = (
@@ -25,22 +26,38 @@ _RECORDED = (
 _INPUT = ("^(input|question|message|prompt|query)$", r"\b(input|question|message|prompt|query)s?\b")
 
 
+class _Column(Struct):
+    present: int = 0
+    filled: int = 0
+    """Present, and not blank."""
+    characters: int = 0
+
+
 def starter_files(suite: Path, dataset: Path | None) -> dict[Path, str]:
     folder = suite.parent
     files = {} if dataset else {folder / "rows.jsonl": _read("rows.jsonl")}
-    columns = _filled_columns(dataset or _HERE / "rows.jsonl")
+    rows, columns = _survey(dataset or _HERE / "rows.jsonl")
     expected, answer = _find(columns, _EXPECTED), _find(columns, _RECORDED)
     # A lone `answer` is the right one. Taken for the agent's, it would pass a gate that tests no agent.
     if expected:
         answer = answer or _find(columns, ("^answer$",))
     else:
         expected = _find(columns, ("^answer$",))
+    threshold = "1.0"
     if answer:
-        target = f"  type: recorded\n  answer: {_quoted(_reference(answer))}"
+        column = columns[answer]
+        source = _reference(answer) if column.present == rows else f"get(row, {_literal(answer)})"
+        target = f"  type: recorded\n  answer: {_quoted(source)}"
+        if column.filled < rows:
+            share = Context(prec=2, rounding=ROUND_DOWN).divide(column.filled, rows)
+            threshold = (
+                f"{share:f}  # Only {column.filled} of {rows} rows have an answer today. Raise it to 1.0."
+            )
     else:
         others = [name for name in columns if name not in ("id", expected)] or list(columns)
-        question = _find(others, _INPUT) or max(others, key=lambda name: len(str(columns[name])))
-        target = f"  type: python\n  function: agent.py:answer\n  args: {{question: {_template(question)}}}"
+        question = _find(others, _INPUT) or max(others, key=lambda name: columns[name].characters)
+        value = _template(question, "" if columns[question].present == rows else ' | default("")')
+        target = f"  type: python\n  function: agent.py:answer\n  args: {{question: {value}}}"
         files[folder / "agent.py"] = _read("agent.py.txt")
     wanted = _template(expected) if expected else "words that every answer must hold"
     # On the user's own rows the stand-in would fail this scorer, so it starts switched off.
@@ -53,6 +70,7 @@ def starter_files(suite: Path, dataset: Path | None) -> dict[Path, str]:
         more_scorers="\n".join(
             indent + line for line in ("correct:", "  type: contains", f"  expected: {wanted}")
         ),
+        threshold=threshold,
         more_thresholds=f"{indent}correct: 0.9",
     )
     return files
@@ -62,20 +80,23 @@ def _read(name: str) -> str:
     return (_HERE / name).read_text(encoding="utf-8")
 
 
-def _filled_columns(dataset: Path) -> dict[str, list[Any]]:
-    """The first values of each column that no row lacks."""
-    reader = RowReader(Dataset(type="file", files=(dataset.name,)), dataset.parent)
+def _survey(dataset: Path) -> tuple[int, dict[str, _Column]]:
+    """The number of rows, and the columns that are not blank in all of them."""
+    rows, columns = 0, defaultdict[str, _Column](_Column)
     try:
-        rows = [row.values for row in islice(reader, _SAMPLE_ROWS)]
+        for row in RowReader(Dataset(type="file", files=(dataset.name,)), dataset.parent):
+            rows += 1
+            for name, value in row.values.items():
+                column, text = columns[name], "" if value is None else str(value).strip()
+                column.present += value is not None
+                column.filled += text != ""
+                column.characters += len(text)
     except DatasetError as error:
         hint = "To set a dataset's option, run `evalspec init` without --dataset and edit the suite."
         raise EvalspecError(f"{error}\n{hint}") from error
-    columns = {name: [row.get(name) for row in rows] for first in rows[:1] for name in first}
-    if filled := {name: values for name, values in columns.items() if None not in values}:
-        return filled
-    raise EvalspecError(
-        f"{dataset} has no rows, or no column that every row fills. Give a file with examples."
-    )
+    if filled := {name: column for name, column in columns.items() if column.filled}:
+        return rows, filled
+    raise EvalspecError(f"{dataset} has no rows, or only blank ones. Give a file with examples.")
 
 
 def _find(columns: Iterable[str], patterns: tuple[str, ...]) -> str | None:
@@ -85,11 +106,15 @@ def _find(columns: Iterable[str], patterns: tuple[str, ...]) -> str | None:
 
 def _reference(column: str) -> str:
     plain = column.isascii() and column.isidentifier() and not keyword.iskeyword(column)
-    return f"row.{column}" if plain else f"row[{json.dumps(column, ensure_ascii=False)}]"
+    return f"row.{column}" if plain else f"row[{_literal(column)}]"
 
 
-def _template(column: str) -> str:
-    return _quoted(f"{{{{ {_reference(column)} }}}}")
+def _literal(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _template(column: str, filters: str = "") -> str:
+    return _quoted(f"{{{{ {_reference(column)}{filters} }}}}")
 
 
 def _quoted(text: str) -> str:
@@ -97,4 +122,4 @@ def _quoted(text: str) -> str:
     if plain and text.lower() not in ("null", "true", "false"):
         return text
     needs_no_escape = text.isprintable() and "'" not in text
-    return f"'{text}'" if '"' in text and needs_no_escape else json.dumps(text, ensure_ascii=False)
+    return f"'{text}'" if '"' in text and needs_no_escape else _literal(text)
