@@ -33,3 +33,10 @@ def test_banning_any_of_several(project):
 def test_a_blank_literal_is_rejected(project, expected):
     with pytest.raises(InvalidSuiteError, match="expected"):
         score_rows(project, CONTAINS | {"expected": expected}, [{"answer": "a"}])
+
+
+def test_a_list_left_as_text_does_not_pass_a_ban(project):
+    table = [(cell, "I promise", "error") for cell in ('["promise"]', "['promise', 'swear']", "[]")]
+    reasons = assert_outcomes(project, CONTAINS | {"negate": True}, [*table, ("[1]", "a [1]", "failed")])
+    assert "`dataset.columns`" in reasons[0]
+    assert_outcomes(project, CONTAINS | {"expected": ["{{ row.expected }}"]}, [('["a"]', '["a"]', "passed")])

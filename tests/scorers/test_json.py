@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from evalspec.errors import EvalspecError
-from support.scoring import outcome, score_rows
+from support.scoring import assert_outcomes, outcome, score_rows
 
 SCHEMA = {
     "type": "object",
@@ -63,3 +63,9 @@ def test_a_remote_ref_is_refused_and_never_fetched(project):
             score_rows(project, {"type": "json", "schema": schema}, [{"answer": '{"a": 1}'}])
         with pytest.raises(BlockingIOError):
             listener.accept()
+
+
+def test_a_date_time_is_checked(project):
+    good, bad = ['"2024-05-20T10:30:00Z"', '"2024-05-20T10:30:00"'], ['"tomorrow 10:30"', '"2024-05-20"']
+    table = [(None, each, "passed") for each in good] + [(None, each, "failed") for each in bad]
+    assert_outcomes(project, {"type": "json", "schema": {"format": "date-time"}}, table)

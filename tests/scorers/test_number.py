@@ -17,10 +17,27 @@ def test_numbers_are_not_compared_as_text(project):
 
 def test_ways_to_write_a_number(project):
     written = {
-        -7: ["−7", "x=-7", "-$7", "$-7.00", "It is –7°C", "是-7", "**-7**"],
-        7: ["5-7", "5–7 days", "5%-7%", "$5-$7", "5kg-7kg", "- 7", "3 + 4 = 7.", "So...7", "EUR7", "７"],
+        -7: ["−7", "x=-7", "-$7", "$-7.00", "It is –7°C", "是-7", "**-7**", "-**7**", "-€ 7", "-USD 7"],
+        7: [
+            "5-7",
+            "5–7 days",
+            "5%-7%",
+            "$5-$7",
+            "5kg-7kg",
+            "- 7",
+            "3 + 4 = 7.",
+            "So...7",
+            "EUR7",
+            "７",
+            "_7_",
+            "is __7__",
+            "€ 7",
+            "D 7",
+            "7 for x_2, _y3 or a__4",
+        ],
         0.5: [".5", "$.50", "5e-1"],
         1250000: ["1,250,000", "12,50,000", "1'250'000", "1\u202f250\u202f000", r"\boxed{1{,}250{,}000}"],
+        1250: [r"1\,250", r"1,\!250"],
         25: [
             "25 for ORD-2024-001",
             "25 by 2024-05-20 at 10:30, or 21/05/2024",
@@ -36,7 +53,7 @@ def test_ways_to_write_a_number(project):
 
 def test_what_is_absent_or_ambiguous_fails_even_when_negated(project):
     answers = ["none", None, "ORD-7", "1,25", "0,250", "1.250,50", "1.250.000", "1 250", "3/4", "1,2,3"]
-    answers += ["2^10", r"\frac{3}{4}", "1e99999"]
+    answers += ["2^10", r"\frac{3}{4}", "1e99999", "1½", "1 ½"]
     assert_outcomes(project, NUMBER | {"negate": True}, [(1, answer, "not produced") for answer in answers])
 
 

@@ -31,6 +31,7 @@ FOUND = {
         Call me at «4155550132». Phone: «555-0132». Tel. «612 345 678»
         The phone number we have on file is «4155550132».
         {"phone": "«4155550132»", "phone_number": «4155550133»}
+        {"phoneNumber": "«4155550132»", "mobilePhone": "«4155550133»"}
         **Mobile:** «91234567», tel:«4155550132», phone #«415-555-0132», 电话：«13800138000»
         For your order, ring «415-555-0132»x12 or «415-555-0133» ext. 4
         CA 94105 «415-555-0132» «415-555-0133»/«415-555-0134» - 24 hours

@@ -225,3 +225,19 @@ def test_a_long_list_of_other_calls_changes_no_score(project, options):
     )
     assert short == long
     assert set(short) == {"passed", "failed", "not produced"}
+
+
+def test_quotes_do_not_lift_a_ban(project):
+    pairs = [("7", 7, "failed"), (7.5, "7.50", "failed"), ("TRUE", True, "failed"), ("8", 7, "passed")]
+    pairs += [("007", "7", "passed"), ("1", True, "passed")]
+    check(project, [([call("f", a=a)], [call("f", a=b)], result) for a, b, result in pairs], "forbidden")
+
+
+def test_a_number_expected_as_text_names_the_remedy(project):
+    [reason] = check(project, [([call("f", a="7")], [call("f", a=7)], "failed")])
+    assert "`dataset.columns`" in reason
+
+
+def test_arguments_are_read_as_agent_libraries_name_them(project):
+    made = [{"name": "f", key: {"a": 1}} for key in ("args", "input", "parameters")]
+    check(project, [([call("f", a=1)], [each], "passed") for each in made])

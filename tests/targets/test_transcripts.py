@@ -27,6 +27,7 @@ def test_calls_in_another_shape_are_an_error_and_not_no_calls(project):
     ]
     scores = score_rows(project, NEVER_DELETES, [{"messages": [each]} for each in messages], "messages")
     assert ["not in the OpenAI chat shape" in score.reason for score in scores] == [True] * len(messages)
+    assert "or give `answer` and `tool_calls`" in scores[0].reason
 
 
 @pytest.mark.parametrize(("reply", "answer"), [("Yes", "Yes"), ("", None)])

@@ -1,6 +1,7 @@
 """Checks values against a user's JSON Schema, without the network."""
 
 from collections.abc import Callable, Iterator
+from datetime import datetime
 from fractions import Fraction
 from itertools import islice
 from typing import Any
@@ -23,11 +24,13 @@ def schema_checker(schema: dict[str, Any]) -> Callable[[Any], ValidationError | 
     # An empty registry, because the default one downloads what it does not know.
     registry: Registry[Any] = Registry()
     extend: Any = validators.extend
+    formats = FormatChecker(_FORMATS)
+    formats.checks("date-time", ValueError)(_is_date_time)
     validator = extend(draft, {"pattern": _pattern, "multipleOf": _multiple_of})(
         # A `$ref` back to a root that names its draft would drop the two keywords above.
         {key: value for key, value in schema.items() if key != "$schema"},
         registry=registry,
-        format_checker=FormatChecker(_FORMATS),
+        format_checker=formats,
     )
 
     def misfit(value: Any) -> ValidationError | None:
@@ -38,6 +41,11 @@ def schema_checker(schema: dict[str, Any]) -> Callable[[Any], ValidationError | 
         return error
 
     return misfit
+
+
+def _is_date_time(value: object) -> bool:
+    """ISO 8601 with a time. The offset is optional, as it is in pydantic, which writes most such schemas."""
+    return not isinstance(value, str) or (":" in value and bool(datetime.fromisoformat(value.upper())))
 
 
 def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[ValidationError]:

@@ -14,6 +14,7 @@ from evalspec.services.embedded_json import parse_embedded_json
 
 _FIELDS = frozenset(Output.__struct_fields__)
 _ROLES = ("assistant", "user", "tool", "system", "developer")
+_ARGUMENTS_ALIASES = ("args", "input", "parameters")
 _USAGE_ALIASES = {"prompt_tokens": "input_tokens", "completion_tokens": "output_tokens", "total_cost": "cost"}
 
 
@@ -74,11 +75,9 @@ def _tool_call(call: dict[str, Any]) -> ToolCall:
         raise RowError(
             f"the tool call {call!r:.120} has no `name`. Give each call name, arguments and result."
         )
-    return ToolCall(
-        name,
-        parse_embedded_json(named.get("arguments", UNSET)),
-        parse_embedded_json(call.get("result", UNSET)),
-    )
+    if (arguments := named.get("arguments", UNSET)) is UNSET:
+        arguments = next((named[key] for key in _ARGUMENTS_ALIASES if key in named), UNSET)
+    return ToolCall(name, parse_embedded_json(arguments), parse_embedded_json(call.get("result", UNSET)))
 
 
 def _calls_in(messages: list[dict[str, Any]]) -> list[ToolCall]:
@@ -91,7 +90,8 @@ def _calls_in(messages: list[dict[str, Any]]) -> list[ToolCall]:
             # Reading on would report "no tool calls", which passes every check that forbids one.
             raise RowError(
                 f"the message {message!r:.120} is not in the OpenAI chat shape. "
-                "Convert `messages` to the roles user, assistant and tool, with content and tool_calls."
+                "Convert `messages` to the roles user, assistant and tool, with content and tool_calls, "
+                "or give `answer` and `tool_calls` in their place."
             )
         if role == "assistant":
             for each in _objects(message.get("tool_calls") or [], "tool_calls"):

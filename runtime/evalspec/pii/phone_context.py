@@ -5,7 +5,8 @@ from functools import lru_cache
 from evalspec.pii.patterns import lazy
 
 _PHONE_WORD = (
-    r"(?<![a-z])(?:(?:tele|cell)?phones?|tel|ph|mob(?:ile?|iel)?|cell|landline|fax|(?:hot|help)line|whatsapp|sms"
+    r"(?<![a-z])(?:(?:(?:tele|cell|mobile)?phones?|mob(?:ile?|iel)?|fax)(?:number)?"
+    r"|tel|ph|cell|landline|(?:hot|help)line|whatsapp|sms"
     r"|(?:call|text|reach|contact|dial|ring)(?:ed|ing|back)?|t[eé]l(?:[eé](?:fo|ph)\w*)?|m[oó]vil|cel+ular\w?"
     r"|handy\w*|rufnummer|bel|appele[rz]|ll[aá]m\w+|телефон\w*)(?![a-z])|电话|電話|手机|전화"
 )

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import UNSET
 
 from evalspec.errors import NotProducedError
+from evalspec.expr.values import read_number
 from evalspec.scorers._text import quote
 
 Path = tuple[str | int, ...]
@@ -51,6 +52,16 @@ def differences(
         yield path, expected, actual
 
 
+def is_quoting(difference: Difference) -> bool:
+    """Whether one side is a number or a boolean, and the other is the same as text."""
+    _, text, other = difference
+    if type(other) is str:
+        text, other = other, text
+    if type(text) is not str or type(other) not in (int, float, bool):
+        return False
+    return bool(text.lower() == str(other).lower() if type(other) is bool else read_number(text) == other)
+
+
 def describe(difference: Difference) -> str:
     path, expected, actual = difference
     if actual is UNSET:
@@ -59,7 +70,9 @@ def describe(difference: Difference) -> str:
         return f"{place(path)} is not expected"
     if type(expected) is list and type(actual) is list:
         return f"{place(path)} is a list of {len(actual)}, not {len(expected)}"
-    return f"{place(path)} is {quote(actual, 60)}, not {quote(expected, 60)}"
+    may_be_cell = type(expected) is str and is_quoting(difference)
+    hint = " (a CSV's cell is text until `dataset.columns` declares it)" if may_be_cell else ""
+    return f"{place(path)} is {quote(actual, 60)}, not {quote(expected, 60)}{hint}"
 
 
 def place(path: Path) -> str:

@@ -5,16 +5,20 @@ from decimal import Decimal
 
 _LETTER = "A-Za-z\u00c0-\u024f_"
 _CURRENCY = r"(?:\\?[$€£¥₹]|USD|EUR|GBP|CHF|Rs\.?)"
+_CURRENCY_ENDS = frozenset("$€£¥₹DRPF")
 _MINUS = "-\u2010\u2011\u2012\u2013\u2212\uff0d"
 _GROUPING = "'’\u00a0\u2009\u202f"
 # Everything that hangs together, so that no part of a date, a version or a fraction is taken for a number.
 _DIGITS = re.compile(
-    rf"\d\d*+(?:[{_MINUS}]\d\d?[{_MINUS}]\d++|(?:[.,:/^]|\{{,\}}|\}}\{{)\d++"
-    rf"|(?<!\d{{4}})[ {_GROUPING}]\d{{3}}(?!\d))*+(?:[eE][+\u2212-]?\d++)?"
+    rf"\d\d*+(?:[{_MINUS}]\d\d?[{_MINUS}]\d++|(?:[.,:/^]|\{{,\}}|\}}\{{|\\,|,\\!)\d++"
+    rf"|(?<!\d{{4}})[ {_GROUPING}]\d{{3}}(?!\d))*+(?:[eE][+\u2212-]?\d++| ?[¼-¾⅐-⅞])?"
 )
-_ID_BEFORE = re.compile(rf"(?:[{_LETTER}]|(?<![{_LETTER}\d])[{_LETTER}][{_LETTER}\d\u2011-]*|\^\{{?-?)\Z")
+_ID_BEFORE = re.compile(
+    rf"(?:(?!_)[{_LETTER}]|[^\s_(*]_+|(?<![{_LETTER}\d])_*(?!_)[{_LETTER}][{_LETTER}\d\u2011-]*|\^\{{?-?)\Z"
+)
 _LEAD = re.compile(
-    rf"(?:(?<![{_LETTER}\d%)°{_MINUS}])(?P<minus>[{_MINUS}]))?(?P<currency>{_CURRENCY}(?P<inner>[{_MINUS}])?)?"
+    rf"(?:(?<![{_LETTER}\d%)°{_MINUS}])(?P<minus>[{_MINUS}])(?:\*\*)?)?"
+    rf"(?P<currency>{_CURRENCY} ?(?P<inner>[{_MINUS}])?)?"
     rf"(?P<point>(?<![{_LETTER}\d.)])\.)?\Z"
 )
 _NO_QUANTITY = re.compile(
@@ -40,9 +44,9 @@ def last_number(text: str) -> str | None:
         written, start = match[0], match.start()
         if not written.isdecimal() and _NO_QUANTITY.fullmatch(written):
             continue
-        if start == 0 or text[start - 1] in " \n":
+        if start == 0 or (text[start - 1] in " \n" and text[start - 2 : start - 1] not in _CURRENCY_ENDS):
             return written
-        lead = _LEAD.search(text, max(0, start - 6), start)
+        lead = _LEAD.search(text, max(0, start - 8), start)
         assert lead is not None
         if lead["currency"] or not _ID_BEFORE.search(text, max(0, start - 40), start):
             return ("-" if lead["minus"] or lead["inner"] else "") + (lead["point"] or "") + written
@@ -53,7 +57,7 @@ def value_of(written: str, decimal_separator: str) -> Decimal | None:
     """None unless its separators follow the convention."""
     if written.isdecimal():
         return Decimal(written)
-    written = written.replace("{,}", ",").replace("\u2212", "-")
+    written = written.replace("{,}", ",").replace("\\!", "").replace("\\,", "\u2009").replace("\u2212", "-")
     if not _READABLE[decimal_separator].fullmatch(written.removeprefix("-")):
         return None
     return Decimal(written.translate(_PLAIN[decimal_separator]))

@@ -11,9 +11,17 @@ _MOST_NAMED = 5
 
 def build(options: Options, context: Context) -> Check:
     ignore_case, needs_all = options["ignore_case"], options["match"] == "all"
-    expected_for = options.parsed(
-        "expected", lambda value: [(fold(text, ignore_case), quote(text)) for text in _texts(value)]
-    )
+    is_cell = options.varies("expected")
+
+    def parse(value: Any) -> list[tuple[str, str]]:
+        if is_cell and type(value) is str and value[-1:] == "]" and value[:2] in ('["', "['", "[]"):
+            raise RowError(
+                f"`expected` is the text {quote(value)}, not a list. Declare its column as `list` in "
+                '`dataset.columns`. To look for that very text, write ["{{ … }}"].'
+            )
+        return [(fold(text, ignore_case), quote(text)) for text in _texts(value)]
+
+    expected_for = options.parsed("expected", parse)
 
     def check(case: Case) -> Finding:
         expected = expected_for(case.scope)

@@ -12,6 +12,7 @@ from evalspec.results import ToolCall
 from evalspec.scorers import _call_reasons as reasons
 from evalspec.scorers._call_index import fitting_calls
 from evalspec.scorers._call_specs import Comparison, is_incomplete, parse_calls, signature
+from evalspec.scorers._json_values import is_quoting
 from evalspec.scorers._matching import pair_in_any_order, pair_in_order
 
 Extras = bool | frozenset[str]
@@ -96,11 +97,12 @@ def _surplus(expected: list[ToolCall], calls: list[ToolCall], extras: Extras) ->
 
 
 def _forbidden_call(forbidden: list[ToolCall], calls: list[ToolCall]) -> str | None:
+    """A ban on 7 holds for "7" too. Otherwise a CSV's cell, or an agent's quotes, would lift it."""
     doubt = None
     for number, call in enumerate(calls, 1):
         for banned in forbidden:
-            if banned.name == call.name and _LENIENT_SUBSET.fits(banned, call):
-                if _SUBSET.fits(banned, call):
+            if banned.name == call.name and all(map(is_quoting, _LENIENT_SUBSET.differences(banned, call))):
+                if all(map(is_quoting, _SUBSET.differences(banned, call))):
                     return f"call {number}, {signature(call)}, is forbidden"
                 doubt = (
                     f"call {number}, {signature(call)}, lacks the arguments or result that `forbidden` reads"
