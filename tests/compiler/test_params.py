@@ -1,5 +1,7 @@
 import pytest
 
+from evalspec.compiler import check_suite
+
 PARAMS = "params: {name: a, count: 3, loud: false, tags: [x]}"
 
 
@@ -69,3 +71,8 @@ def test_a_rate_from_a_param_must_be_above_zero(codes_of, rate):
 def test_a_raw_block_keeps_the_name_of_a_spelt_param(plan_of):
     plan = plan_of("params: {n: 1.10}\ndescription: '{% raw %}{{ params.n }}{% endraw %} {{ params.n }}'")
     assert plan.description == "{{ params.n }} 1.10"
+
+
+def test_a_list_param_shows_how_to_set_it(edit):
+    [found] = check_suite(edit("params: {langs: [en]}"), {"langs": "de,fr"}).diagnostics
+    assert """--set langs='["en"]'""" in found.fix

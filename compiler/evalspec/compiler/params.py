@@ -51,6 +51,8 @@ def resolve_params(workspace: Workspace, root: Node, given: Mapping[str, Any]) -
         else:
             message = f"`{name}` takes {TYPE_WORDS[json_type(default)]}, like its default, not {value!r}"
             fix = "change the value of --set, or quote the default to make the param text"
+            if isinstance(default, list | dict):
+                fix = f"give it as JSON, as in --set {name}='{as_text(default):.60}'"
             workspace.report(declared[name], "type", message, fix)
 
 
