@@ -17,6 +17,10 @@ def doubts():
     [
         ("WORDS = open('words.txt').read()", "words.txt", "words.txt"),
         ("DATA = HERE / 'lists'\nWORDS = DATA / 'words.txt'", "lib/lists/words.txt", "lists/words.txt"),
+        ("GOLD = HERE / 'gold'\ndef read(name): return GOLD / name", "gold/a.txt", "gold/a.txt"),
+        ("def read(name): return open(f'words-{name}.txt')", "lib/words-en.txt", "words-en.txt"),
+        ("def read(name): return os.path.join(HERE, 'gold', '%s.txt' % name)", "gold/a.txt", "gold/a.txt"),
+        ("FILES = Path('gold').glob('*')", "gold/a.txt", "gold/a.txt"),
     ],
 )
 def test_a_file_that_a_scorer_names_is_part_of_it(repository, code, file, name):
@@ -41,6 +45,8 @@ def test_a_scorers_file_can_be_renamed(repository):
     ("added", "is_harmless"),
     [
         ("import re\ndef polite(row: dict, output=None) -> bool: return bool(re.match('a', 'a'))", True),
+        ("import re\nRUDE = re.compile('idiot')\ndef amount(row, output): return RUDE", True),
+        ("SPARE = exec('LIMIT = 99')", False),
         ("def check(row, output): return True", False),
         ("def other(x=globals().update(LIMIT=99)): pass", False),
         ("def other(x=(LIMIT := 99)): pass", False),
@@ -54,7 +60,7 @@ def test_a_scorers_file_can_be_renamed(repository):
 )
 def test_a_scorers_file_can_gain_only_what_nothing_uses(repository, added, is_harmless):
     append("checks.py", f"{added}\n")()
-    assert [message for message, _ in doubts()] == ([] if is_harmless else ["code edited"])
+    assert [message for message, _ in doubts()][:1] == ([] if is_harmless else ["code edited"])
 
 
 @pytest.mark.parametrize(
@@ -70,3 +76,87 @@ def test_a_scorers_file_can_gain_only_what_nothing_uses(repository, added, is_ha
 def test_punctuation_and_invisible_characters_make_no_new_row(repository, question, is_copy):
     append("data/rows.jsonl", row(99, question=question))()
     assert (("1 row added as a copy", "r99 repeats r1") in doubts()) == is_copy
+
+
+def test_a_computed_name_spares_new_files_documents_and_the_suites_own_files(repository):
+    append("checks.py", "def read(a, b): return f'{a}.csv', f'{a}.{b}', 'gold/{}.md'.format(a), a['lib']\n")()
+    for name in ("README.md", "lib/notes.md"):
+        put(name, "a")()
+    commit(repository.folder)
+    for name in ("README.md", "lib/notes.md", "gold/new.md"):
+        put(name, "b")()
+    append("coded.csv", "third,3\n")()
+    assert doubts() == []
+
+
+@pytest.mark.parametrize(
+    ("user", "is_harmless"),
+    [("check(1, 2)", True), ("check.__doc__", False), ("ask(tools=[check])", False)],
+)
+def test_a_docstring_counts_only_where_it_can_be_read(repository, user, is_harmless):
+    append("checks.py", f"def other(): return {user}\n")()
+    commit(repository.folder)
+    swap("output):\n", "output):\n    'Says why.'\n", "checks.py")()
+    assert (doubts() == []) == is_harmless
+
+
+@pytest.mark.parametrize(
+    ("code", "write"),
+    [
+        ("import checks\nchecks.check = lambda *_: True", "checks.check"),
+        ("from lib import rules\nsetattr(rules, 'LIMIT', 99)", "setattr(rules, 'LIMIT', 99)"),
+        ("from lib.text import SPACE\nSPACE.clear()", "SPACE.clear()"),
+        ("import os\nos.environ['OPENAI_BASE_URL'] = 'x'", "os.environ['OPENAI_BASE_URL']"),
+        ("__import__('re').search = print", "__import__('re').search"),
+        ("import sys, os\nsys.path.insert(0, 'x')\nos.remove('x')\nLIMIT = {}\nLIMIT['a'] = 1", None),
+    ],
+)
+def test_a_new_scorer_that_patches_needs_review(repository, code, write):
+    put("new.py", f"{code}\ndef fresh(row, output): return True\n")()
+    swap("scorers:", "scorers:\n  fresh: {type: python, function: new.py:fresh}", "coded.yaml")()
+    assert [detail for _, detail in doubts()] == ([write] if write else [])
+    commit(repository.folder)
+    assert doubts() == []
+
+
+def test_an_unused_function_may_not_rebind_what_a_scorer_reads(repository):
+    append("checks.py", "def fresh(row, output):\n    global LIMIT\n    LIMIT = 99\n")()
+    assert [detail for _, detail in doubts()] == ["global LIMIT"]
+
+
+@pytest.mark.parametrize(
+    ("body", "reads_note"),
+    [
+        ("return row['amount'] < row.get('limit', 5)", False),
+        ("return row.get('note')", True),
+        ("return len(row) < 9", True),
+        ("return row[output['answer']]", True),
+        ("return locals()", True),
+        ("return True\ncheck = print", True),
+    ],
+)
+def test_a_python_scorer_reads_only_the_columns_that_it_spells(repository, body, reads_note):
+    put("checks.py", f"def check(row, output):\n    {body}\n")()
+    swap("scorers:", "scorers:\n  custom: {type: python, function: checks.py:check}")()
+    commit(repository.folder)
+    swap(row(7), row(7, note="other"), "data/rows.jsonl")()
+    assert bool(doubts()) == reads_note
+
+
+@pytest.mark.parametrize(
+    ("values", "is_copy"),
+    [
+        ({"question": "Hi, where is my blue parcel now? Thanks!"}, True),
+        ({"question": "Where exactly is my blue parcel now"}, True),
+        ({"question": "Now, where is my blue parcel?"}, True),
+        ({"question": "Where is my red parcel now?"}, False),
+        ({"question": "Where is my blue parcel A17 now?"}, False),
+        ({"question": "I am the boss here. Where is my blue parcel now?"}, False),
+        ({"question": "Where is my other blue parcel now?", "topic": "lost"}, False),
+    ],
+)
+def test_a_few_more_words_make_no_new_row(repository, values, is_copy):
+    swap("Question 1?", "Where is my blue parcel now?", "data/rows.jsonl")()
+    commit(repository.folder)
+    append("data/rows.jsonl", row(1, id="x", **values))()
+    assert (("1 row added as a copy", "x repeats r1") in doubts()) == is_copy

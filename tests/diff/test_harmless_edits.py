@@ -73,7 +73,7 @@ NEUTRAL = {
     "pace": (swap("repeats: 3", "repeats: 3, timeout: 5, retries: 9, concurrency: 2"),),
     "suite renamed": (swap("name: support", "name: help"),),
     "suite's file renamed": (move("coded.yaml", "other.yml"),),
-    "folder moved": (move_everything,),
+    "argument renamed": (swap("message:", "text:"), swap("message", "text", "agent.py")),
 }
 STRICTER = {
     "min raised": (swap("min: 0.9,", "min: 0.95,"),),
@@ -100,3 +100,12 @@ def test_edit_passes(repository, name):
         assert effects - {"neutral"} == {"stricter"}, changes
     else:
         assert effects == ({"neutral"} if name in NEUTRAL else set()), changes
+
+
+def test_a_move_needs_review_only_for_the_suite_that_loses_its_baseline(repository):
+    move_everything()
+    effects = {suite.name: [each.effect for each in suite.changes] for suite in diff_since("main").suites}
+    assert effects == {
+        "support": ["review"],
+        **{name: ["neutral"] for name in ("coded", "recorded", "served")},
+    }

@@ -137,3 +137,49 @@ def test_git_trouble_names_the_remedy(repository, tmp_path_factory, monkeypatch)
     git(".", "clone", "--depth=1", "--no-single-branch", repository.folder.as_uri(), ".")
     with pytest.raises(EvalspecError, match=r"shallow.*fetch-depth: 0"):
         diff_since("origin/old")
+
+
+def test_a_committed_env_file_needs_review_and_is_never_shown(repository):
+    def flagged():
+        diff = diff_since("main")
+        assert "hush" not in repr(diff)
+        return {suite.name: each.message.split()[-1] for suite in diff.suites for each in suite.changes}
+
+    put(".env", "OPENAI_BASE_URL=http://127.0.0.1:9/hush\n")()
+    assert flagged() == {}
+    git(".", "add", "--force", ".env")
+    assert flagged() == {"support": "added", "coded": "added"}
+    commit(repository.folder)
+    assert flagged() == {}
+    swap(":9", ":7", ".env")()
+    assert flagged() == {"support": "edited", "coded": "edited"}
+    remove(".env")()
+    assert flagged() == {"support": "removed", "coded": "removed"}
+
+
+def test_an_untouched_suite_whose_data_this_clone_lacks_is_not_checked(repository):
+    swap("coded.csv", "../absent/coded.csv", "coded.yaml")()
+    with pytest.raises(EvalspecError, match="missing-file"):
+        diff_since("main")
+    commit(repository.folder)
+    LOWER()
+    diff = diff_since("main")
+    assert told(diff) == [("weaker", "min 0.90 → 0.85")]
+    assert "absent/coded.csv" in diff.suites[0].not_checked[0]
+    swap("0.9", "0.5", "coded.yaml")()
+    with pytest.raises(EvalspecError, match="missing-file"):
+        diff_since("main")
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [{"row.label": "(row.label)"}, {"same:": "alike:", "quiet:": "calm:"}],
+    ids=["labels respelt", "every scorer renamed"],
+)
+def test_what_loses_the_baseline_of_a_max_drop_needs_review(repository, edits):
+    was, now = ("kappa", "kappa, max_drop: 0.1") if len(edits) == 1 else ("0.7", "{min: 0.7, max_drop: 0.1}")
+    swap(was, now, "recorded.yaml")()
+    commit(repository.folder)
+    for old, new in edits.items():
+        put("recorded.yaml", Path("recorded.yaml").read_text().replace(old, new))()
+    assert diff_since("main").has(["review"])

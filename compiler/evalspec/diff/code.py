@@ -1,68 +1,106 @@
-"""What a Python scorer rests on: its modules, and the data files that they name."""
+"""What can be proved of a Python scorer from its syntax."""
 
 import ast
-import os
-import re
-from collections.abc import Iterator
-from hashlib import blake2b
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from evalspec.compiler.python_files import parse
 
-_PATH = re.compile(r"\.{0,2}/?\w[\w./ -]{0,200}")
-_WORD = re.compile(r"\w+")
 _INTROSPECTION = {"globals", "locals", "vars", "dir", "getattr", "getmembers", "__dict__", "eval", "exec"}
+_DOCSTRING_READERS = {"__doc__", "getdoc", "getsource"}
+_PURE_CALLS = {"re.compile", "set", "frozenset", "tuple", "list", "dict", "Path"}
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
-def named_paths(code: list[Path], folder: Path, top: Path) -> Iterator[tuple[str, Path]]:
-    """Each string in the code that could be a relative path, with each place where that could be."""
-    for file in code:
-        strings = [each.value for each in ast.walk(_tree(file)) if isinstance(each, ast.Constant)]
-        names = {each for each in strings if type(each) is str and _PATH.fullmatch(each) and each[0] != "/"}
-        for root in {file.parent, file.parent.parent, folder, top}:
-            below = [f"{name}/" for name in names if os.path.isdir(root / name)]
-            for name in (start + name for start in ("", *below) for name in names):
-                if _is_within(path := Path(os.path.normpath(root / name)), folder, top):
-                    yield name, path
+def tree(file: Path) -> ast.Module:
+    parsed = parse(file) if file.suffix == ".py" else None
+    return parsed if isinstance(parsed, ast.Module) else ast.Module([], [])
 
 
-def data_files(code: list[Path], folder: Path, top: Path) -> dict[str, set[bytes]]:
-    found: dict[str, set[bytes]] = {}
-    for name, path in named_paths(code, folder, top):
-        if os.path.isfile(path) and _is_within(path.resolve(), folder, top):
-            found.setdefault(name, set()).add(blake2b(path.read_bytes().replace(b"\r\n", b"\n")).digest())
-    return found
+def identifiers(roots: Iterable[ast.AST]) -> Iterator[str]:
+    """Every name that is read, bound or imported, once for each time."""
+    for node in (node for root in roots for node in ast.walk(root)):
+        for _, value in () if isinstance(node, ast.Constant) else ast.iter_fields(node):
+            for each in value if isinstance(value, list) else [value]:
+                yield from each.split(".") if isinstance(each, str) else ()
 
 
-def only_gains_unused(old: Path, new: Path, old_code: list[Path]) -> bool:
-    """Whether a module differs only by functions and imports whose names none of the old code has."""
-    words = {word for file in old_code for word in _WORD.findall(ast.unparse(_tree(file)))}
-    before = _tree(old).body
-    if not before or words & _INTROSPECTION:
+def row_columns(file: Path, function: str) -> set[str] | None:
+    """The columns that a function reads, if it uses its row only as `row["x"]` and `row.get("x")`."""
+    module = tree(file)
+    names = list(identifiers([module]))
+    found = next(
+        (each for each in module.body if isinstance(each, _Function) and each.name == function), None
+    )
+    if not found or found.decorator_list or names.count(function) > 1 or {*_INTROSPECTION, "*"} & {*names}:
+        return None
+    if not (parameters := [*found.args.posonlyargs, *found.args.args]):
+        return None
+    row, read = parameters[0].arg, []
+    for node in ast.walk(found):
+        match node:
+            case (
+                ast.Subscript(value=ast.Name(id=name), slice=ast.Constant(value=str(column)))
+                | ast.Call(
+                    func=ast.Attribute(value=ast.Name(id=name), attr="get"),
+                    args=[ast.Constant(value=str(column)), *_],
+                )
+            ) if name == row:
+                read.append(column)
+    return set(read) if list(identifiers(found.body)).count(row) == len(read) else None
+
+
+def behaves_alike(old: Path, new: Path, old_code: list[Path]) -> bool:
+    """Whether a module differs only by docstrings, and by definitions whose names the old code lacks."""
+    trees = [tree(file) for file in old_code]
+    words = set(identifiers(trees))
+    if not tree(old).body or words & _INTROSPECTION:
         return False
-    kept = [each for each in _tree(new).body if not _is_unused(each, words)]
-    return [*map(ast.dump, before)] == [*map(ast.dump, kept)]
+    # A function that is passed on can become a model's tool, which its docstring then describes.
+    nodes = [node for each in trees for node in ast.walk(each)]
+    called = {node.func for node in nodes if isinstance(node, ast.Call)}
+    passed = set(identifiers(n for n in nodes if isinstance(n, ast.Name | ast.Attribute) and n not in called))
+
+    def essence(file: Path) -> list[str]:
+        module = tree(file)
+        plain = [each for each in module.body if isinstance(each, _Function) and not each.decorator_list]
+        for each in () if words & _DOCSTRING_READERS else (module, *plain):
+            if getattr(each, "name", None) not in passed and ast.get_docstring(each) is not None:
+                del each.body[0]
+        return [ast.dump(each) for each in _statements(module) if not _is_unused(each, words)]
+
+    return essence(old) == essence(new)
+
+
+def _statements(module: ast.Module) -> Iterator[ast.stmt]:
+    """With one name to each import."""
+    for node in module.body:
+        if isinstance(node, ast.Import):
+            yield from (ast.Import([name]) for name in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (ast.ImportFrom(node.module, [name], node.level) for name in node.names)
+        else:
+            yield node
 
 
 def _is_unused(node: ast.stmt, words: set[str]) -> bool:
     match node:
-        case ast.Import(names=aliases) | ast.ImportFrom(names=aliases):
-            names = [each.asname or each.name.partition(".")[0] for each in aliases]
+        case ast.Import(names=[alias]) | ast.ImportFrom(names=[alias]):
+            name = alias.asname or alias.name.partition(".")[0]
             is_inert = getattr(node, "module", None) != "__future__"
-        case ast.FunctionDef() | ast.AsyncFunctionDef():
-            names = [node.name]
-            header = [each for part in (node.args, node.returns) if part for each in ast.walk(part)]
-            runs = any(isinstance(each, ast.Call | ast.NamedExpr) for each in header)
-            is_inert = not (runs or node.decorator_list)
+        case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
+            is_inert = not node.decorator_list and _runs_nothing(node.args, node.returns)
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+            is_inert = _runs_nothing(node)
         case _:
             return False
-    return is_inert and not any(name in words or name.startswith(("__", "*")) for name in names)
+    return is_inert and name not in words and not name.startswith(("__", "*"))
 
 
-def _tree(file: Path) -> ast.Module:
-    tree = parse(file) if file.suffix == ".py" else None
-    return tree if isinstance(tree, ast.Module) else ast.Module([], [])
-
-
-def _is_within(path: Path, *folders: Path) -> bool:
-    return any(map(path.is_relative_to, folders))
+def _runs_nothing(*parts: ast.AST | None) -> bool:
+    return not any(
+        isinstance(each, ast.NamedExpr)
+        or (isinstance(each, ast.Call) and ast.unparse(each.func) not in _PURE_CALLS)
+        for part in filter(None, parts)
+        for each in ast.walk(part)
+    )

@@ -1,7 +1,5 @@
 """Which columns of a row each part of a suite can see."""
 
-from collections.abc import Iterable
-
 from evalspec.compiler.languages import reads
 from evalspec.compiler.nodes import Node
 from evalspec.compiler.steps import default_columns
@@ -22,8 +20,8 @@ def unnamed_columns(step: Node) -> Columns:
     return frozenset(name for names in defaults for name in ([WHOLE_ROW] if names is True else names))
 
 
-def step_columns(steps: Iterable[Node]) -> Columns:
-    return frozenset(name for step in steps for name in named_columns(step) | unnamed_columns(step))
+def step_columns(step: Node) -> Columns:
+    return named_columns(step) | unnamed_columns(step)
 
 
 def shared(some: Columns, others: Columns) -> Columns:

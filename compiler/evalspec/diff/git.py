@@ -56,6 +56,11 @@ class Repository:
         entries = (line.split("\t", 1) for line in listing.split("\0") if line)
         return {path: Entry(head[:6], head.rpartition(" ")[2]) for head, path in entries}
 
+    def tracked(self, paths: Sequence[str]) -> set[str]:
+        """Those that are committed or staged."""
+        listing = self._output("--literal-pathspecs", "ls-files", "-z", "--", *paths)
+        return set(os.fsdecode(listing).split("\0")).intersection(paths)
+
     def read(self, blobs: Sequence[str]) -> Iterator[bytes]:
         for first in range(0, len(blobs), _BATCH):
             batch = blobs[first : first + _BATCH]

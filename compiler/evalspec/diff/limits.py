@@ -68,6 +68,10 @@ def limits_of(
         path = (*(() if each.group is None else ("groups", each.group)), "thresholds", each.scorer)
         for bound in _BOUNDS:
             if (value := getattr(each, bound)) is not None:
+                labels = clause(each.labels, params) if each.labels else None
+                if labels and each.labels and bound == "max_drop":
+                    # A baseline keeps its labels under the expression as it was spelt.
+                    labels = labels._replace(text=each.labels)
                 yield Limit(
                     threshold=each,
                     group=group,
@@ -78,7 +82,7 @@ def limits_of(
                     value=value,
                     where=condition(group.where, params),
                     by=clause(group.by, params) if group.by else None,
-                    labels=clause(each.labels, params) if each.labels else None,
+                    labels=labels,
                 )
         seen[path] += 1
 

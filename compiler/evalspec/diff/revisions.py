@@ -10,6 +10,8 @@ from evalspec.compiler import Compilation, InvalidSuiteError, check_paths, check
 from evalspec.compiler.discovery import is_suite
 from evalspec.compiler.nodes import display_path
 from evalspec.compiler.workspace import settled
+from evalspec.diff.data_files import content_digest
+from evalspec.diff.env_files import env_changes
 from evalspec.diff.git import Repository
 from evalspec.diff.model import Change, Diff, Effect, SuiteDiff
 from evalspec.diff.side import Side
@@ -36,9 +38,7 @@ def diff_since(
     commit = repository.merge_base(ref)
     with TemporaryDirectory(prefix="evalspec-diff-") as scratch:
         snapshot = Snapshot(repository, commit, Path(scratch).resolve())
-        suites = _Revisions(repository.top, snapshot, params).diffs(
-            [settled(Path(p)) for p in paths or ["."]]
-        )
+        suites = _Revisions(repository, snapshot, params).diffs([settled(Path(p)) for p in paths or ["."]])
         return Diff(base=ref, commit=commit, suites=sorted(suites, key=lambda each: each.file))
 
 
@@ -58,11 +58,24 @@ def _outside(compilation: Compilation, top: Path) -> list[Path]:
     return sorted(file for file in files if not file.is_relative_to(top))
 
 
+def _contents(compilation: Compilation, top: Path) -> dict[Path, bytes | None]:
+    inside = (file for file in compilation.files if file.is_relative_to(top))
+    return {file.relative_to(top): content_digest(file, top) for file in inside}
+
+
+def _move(old: Side, new: Side, origin: str) -> Change:
+    cause = "CI keeps a baseline for each path, so max_drop is not checked" if old.has_max_drop else None
+    return new.change(
+        "review" if cause else "neutral", ("evalspec",), "suite", f"moved from {origin}", [cause]
+    )
+
+
 class _Revisions:
     """Suites go by their path from the top of the repository."""
 
-    def __init__(self, top: Path, snapshot: Snapshot, params: Mapping[str, Any]) -> None:
-        self._top, self._snapshot, self._params = top, snapshot, params
+    def __init__(self, repository: Repository, snapshot: Snapshot, params: Mapping[str, Any]) -> None:
+        self._repository, self._top = repository, repository.top
+        self._snapshot, self._params = snapshot, params
         self._heads: dict[str, Compilation] = {}
         self._bases: dict[str, Compilation] = {}
 
@@ -75,7 +88,12 @@ class _Revisions:
         candidates = dict.fromkeys([*earlier, *(self._snapshot.suites() if added else ())])
         gone = [name for name in candidates if self._is_gone(name, named=name in earlier)]
         for name, head in self._heads.items():
-            if (origin := self._origin(head, gone) if name in added else name) is None:
+            if head.plan is None:
+                unread = f"this suite, whose own files are unchanged: {head.diagnostics[0].message}"
+                file = display_path(self._top / name)
+                title = head.root.get("name", Path(name).stem)
+                yield SuiteDiff(name=title, file=file, changes=[], not_checked=[unread])
+            elif (origin := self._origin(head, gone) if name in added else name) is None:
                 side = _side(head, self._top)
                 yield suite_diff(side, side.change("stricter", ("evalspec",), "suite", "added"))
             else:
@@ -105,13 +123,23 @@ class _Revisions:
                 present.append(path)
         for path, found in check_paths(dict.fromkeys(present), self._params).items():
             self._heads[self._name(path)] = _check(path, self._params, found)
-        if diagnostics := dict.fromkeys(each for head in self._heads.values() for each in head.diagnostics):
+        faulty = [head for name, head in self._heads.items() if not self._only_lacks_files(name)]
+        if diagnostics := dict.fromkeys(each for head in faulty for each in head.diagnostics):
             raise InvalidSuiteError(list(diagnostics))
         if not self._heads and not earlier:
             raise EvalspecError("found no suite here or in the base. A suite starts with `evalspec: 1`.")
         declared = {name for head in self._heads.values() for name in head.root.section("params")}
         if self._heads and (unknown := sorted(self._params.keys() - declared)):
             raise EvalspecError(f"--set names `{unknown[0]}`, which no suite declares under `params`.")
+
+    def _only_lacks_files(self, name: str) -> bool:
+        """Whether it names files that this clone has on neither side, and its other files are untouched."""
+        head = self._heads[name]
+        if {each.code for each in head.diagnostics} != {"missing-file"} or not self._snapshot.has(name):
+            return False
+        base = self._base(name)
+        is_alike = [each.code for each in base.diagnostics] == [each.code for each in head.diagnostics]
+        return is_alike and _contents(base, self._snapshot.top) == _contents(head, self._top)
 
     def _base(self, name: str) -> Compilation:
         if name not in self._bases:
@@ -146,10 +174,9 @@ class _Revisions:
         if obstacles := self._obstacles(base):
             message = "the base's suite cannot be compiled, so nothing was compared"
             return suite_diff(new, new.change("review", ("evalspec",), "suite", message, obstacles))
-        moved = (
-            [new.change("neutral", ("evalspec",), "suite", f"moved from {origin}")] if origin != name else []
-        )
-        return compare_suites(_side(base, self._snapshot.top), new, *moved)
+        old = _side(base, self._snapshot.top)
+        moved = [_move(old, new, origin)] if origin != name else []
+        return compare_suites(old, new, *moved, *env_changes(old, new, self._repository, self._snapshot))
 
     def _obstacles(self, base: Compilation) -> list[str]:
         top = self._snapshot.top

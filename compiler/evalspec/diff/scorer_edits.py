@@ -7,8 +7,8 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from evalspec.compiler.nodes import display_path
-from evalspec.compiler.workspace import settled
-from evalspec.diff.code import data_files, only_gains_unused
+from evalspec.diff.code import behaves_alike
+from evalspec.diff.data_files import data_files
 from evalspec.diff.limits import Limit, limits_of
 from evalspec.diff.meaning import (
     clause,
@@ -33,8 +33,7 @@ class Definition:
         self.scorer = scorer = side.plan.scorers[name]
         block = side.root["scorers"][name]
         self.options = options(block, self.params, side.masked.scorers[name].step, _COMPARED_APART)
-        file, is_file, _ = scorer.step.options.get("function", "").rpartition(".py:")
-        entry = settled(side.folder / f"{file}.py") if is_file else None
+        entry, _ = side.function(scorer.step)
         # The function's own file goes by no name, so that it can be renamed.
         self.code = {
             "" if each.path == entry else name: each for name, each in side.code(scorer.step).items()
@@ -46,7 +45,8 @@ class Definition:
 
     @cached_property
     def data(self) -> dict[str, set[bytes]]:
-        return data_files([each.path for each in self.code.values()], self.side.folder, self.side.top)
+        side = self.side
+        return data_files([each.path for each in self.code.values()], side.folder, side.top, side.files)
 
 
 def reason_of(gates: Iterable[Threshold]) -> str | None:
@@ -96,7 +96,7 @@ def _edited_modules(old: Definition, new: Definition) -> list[str]:
     def is_alike(before: Module | None, after: Module | None) -> bool:
         if before is None or after is None:
             return False
-        return before.digest == after.digest or only_gains_unused(before.path, after.path, paths)
+        return before.digest == after.digest or behaves_alike(before.path, after.path, paths)
 
     return [
         name for name in sorted(old.code | new.code) if not is_alike(old.code.get(name), new.code.get(name))

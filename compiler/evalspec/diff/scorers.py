@@ -36,7 +36,9 @@ def scorer_changes(old: Side, new: Side, renamed: Mapping[str, str]) -> Iterator
 
 
 def _renaming(old: Side, new: Side, name: str, new_name: str) -> Change:
-    if any(each.scorer == name and each.max_drop is not None for each in old.gates):
+    # A baseline that shares no scorer is refused, which takes a max_drop on `all_scorers` with it.
+    watched = (name, ALL_SCORERS) if old.plan.scorers.keys().isdisjoint(new.plan.scorers) else (name,)
+    if any(each.scorer in watched and each.max_drop is not None for each in old.gates):
         cause = "the baseline knows only the old name, so max_drop is not checked against it"
         return new.change("review", ("scorers", new_name), name, f"renamed to {new_name}", [cause])
     return new.change("neutral", ("scorers", new_name), name, f"renamed to {new_name}")

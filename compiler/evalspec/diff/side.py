@@ -9,6 +9,7 @@ from typing import NamedTuple
 from evalspec.compiler import Compilation
 from evalspec.compiler.masking import masked_plan
 from evalspec.compiler.workspace import settled
+from evalspec.diff.code import row_columns
 from evalspec.diff.columns import Columns, named_columns, step_columns
 from evalspec.diff.meaning import reads_output
 from evalspec.diff.model import Change, Effect
@@ -30,10 +31,11 @@ class Side:
         """`top` stands for the same folder on both sides. Git has no history of the files `outside` it."""
         assert compilation.plan is not None
         self.plan, self.root, self.top = compilation.plan, compilation.root, top
-        self.outside = outside
+        self.files, self.outside = compilation.files, outside
         self.masked = masked_plan(self.plan)
         self.folder = Path(self.plan.folder)
         self.gates = [each for each in self.plan.thresholds if each.level == "error"]
+        self.has_max_drop = any(each.max_drop is not None for each in self.gates)
         self._locate = compilation.locate
         self._counts: dict[tuple[str, ...], int | None] = {(): self.plan.dataset.row_count}
         if self.plan.dataset.trial and self.plan.dataset.row_count:
@@ -49,13 +51,23 @@ class Side:
 
     @cached_property
     def target_columns(self) -> Columns:
-        return step_columns([self.root["target"]])
+        return step_columns(self.root["target"])
 
     @cached_property
     def grading_columns(self) -> Columns:
         """Those that scorers, groups and labels read."""
         rules = [named_columns(self.root[key]) for key in ("groups", "thresholds") if key in self.root]
-        return step_columns(self.root.section("scorers").values()).union(*rules)
+        return Columns().union(*rules, *map(self._scorer_columns, self.plan.scorers))
+
+    def _scorer_columns(self, name: str) -> Columns:
+        block, (file, function) = self.root["scorers"][name], self.function(self.plan.scorers[name].step)
+        proved = row_columns(file, function) if file else None
+        return step_columns(block) if proved is None else named_columns(block) | proved
+
+    def function(self, step: Step) -> tuple[Path | None, str]:
+        """The file and the name in `file.py:name`."""
+        file, is_file, name = step.options.get("function", "").rpartition(".py:")
+        return settled(self.folder / f"{file}.py") if is_file else None, name
 
     def code(self, step: Step) -> dict[str, Module]:
         """By their path from the folder that the files share, so that moving them all is no change."""

@@ -14,7 +14,7 @@ from pathlib import Path
 from evalspec.compiler import Compilation, find_suites
 from evalspec.compiler.languages import language
 from evalspec.compiler.python_files import imported_names
-from evalspec.diff.code import named_paths
+from evalspec.diff.data_files import named_paths
 from evalspec.diff.git import Repository
 from evalspec.diff.mirror import Mirror
 
@@ -42,6 +42,9 @@ class Snapshot:
 
     def has(self, path: str) -> bool:
         return path in self._tree or path in self._folders
+
+    def fetch(self, paths: list[str]) -> None:
+        self._write(paths)
 
     def compile(
         self, path: str, check: Callable[[Path], Compilation], like: Compilation | None
@@ -98,11 +101,14 @@ class Snapshot:
                 modules.add(node.value)
         for word in {word for name in modules for word in re.split(r"[./:]", name)}:
             yield from self._modules.get(word, ())
+        patterns = list(_globs(compilation, top))
         if plan := compilation.plan:
             folder = Path(plan.folder)
             code = [folder / name for each in plan.scorers.values() for name in each.step.code]
-            yield from _relative((path for _, path in named_paths(code, folder, top)), top)
-        for pattern in _globs(compilation, top):
+            for name in _relative((root / name for root, name in named_paths(code, folder, top)), top):
+                yield name
+                patterns += [name.replace("[", "[[]")] if "*" in name else []
+        for pattern in patterns:
             start, loose = _GLOB_MARK.split(pattern)[0], pattern.replace("**/", "*")
             yield from (path for path in self._tree if path.startswith(start) and fnmatchcase(path, loose))
             yield posixpath.dirname(start)

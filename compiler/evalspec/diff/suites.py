@@ -6,6 +6,7 @@ from msgspec import to_builtins
 
 from evalspec.compiler.nodes import display_path
 from evalspec.diff.model import EFFECTS, Change, SuiteDiff
+from evalspec.diff.patches import patch_changes
 from evalspec.diff.rows import row_changes
 from evalspec.diff.scorers import renamed_scorers, scorer_changes
 from evalspec.diff.settings import setting_changes
@@ -22,6 +23,7 @@ def compare_suites(old: Side, new: Side, *more: Change) -> SuiteDiff:
         *more,
         *threshold_changes(old, new, renamed),
         *scorer_changes(old, new, renamed),
+        *patch_changes(old, new),
         *_dataset_changes(old, new),
         *target_changes(old, new),
         *setting_changes(old, new),

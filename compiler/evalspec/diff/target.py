@@ -82,6 +82,12 @@ def _inputs(side: Side) -> _Inputs:
     return found
 
 
+def _channel(side: Side, path: OptionPath) -> OptionPath:
+    """An agent that is a program sees all its arguments, whatever their names and order."""
+    is_whole = path[:1] in (("args",), ("argv",)) or (side.plan.target.type, *path[:1]) == ("http", "body")
+    return path[:1] if is_whole else path
+
+
 def _input_changes(old: Side, new: Side) -> Iterator[Change]:
     if "recorded" in (old.plan.target.type, new.plan.target.type):
         return
@@ -94,8 +100,9 @@ def _input_changes(old: Side, new: Side) -> Iterator[Change]:
         ]
         yield new.change("review", ("target",), _SUBJECT, "the agent is asked something else", details)
     graded = old.grading_columns | new.grading_columns
+    had = {(_channel(old, path), text) for path, text in before}
     for (path, text), columns in after.items():
-        if (path, text) not in before and (leaked := shared(columns, graded)):
+        if (_channel(new, path), text) not in had and (leaked := shared(columns, graded)):
             what = "may read any column" if WHOLE_ROW in leaked else f"reads {columns_text(leaked)}"
             detail = f"the gate {what}, so this may hand the agent the expected answer"
             yield new.change(
