@@ -6,7 +6,18 @@ from msgspec.structs import replace
 
 from evalspec.gates import Tally
 from evalspec.plan import Bounds, Group
-from support.gating import ABSENT, BOOLEAN, NUMBER, SKIP, beside_a_pass, report_of, results, rules, score
+from support.gating import (
+    ABSENT,
+    BOOLEAN,
+    BROKEN,
+    NUMBER,
+    SKIP,
+    beside_a_pass,
+    report_of,
+    results,
+    rules,
+    score,
+)
 
 T, F = True, False
 
@@ -42,6 +53,13 @@ def test_it_stops_at_the_first_failure_too_many_and_gives_the_bound():
 )
 def test_when_each_metric_stops(threshold, scorer, rows, count):
     assert stop(rules(threshold, scorers={"s": scorer}), results(rows))[0] == count
+
+
+def test_an_errored_row_counts_as_a_possible_pass_and_the_verdict_stays_an_error():
+    count, judgement = stop(rules({"min": 0.8}), results([BROKEN, F, F, T, F] + [T] * 5))
+    gate = judgement.gates[0]
+    assert (count, judgement.verdict, gate.value, gate.bound) == (5, "error", None, None)
+    assert stop(rules({"min": 0.8}), results([BROKEN, F, F] + [T] * 7))[0] is None
 
 
 def test_a_long_run_stops_within_its_stated_lateness():

@@ -80,8 +80,10 @@ class Tally:
     def _is_lost(self, threshold: Threshold, group: str | None, remaining: int) -> bool:
         series = Series.of(threshold)
         cell = self._table.cells[group][series]
-        if series in self._errored or not cell.rows:
+        # Beside an errored repeat, the row's other repeats are in the cell with too much weight.
+        if not cell.rows or (cell.errors and (self._rules.repeats > 1 or self._rules.trials)):
             return False
+        remaining += cell.errors  # `--resume` may yet turn each into a pass.
         if cell.lacks_numbers:
             return True
         if not remaining:
