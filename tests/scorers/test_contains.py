@@ -40,3 +40,9 @@ def test_a_list_left_as_text_does_not_pass_a_ban(project):
     reasons = assert_outcomes(project, CONTAINS | {"negate": True}, [*table, ("[1]", "a [1]", "failed")])
     assert "`dataset.columns`" in reasons[0]
     assert_outcomes(project, CONTAINS | {"expected": ["{{ row.expected }}"]}, [('["a"]', '["a"]', "passed")])
+
+
+@pytest.mark.parametrize(("options", "outcome"), [({}, "failed"), ({"match": "all"}, "passed")])
+def test_a_negated_list_bans_each_text_unless_told_otherwise(project, options, outcome):
+    table = [(["promise", "swear"], "I promise", outcome), (["promise", "swear"], "No", "passed")]
+    assert_outcomes(project, CONTAINS | {"negate": True} | options, table)

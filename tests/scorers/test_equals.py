@@ -41,3 +41,10 @@ def test_ignore_case(project):
 def test_long_texts_are_quoted_where_they_part(project):
     [reason] = assert_outcomes(project, EQUALS, [("x" * 500 + " yes", "x" * 500 + " no", "failed")])
     assert reason == f'the answer is "…{"x" * 19} no", not "…{"x" * 19} yes"'
+
+
+def test_a_list_meant_as_alternatives_names_the_remedy(project):
+    table = [(["Paris", "Rome"], "Rome", "not produced")]
+    assert (
+        "`expr`" in assert_outcomes(project, {"type": "equals", "expected": "{{ row.expected }}"}, table)[0]
+    )

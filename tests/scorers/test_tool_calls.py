@@ -241,3 +241,7 @@ def test_a_number_expected_as_text_names_the_remedy(project):
 def test_arguments_are_read_as_agent_libraries_name_them(project):
     made = [{"name": "f", key: {"a": 1}} for key in ("args", "input", "parameters")]
     check(project, [([call("f", a=1)], [each], "passed") for each in made])
+
+
+def test_a_wildcard_is_not_taken_for_a_name(project):
+    check(project, [(["delete_*"], [call("delete_user")], "error")], "forbidden")

@@ -22,6 +22,9 @@ def build_scorer(
             message = f"`{block.get('type')}` reads `output.{field}`, which the target does not report"
             fix = f"give the target {listing(unreported[field])}" if unreported[field] else None
             workspace.report(block["type"], "unreported", message, fix)
+    for option in block.entries.values() if block.get("negate") else ():
+        if option.is_default and "x-negated-default" in option.schema:
+            option.assign(option.schema["x-negated-default"])
     returns, bounds = _returns(workspace, block)
     cutoff = _bounds(block.get("cutoff")) if "cutoff" in block else None
     if not block.faulty:

@@ -11,6 +11,7 @@ from evalspec.compiler.nodes import Node
 from evalspec.compiler.params import TYPE_WORDS
 from evalspec.compiler.schema_walk import accepts
 from evalspec.compiler.workspace import Workspace
+from evalspec.rows.yaml_slips import quoted
 from evalspec.schemas import allowed_types, branches, json_type, kinds
 
 _BOUNDS = {
@@ -100,6 +101,10 @@ def _type_fix(node: Node, types: set[str]) -> str | None:
             f"type: file, path: {node.raw}" if node.schema["x-family"] == "datasets" and text else "type: …"
         )
         return f"write a block: `{{{example}}}`"
+    if types == {"string"} and node.style == "[" and "\n" not in node.raw:
+        return f"if the brackets are part of the text, {quoted(node.raw)}"
+    if json_type(node.value) == "number" and "min" in node.schema.get("properties", ()):
+        return f"write `{{min: {node.written}}}` or `{{max: {node.written}}}`"
     if types == {"object"} and isinstance(node.value, list):
         return "give each entry a name in place of its dash: `NAME: …`"
     if "number" in types and text.replace(",", "", 1).isdecimal() and "," in text:

@@ -64,7 +64,10 @@ def _check_scorer(workspace: Workspace, name: str, entry: Node, subjects: Subjec
             message = f"`{ALL_SCORERS}` needs a boolean scorer, and this suite has none"
             workspace.report(entry.label, "metric", message, "give a scorer a `cutoff`, or gate each by name")
         return True
-    if scorers and name not in scorers:
+    if scorers and name not in scorers and entry.label.source.path != workspace.path:
+        fix = f"if this suite removes that scorer, remove its threshold too, with `{name}: null`"
+        workspace.report(entry.label, "unknown-scorer", f"unknown scorer `{name}`", fix)
+    elif scorers and name not in scorers:
         workspace.report_unknown(entry.label, "scorer", name, [*scorers, ALL_SCORERS])
     return name in scorers
 

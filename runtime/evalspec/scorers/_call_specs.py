@@ -61,12 +61,12 @@ def parse_calls(value: Any, option: str, arguments_key: str = "arguments") -> li
         return [call for item in value for call in parse_calls(item, option, arguments_key)]
     if type(value) is dict:
         return [_call(value, option, arguments_key)]
-    if type(value) is str and not any(mark in value for mark in "[{("):
+    if type(value) is str and not any(mark in value for mark in "[{(*"):
         names = [name.strip() for name in value.split(",")]
         if all(names):
             return [ToolCall(name) for name in names]
     raise RowError(
-        f"`{option}` holds {quote(value)}. Give tool names, or calls as valid JSON. Write [] for no calls."
+        f"`{option}` holds {quote(value)}. Give whole tool names, calls as valid JSON, or [] for no calls."
     )
 
 

@@ -21,7 +21,15 @@ def build(options: Options, context: Context) -> Check:
         expected, folded = expected_for(case.scope)
         answer = case.answer.strip()
         if isinstance(expected, dict | list):
-            actual = read_json(answer)
+            try:
+                actual = read_json(answer)
+            except NotProducedError as error:
+                if type(expected) is list and answer in expected:
+                    raise NotProducedError(
+                        "the answer is one item of `expected`, not that list as JSON. "
+                        "To accept any one, assert `trim(output.answer) in […]` in an `expr` scorer."
+                    ) from error
+                raise
             if ignore_case:
                 expected, actual = _caseless(expected), _caseless(actual)
             if difference := next(differences(expected, actual, True, path=("answer",)), None):
