@@ -20,6 +20,7 @@ def doubts():
         ("GOLD = HERE / 'gold'\ndef read(name): return GOLD / name", "gold/a.txt", "gold/a.txt"),
         ("def read(name): return open(f'words-{name}.txt')", "lib/words-en.txt", "words-en.txt"),
         ("def read(name): return os.path.join(HERE, 'gold', '%s.txt' % name)", "gold/a.txt", "gold/a.txt"),
+        ("GOLD = HERE / 'gold'\ndef read(name): return f'{GOLD}/{name}'", "gold/a.txt", "gold/a.txt"),
         ("FILES = Path('gold').glob('*')", "gold/a.txt", "gold/a.txt"),
     ],
 )
@@ -117,6 +118,13 @@ def test_a_new_scorer_that_patches_needs_review(repository, code, write):
     assert [detail for _, detail in doubts()] == ([write] if write else [])
     commit(repository.folder)
     assert doubts() == []
+
+
+def test_a_new_constant_counts_where_code_asks_for_names(repository):
+    append("checks.py", "import lib.rules\nIS_LAX = hasattr(lib.rules, 'LAX')\n")()
+    commit(repository.folder)
+    append("lib/rules.py", "LAX = True\n")()
+    assert doubts() == [("code edited", "in lib/rules.py")]
 
 
 def test_an_unused_function_may_not_rebind_what_a_scorer_reads(repository):

@@ -7,6 +7,7 @@ from pathlib import Path
 from evalspec.compiler.python_files import parse
 
 _INTROSPECTION = {"globals", "locals", "vars", "dir", "getattr", "getmembers", "__dict__", "eval", "exec"}
+_INTROSPECTION |= {"hasattr", "attrgetter", "methodcaller"}
 _DOCSTRING_READERS = {"__doc__", "getdoc", "getsource"}
 _PURE_CALLS = {"re.compile", "set", "frozenset", "tuple", "list", "dict", "Path"}
 _Function = ast.FunctionDef | ast.AsyncFunctionDef

@@ -68,6 +68,8 @@ def _patterns(module: ast.Module) -> Iterator[str]:
                 spelt[node] = _BLANK.sub("*", text)
             case ast.JoinedStr(values=pieces):
                 spell(node, "", pieces)
+            case ast.FormattedValue(value=value):
+                spell(node, "", [value])
             case ast.BinOp(op=ast.Div() | ast.Add()):
                 spell(node, "/" if isinstance(node.op, ast.Div) else "", [node.left, node.right])
             case ast.BinOp(op=ast.Mod(), left=form) | ast.Call(func=ast.Attribute(attr="format", value=form)):

@@ -55,8 +55,10 @@ def _writes(file: Path, words: set[str]) -> Iterator[ast.expr | ast.stmt]:
                 is_write = name in _PATCHERS
             case ast.Call(func=ast.Attribute(value=owner, attr=name)):
                 # `numpy.append` is a function, and many modules begin by extending `sys.path`.
-                is_object = ast.unparse(owner) not in {*libraries, "sys.path"} if name in _MUTATORS else False
-                is_write = name in _PATCHERS or (is_object and _root(owner) in shared)
+                mutates = name in _MUTATORS and _root(owner) in shared
+                is_write = name in _PATCHERS or (
+                    mutates and ast.unparse(owner) not in {*libraries, "sys.path"}
+                )
             case _:
                 continue
         if is_write:
