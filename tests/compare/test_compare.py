@@ -46,6 +46,11 @@ def test_an_improvement_is_no_regression():
     assert (comparison.scorers[0].status, comparison.exit_code) == ("improved", 0)
 
 
+def test_a_significant_gain_is_not_told_as_harm():
+    comparison = compared([F] * 20 + [T], [T] * 20 + [F])
+    assert render.text(comparison).endswith("compared: no significant regression, a significant gain in s")
+
+
 def test_p_is_corrected_for_the_number_of_scorers():
     scorers = dict.fromkeys(("s", "b", "c"), BOOLEAN)
     old = [dict.fromkeys(scorers, T)] * 30

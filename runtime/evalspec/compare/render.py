@@ -170,7 +170,9 @@ def _conclusion(comparison: Comparison) -> str:
     if regressed := [_name(each) for each in scorers if each.status == "regressed"]:
         return f"significant regression in {listed(regressed)}{verdicts}"
     if not (fallen := _fallen(comparison)):
-        return f"no significant regression{verdicts}"
+        improved = [_name(each) for each in scorers if each.status == "improved"]
+        gain = f", a significant gain in {listed(improved)}" if improved else ""
+        return f"no significant regression{gain}{verdicts}"
     is_single = all(each.test == "mcnemar" for each in fallen)
     rows = counted(len({row.id for each in fallen for row in each.worse}), "row")
     rows += " turned red" if is_single else " got worse"
@@ -180,7 +182,9 @@ def _conclusion(comparison: Comparison) -> str:
 
 
 def _fallen(comparison: Comparison) -> list[ScorerChange]:
-    return [each for each in comparison.scorers if each.direction and each.worse]
+    return [
+        each for each in comparison.scorers if each.direction and each.worse and each.status != "improved"
+    ]
 
 
 def _cautions(comparison: Comparison) -> Iterator[str]:
