@@ -79,6 +79,16 @@ def test_max_drop_gates_on_the_baseline(project):
     assert "2 rows turned red" in result.stdout
 
 
+def test_a_baseline_of_other_rows_is_refused_before_any_call(project):
+    project.suite(numbered(answers(5, 0)), RIGHT)
+    assert project.run(report="old.json").code == 0
+    project.write("agent.py", "def answer(row):\n    open('called', 'w').close()\n    return 'yes'\n")
+    project.suite(numbered(answers(10, 0)), RIGHT, {"type": "python", "function": "agent.py:answer"})
+    result = project.run("--baseline", "old.json")
+    assert (result.code, (project.folder / "called").exists()) == (2, False)
+    assert "only 5 of 10 rows" in result.stderr
+
+
 def test_a_second_fail_fast_run_is_red_within_a_tenth_of_the_rows(project):
     project.suite(numbered(answers(900, 100)), RIGHT, thresholds={"right": 0.95})
     assert project.run().code == 1

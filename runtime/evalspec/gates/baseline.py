@@ -37,6 +37,12 @@ def check_baseline(baseline: Report, rules: Rules) -> None:
         )
 
 
+def check_pairing(baseline: Report, ids: set[str]) -> None:
+    old = {row.id for row in baseline.rows}
+    if problem := why_unpaired(len(old & ids), max(len(old), len(ids))):
+        raise EvalspecError(f"against the baseline, {problem}.")
+
+
 def shared_scorers(old: Rules, new: Rules) -> list[str]:
     return [
         name for name in new.scorers if name in old.scorers and is_boolean(old, name) == is_boolean(new, name)

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from evalspec.errors import FatalError
-from evalspec.gates import Tally, check_baseline, rules_of
+from evalspec.gates import Tally, check_baseline, check_pairing, rules_of
 from evalspec.kinds import Context
 from evalspec.plan import Plan, fingerprints
 from evalspec.results import DatasetInfo, ErrorEntry, Report, RowResult, load_report
@@ -129,6 +129,8 @@ class Run:
         schedule = Schedule(
             plan, options, lambda: RowReader(plan.dataset, folder, records, trusted=records is None)
         )
+        if self.baseline and not (options.get("where") or options.get("limit")):
+            check_pairing(self.baseline, schedule.ids())
         if self._paid:
             refuse_keys_in_names(schedule, self._context.environment)
         if records is not None or any(options.get(name) for name in ("where", "limit", "shard", "fail_fast")):
