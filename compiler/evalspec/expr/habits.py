@@ -3,7 +3,7 @@
 import re
 
 from evalspec.expr.functions import FUNCTIONS, function_advice
-from evalspec.expr.nodes import excerpt
+from evalspec.expr.nodes import Node, excerpt
 from evalspec.expr.problems import Problem
 
 _NO_BRACES = "Leave the braces out: write `row.x`, not `{{ row.x }}`."
@@ -31,6 +31,7 @@ _HABITS = [
     ("", "#", "An expression has no comments. Use `description`."),
     (r"\bfor\s+\w+\s*$", ",", "A loop has one variable. For an object, loop over `keys(x)`."),
     (r"\{[^{}:]*$", r"[,}]|for\b", "There are no sets. Write a list; `sorted(unique(x))` compares as a set."),
+    ("", r",\s*f?[\"']", "An `assert` takes no message: it explains itself. Use `description`."),
     (r"\blambda\s*$", "", "Write a comprehension, such as `[x.name for x in items]`."),
     ("", r"\.\d", "Write an index in brackets, such as `x[0]`."),
     (r"\b(row|params)\.\w+ +$", r"\w", 'If the name has a space, write it like `row["order id"]`.'),
@@ -62,7 +63,7 @@ def syntax_problem(source: str, start: int, end: int) -> Problem:
 
 def template_in_text(text: str) -> str | None:
     """Advice for a text literal that holds a placeholder, which would never be filled."""
-    found = re.search(r"\{\{\s*((?:row|params|output)\.[\w.]+)\s*\}\}", text)
+    found = re.search(r"\{\s*((?:row|params|output)\.[\w.]+)\s*\}", text)
     return found and f"Write `{found[1]}` with no quotes or braces, and join text with `+`."
 
 
@@ -70,6 +71,15 @@ def python_escape(text: str) -> str | None:
     """An escape that Python would read, in a text literal. Here it stays as typed, and so is never found."""
     found = re.search(r"\\u[0-9a-fA-F]{4}|\\x[0-9a-fA-F]{2}|\\r(?![^\n])|\A\\\\\Z", text)
     return found and found[0]
+
+
+def wrong_case(operator: str, left: Node, right: Node) -> Node | None:
+    """The literal in `"Sorry" in lower(x)`, which no text could satisfy."""
+    sides = {"==": 2, "!=": 2, "in": 1, "not in": 1}.get(operator, 0)
+    for literal, call in [(left, right), (right, left)][:sides]:
+        if literal.text and call.kind == "call" and call.value in ("lower", "upper"):
+            return literal if getattr(literal.text, call.value)() != literal.text else None
+    return None
 
 
 def _unfinished(source: str) -> str | None:

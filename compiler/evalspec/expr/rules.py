@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import reduce
 
 from evalspec.expr.functions import FUNCTIONS, function_advice
-from evalspec.expr.habits import python_escape, template_in_text
+from evalspec.expr.habits import python_escape, template_in_text, wrong_case
 from evalspec.expr.lookup import Lookup
 from evalspec.expr.nodes import Node
 from evalspec.expr.patterns import pattern_problem
@@ -16,6 +16,7 @@ from evalspec.expr.types import (
     NUMBER,
     OBJECT,
     TEXT,
+    TOOL_CALLS,
     ListOf,
     Record,
     Scalar,
@@ -64,6 +65,8 @@ class TypeRules(Lookup):
         if wanted == "boolean" and found.kind in ("text", "list", "number"):
             if node.kind == "literal":
                 return 'Write each comparison in full, as in `x == "a" or x == "b"`.'
+            if node.kind == "list":
+                return "For several conditions, write `all([…])`. An `assert` takes no message."
             size = source if found == NUMBER else f"len({source})"
             return f"Compare it, as in `{size} > 0` or `{size} == 0`."
         if (found.kind, wanted) in (("text", "number"), ("number", "text")):
@@ -72,7 +75,7 @@ class TypeRules(Lookup):
 
     def _literal(self, node: Node) -> Type:
         if fix := template_in_text(node.text or ""):
-            return self.report("syntax", "an expression does not fill in `{{ … }}`", node, fix)
+            return self.report("syntax", "an expression does not fill in braces", node, fix)
         escape = python_escape(node.text or "")
         if escape and node not in self.patterns and self.quote(node).lstrip("`( ")[0] != "r":
             fix = 'Type the character itself, or use `matches(…)`. To mean the backslash, write r"…".'
@@ -161,6 +164,10 @@ class TypeRules(Lookup):
     def _compare(self, node: Node) -> Type:
         operands = [(part, self.visit(part)) for part in node.parts]
         for operator, left, right in zip(node.value, operands, operands[1:], strict=False):
+            if never := wrong_case(operator, left[0], right[0]):
+                self.report(
+                    "type", f"{self.quote(never)} can never match", never, "Write it in the same case."
+                )
             if operator in ("in", "not in"):
                 self._membership(node, left, right)
                 continue
@@ -194,6 +201,8 @@ class TypeRules(Lookup):
                 fix = f"Leave out the quotes, or write `text({self.quote(other)[1:-1]})`."
             elif (column := _column(text)) and not (prefix and text is right[0]):
                 fix = _declare(column, other_type.kind)
+        elif prefix and right[1] == item_type(TOOL_CALLS) and left[1] == TEXT:
+            fix = f"To test for a call, write `len(calls({self.quote(text)[1:-1]})) > 0`."
         return self.report("type", message, node, fix)
 
     def _not_blank(self, node: Node) -> None:
