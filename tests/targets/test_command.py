@@ -1,23 +1,26 @@
+import asyncio
 import json
+import os
 import signal
 import sys
-import time
 
 import psutil
 import pytest
 
 from evalspec.compiler import compile_suite
 from evalspec.runtime import run
+from evalspec.services.processes import run_program
+from support.counting import wait_until
 
 NO_SECRET = {"discreet": {"type": "expr", "assert": '"secret" in output.answer', "negate": True}}
 ECHO = "import sys; print(sys.stdin.read())"
 FAMILY = """
 import os, pathlib, subprocess, sys, time
-sleep = [sys.executable, "-Sc", "import time; time.sleep(60)"]
+sleep = [sys.executable, "-Sc", "import time; time.sleep(300)"]
 children = [subprocess.Popen(sleep, start_new_session=alone) for alone in (False, True)]
 pathlib.Path("pids.tmp").write_text(" ".join(map(str, [os.getpid(), *(each.pid for each in children)])))
 os.rename("pids.tmp", "pids")
-time.sleep(60)
+time.sleep(300)
 """
 
 
@@ -34,13 +37,6 @@ def report_of(project, *args, **options):
 def output(report):
     assert not report.errors
     return next(iter(report.rows)).output
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def is_gone(pid):
@@ -130,4 +126,21 @@ def test_an_interrupt_kills_the_whole_tree(project, interrupt):
         process.send_signal(interrupt)
         process.communicate(timeout=30)
     assert process.returncode == 2
+    wait_until(lambda: all(map(is_gone, (project.folder / "pids").read_text().split())))
+
+
+def test_so_does_one_that_comes_while_the_program_starts(project):
+    async def cancel_early():
+        earlier = psutil.Process().children()
+        argv = [sys.executable, "-Sc", FAMILY]
+        call = asyncio.create_task(run_program(argv, b"", folder=project.folder, env=os.environ, timeout=60))
+        while set(psutil.Process().children()) <= set(earlier):
+            await asyncio.sleep(0)
+        # Blocks the loop, as a busy machine would, until the program has children.
+        wait_until((project.folder / "pids").exists)
+        call.cancel()
+        await asyncio.wait([call], timeout=30)
+        assert call.cancelled()
+
+    asyncio.run(cancel_early())
     wait_until(lambda: all(map(is_gone, (project.folder / "pids").read_text().split())))

@@ -50,13 +50,7 @@ async def run_program(
     """What the program printed, if it exited with 0."""
     name = f"`{argv[0]}`"
     try:
-        process, watcher = await asyncio.get_running_loop().subprocess_exec(
-            _Watcher,
-            *(each if sys.platform == "win32" else each.encode() for each in argv),
-            cwd=folder,
-            env=env,
-            start_new_session=True,
-        )
+        process, watcher = await _start(argv, folder, env)
     except (FileNotFoundError, PermissionError) as error:
         raise FatalError(
             f"{name} cannot be run: {error.strerror}. Name a program on PATH, "
@@ -89,6 +83,26 @@ async def run_program(
     if code := process.get_returncode():
         raise watcher.failure(f"{name} exited with {code}" if code > 0 else f"{name} died of signal {-code}")
     return bytes(watcher.stdout)
+
+
+async def _start(
+    argv: Sequence[str], folder: Path, env: Mapping[str, str]
+) -> tuple[asyncio.SubprocessTransport, _Watcher]:
+    """Cancelled midway, asyncio would kill the program alone, and wait for the children that it has."""
+    words = [each if sys.platform == "win32" else each.encode() for each in argv]
+    loop = asyncio.get_running_loop()
+    starting = loop.create_task(
+        loop.subprocess_exec(_Watcher, *words, cwd=folder, env=env, start_new_session=True)
+    )
+    try:
+        return await asyncio.shield(starting)
+    except asyncio.CancelledError:
+        with suppress(OSError, ValueError):
+            process, watcher = await starting
+            _kill_tree(process.get_pid(), exited=watcher.exited.is_set())
+            await watcher.exited.wait()
+            process.close()
+        raise
 
 
 def _kill_tree(pid: int, *, exited: bool) -> None:
