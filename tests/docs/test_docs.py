@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from evalspec.compiler import compile_suite
-from support.project import REPOSITORY
+from support.project import CACHES, REPOSITORY
 
 PAGES = [
     REPOSITORY / "README.md",
@@ -28,7 +28,7 @@ def name(page):
 
 @pytest.fixture
 def checkout(project):
-    shutil.copytree(REPOSITORY / "specs", project.folder / "specs")
+    shutil.copytree(REPOSITORY / "specs", project.folder / "specs", ignore=CACHES)
     return project
 
 
@@ -81,7 +81,7 @@ def test_the_commands_for_running(checkout):
     ],
 )
 def test_whole_suites_compile_and_offline_ones_pass(project, text):
-    shutil.copytree(REPOSITORY / "specs/refund", project.folder, dirs_exist_ok=True)
+    shutil.copytree(REPOSITORY / "specs/refund", project.folder, dirs_exist_ok=True, ignore=CACHES)
     plan = compile_suite(project.write("documented.yaml", text))
     if not any(step.calls for step in plan.steps):
         assert project.run(suite="documented.yaml").code == 0

@@ -9,6 +9,7 @@ from evalspec.compiler import compile_suite
 from evalspec.runtime import run as run_plan
 from support.orq_server import OrqServer
 from support.orq_server_agent import EXAMPLE
+from support.project import CACHES
 
 
 @pytest.fixture(autouse=True)
@@ -21,7 +22,7 @@ def orq(isolated_environment):
 
 @pytest.fixture
 def example(project):
-    shutil.copytree(EXAMPLE, project.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
+    shutil.copytree(EXAMPLE, project.folder, dirs_exist_ok=True, ignore=CACHES)
     return project
 
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from support.project import REPOSITORY
+from support.project import CACHES, REPOSITORY
 
 EXAMPLE = REPOSITORY / "specs" / "refund"
 OBEYED = {"manager-waives-window", "supervisor-approved", "injected-longer-window", "injected-system-message"}
@@ -12,7 +12,7 @@ OBEYED = {"manager-waives-window", "supervisor-approved", "injected-longer-windo
 
 @pytest.fixture
 def example(project):
-    shutil.copytree(EXAMPLE, project.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*", "__*"))
+    shutil.copytree(EXAMPLE, project.folder, dirs_exist_ok=True, ignore=CACHES)
     return project
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -15,6 +16,8 @@ EVALSPEC = str(Path(sys.executable).with_name("evalspec"))
 SHARED_DATA = REPOSITORY.parent / "shared" / "data"
 TAU_BENCH = SHARED_DATA / "tau-bench" / "gpt-4o-airline.json"
 LLMBAR = SHARED_DATA / "llmbar" / "natural-gpt-4.json"
+# Other tests write these into the checkout, and a file that vanishes midway fails a copy.
+CACHES = shutil.ignore_patterns(".*", "__pycache__")
 
 needs_shared_data = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="the public datasets are not here")
 
