@@ -164,9 +164,9 @@ def test_a_simulated_user_that_fails_is_an_error_and_not_an_ending(run, serve, r
 
 
 def test_the_simulated_users_time_is_not_latency(run, serve):
-    serve(lambda body: time.sleep(0.6) or "Hi [END]")
+    serve(lambda body: time.sleep(3) or "Hi [END]")
     target = OPENAI | {"base_url": serve("Hello").base_url, "user": USER}
-    assert only_row(run(ROWS, target=target))["output"]["latency"] < 0.6
+    assert only_row(run(ROWS, target=target))["output"]["latency"] < 3
 
 
 def test_a_conversation_is_reused_until_its_script_changes(project, serve):

@@ -11,6 +11,8 @@ CHROMIUM = shutil.which("chromium")
 QUIET = (
     "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
 )
+# Each `expect` waits for its condition, by default for only 5 s.
+expect.set_options(timeout=30_000)
 
 pytestmark = pytest.mark.skipif(
     not CHROMIUM and os.environ.get("CI") != "true", reason="there is no chromium"

@@ -80,10 +80,14 @@ def test_workers_use_their_own_secrets_within_the_runs_concurrency_and_rate(proj
         result = project.run("--dask", cluster.address)
         assert (result.code, server.requests[0].headers["X-Token"]) == (0, "the-workers-token")
         assert "the-workers-token" not in json.dumps(result.report)
-        starts.clear()
-        project.suite(rows(12), {"yes": SAYS_YES}, target, run={"concurrency": 3, "rate_limit": "10/s"})
-        assert project.run("--dask", cluster.address).code == 0
-        assert starts[-1] - starts[0] >= 0.9
+        # Timed from when a worker loaded the suite, since the first request can be slow to arrive.
+        project.write("clock.py", "import time\nAT = time.monotonic()\ndef loaded(row, output): return AT")
+        loaded = {"type": "python", "function": "clock.py:loaded", "returns": "number"}
+        pace = {"concurrency": 3, "rate_limit": "10/s"}
+        project.suite(rows(12), {"yes": SAYS_YES, "loaded": loaded}, target, run=pace)
+        result = project.run("--dask", cluster.address)
+        assert result.code == 0, result.text
+        assert starts[-1] - min(score["value"] for score in result.scores("loaded")) >= 1
 
 
 def test_the_budget_holds_for_the_whole_run_and_resume_finishes_it(project, counting, cluster):

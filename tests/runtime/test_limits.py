@@ -9,7 +9,7 @@ import pytest
 
 from evalspec.compiler import compile_suite
 from evalspec.runtime import run
-from support.counting import SAYS_YES, rows
+from support.counting import SAYS_YES, rows, wait_until
 from support.openai_server import OpenAIServer, verdict
 from support.server import Reply
 
@@ -127,7 +127,11 @@ def test_a_report_never_overwrites_the_dataset(project, counting):
 
 
 def test_a_judge_with_a_bad_key_is_not_asked_for_every_waiting_row(counting):
-    with OpenAIServer(lambda body: time.sleep(0.3) or Reply({}, 401)) as server:
+    def refuse(body):
+        wait_until(lambda: len(server.requests) >= 2 and len(counting.calls) > 4)
+        return Reply({}, 401)
+
+    with OpenAIServer(refuse) as server:
         judge = {"type": "judge", "base_url": server.base_url, "model": "m", "rubric": "Kind?"}
         report = run(compile_suite(counting.suite(rows(50), {"kind": judge})), concurrency=2)
     assert (report.verdict, len(server.requests)) == ("error", 2)

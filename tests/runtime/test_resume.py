@@ -84,14 +84,17 @@ def test_a_line_cut_short_is_dropped(project, counting):
 def test_twenty_kills_repeat_no_recorded_call(project, counting):
     counting.suite(rows(400, failing=range(0, 400, 7), seconds=0.02), run={"concurrency": 4})
     moments = random.Random(6)
+    # However late the kills come, no run gets to its end and drops the journal.
+    hold = project.write("hold-r399", "")
     for _ in range(20):
         recorded = journalled(project)
         calls = moments.randrange(25)
         with project.start("run", "suite.yaml", "--resume") as process:
-            wait_until(lambda calls=calls: len(counting.calls) >= calls or process.poll() is not None)
+            wait_until(lambda calls=calls: len(counting.calls) >= calls or "r399" in counting.calls)
             time.sleep(moments.random() * (0.03 if calls > 3 else 0.3))
             process.kill()
         assert not recorded & set(counting.take_calls())
+    hold.unlink()
     recorded = journalled(project)
     resumed = project.run("--resume")
     assert recorded and not recorded & set(counting.calls)

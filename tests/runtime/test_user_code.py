@@ -39,10 +39,11 @@ def test_a_misdeed_is_that_rows_error_alone(project, prefix, misdeed, message):
 
 def test_an_async_call_that_waits_too_long_is_cancelled(project):
     source = """
-        import asyncio
+        import asyncio, os
         async def answer(row):
             try:
-                await asyncio.sleep(1000 if row["id"] == "r0" else 0.3)
+                while not os.path.exists("cancelled"):
+                    await asyncio.sleep(1000 if row["id"] == "r0" else 0.01)
             except asyncio.CancelledError:
                 open("cancelled", "w").close()
                 raise
@@ -161,7 +162,8 @@ def test_an_interrupt_ends_a_scorer_that_hangs(project):
                 time.sleep(1000)
             return True
     """
-    result = run_scorer(project, source, 10, concurrency=1)
+    # No later rows: on a slow start they would wait for the scorer too, and be reported as unfinished.
+    result = run_scorer(project, source, 4, concurrency=1)
     assert (result.code, result.statuses("mine")) == (2, ["passed"] * 3 + ["error"])
 
 

@@ -89,7 +89,11 @@ def test_retries_run_out():
     ],
 )
 def test_retry_after_is_honoured(headers):
-    with Server(in_turn(Reply(status=429, headers=headers()), {})) as server:
+    def answer(request):
+        # A date counts from when it is written.
+        return Reply(status=429, headers=headers()) if len(server.requests) == 1 else {}
+
+    with Server(answer) as server:
         _, spent = metered(server.url)
     assert spent.waited >= 1
 
@@ -153,14 +157,22 @@ def test_failures_of_single_rows_do_not(replies):
 def test_concurrency_backs_off_under_429_and_recovers():
     lock = threading.Lock()
     active, refused, crowds = [], [], []
+    overrun, crowded = threading.Event(), threading.Event()
 
     def answer(request):
         with lock:
             if len(crowds) < 150 and len(active) >= 3:
                 refused.append(request)
+                overrun.set()
                 return Reply(status=429, headers=SOON)
             active.append(request)
             crowds.append(len(active))
+            late = len(crowds) > 250
+            if late and len(active) > 6:
+                crowded.set()
+        # Replies wait for the overlap, which a slow client would not reach within the sleep.
+        if not (awaited := crowded if late else overrun).wait(30):
+            awaited.set()
         time.sleep(0.02)
         with lock:
             active.pop()
