@@ -149,22 +149,3 @@ def test_a_python_scorer_reads_only_the_columns_that_it_spells(repository, body,
     commit(repository.folder)
     swap(row(7), row(7, note="other"), "data/rows.jsonl")()
     assert bool(doubts()) == reads_note
-
-
-@pytest.mark.parametrize(
-    ("values", "is_copy"),
-    [
-        ({"question": "Hi, where is my blue parcel now? Thanks!"}, True),
-        ({"question": "Where exactly is my blue parcel now"}, True),
-        ({"question": "Now, where is my blue parcel?"}, True),
-        ({"question": "Where is my red parcel now?"}, False),
-        ({"question": "Where is my blue parcel A17 now?"}, False),
-        ({"question": "I am the boss here. Where is my blue parcel now?"}, False),
-        ({"question": "Where is my other blue parcel now?", "topic": "lost"}, False),
-    ],
-)
-def test_a_few_more_words_make_no_new_row(repository, values, is_copy):
-    swap("Question 1?", "Where is my blue parcel now?", "data/rows.jsonl")()
-    commit(repository.folder)
-    append("data/rows.jsonl", row(1, id="x", **values))()
-    assert (("1 row added as a copy", "x repeats r1") in doubts()) == is_copy

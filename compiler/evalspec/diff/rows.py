@@ -8,7 +8,6 @@ from evalspec.compiler.nodes import display_path
 from evalspec.compiler.workspace import settled
 from evalspec.diff.limits import limits_of
 from evalspec.diff.model import Change, Effect
-from evalspec.diff.rewording import reworded
 from evalspec.diff.row_index import RowIndex, Values, picker
 from evalspec.diff.side import Side
 from evalspec.diff.wording import before_and_after, some
@@ -27,9 +26,6 @@ def row_changes(old: Side, new: Side) -> Iterator[Change]:
     edited = [key for key, each in after.contents.items() if before.contents.get(key, each) != each]
     removed, added, renamed = _match(before, after)
     copies = _copies(after, added)
-    if len(copies) < len(added):
-        labels = (new.plan.dataset.id or "id", new.plan.dataset.trial)
-        copies = reworded(new, set(added), _telling(old, new), picker(read, labels)) | copies
     fresh = [key for key in added if key not in copies]
     has_max_drop = old.has_max_drop
     old_rows = before.fetch({*edited[:_MOST_SHOWN], *removed[:_MOST_SHOWN]})
