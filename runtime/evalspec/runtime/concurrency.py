@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Coroutine, Iterable
+from contextlib import suppress
 from typing import Any
 
 from evalspec.errors import FatalError
@@ -15,6 +16,7 @@ _ROWS_BETWEEN_PAUSES = 32
 # small groups, about as fast as replies can be handled.
 _STARTING_TOGETHER = 10
 _START_GAP_SECONDS = 0.005
+_WAKE_SECONDS = 0.25
 
 
 class Crew:
@@ -38,7 +40,11 @@ class Crew:
         if stop.grace is not None:
             stop.notify()
         try:
-            await self._all_done.wait()
+            # A signal that comes just as the loop goes to sleep is handled only once something wakes it.
+            while not self._all_done.is_set():
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_WAKE_SECONDS):
+                        await self._all_done.wait()
         finally:
             stop.notify = lambda: None
             self._cancel()

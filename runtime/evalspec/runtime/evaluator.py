@@ -75,12 +75,12 @@ class Evaluator:
             if together and len(judges) > 1:
                 import asyncio
 
-                calls = (self._judge(result, case, *judge, together) for judge in judges)
+                calls = (self._judge(result, case, *judge) for judge in judges)
                 for error in filter(None, await asyncio.gather(*calls, return_exceptions=True)):
                     raise error
             else:
                 for name, scoring, judge in judges:
-                    await self._judge(result, case, name, scoring, judge, together)
+                    await self._judge(result, case, name, scoring, judge)
         finally:
             self._finish(result)
 
@@ -121,19 +121,18 @@ class Evaluator:
         self._spending.add(output.usage)
         result.output, result.request, result.called_at = output, key, round(time(), 3)
 
-    async def _judge(
-        self, result: RowResult, case: Case, name: str, scoring: Scoring, judge: Judge, queued: bool
-    ) -> None:
+    async def _judge(self, result: RowResult, case: Case, name: str, scoring: Scoring, judge: Judge) -> None:
         try:
             if scoring.applies and not scoring.applies(case.scope):
                 score = SKIPPED
             elif self._plan.scorers[name].step.calls:
                 score = await self._paid_score(result, name, scoring, judge, judge.request(case))
-            elif queued:
-                async with self._steps.slot(name):
-                    score = scoring.from_finding(await judge.call(judge.request(case)))
             else:
-                score = scoring.from_finding(await judge.call(judge.request(case)))
+                await (slots := self._steps.slots[name]).acquire()
+                try:
+                    score = scoring.from_finding(await judge.call(judge.request(case)))
+                finally:
+                    slots.release()
         except Exception as error:
             score = scoring.from_fault(error)
         result.scores[name] = score
@@ -161,12 +160,12 @@ class Evaluator:
 
         result.scores[name] = earlier
         current_meter.set(meter := Meter(votes=tuple(earlier.votes or ()), keep_votes=keep_votes))
+        await (slots := self._steps.slots[name]).acquire()
         try:
-            async with self._steps.slot(name):
-                if name in self._lost_judges:
-                    raise self._lost_judges[name]
-                self._spending.start(judge_calls=self._plan.scorers[name].step.calls - len(meter.votes))
-                finding = await judge.call(request)
+            if name in self._lost_judges:
+                raise self._lost_judges[name]
+            self._spending.start(judge_calls=self._plan.scorers[name].step.calls - len(meter.votes))
+            finding = await judge.call(request)
             self._spending.add(finding.usage)
             score = scoring.from_finding(finding)
             score.request, score.called_at = key, earlier.called_at or round(time(), 3)
@@ -178,6 +177,7 @@ class Evaluator:
             if kept.votes:
                 score = replace(kept, reason=score.reason)
         finally:
+            slots.release()
             self._spending.judge_calls += meter.further_calls
             self._spending.add(meter.overhead)
         score.attempts = meter.attempts

@@ -1,10 +1,8 @@
 """A plan's target and scorers, loaded and ready to call."""
 
-from __future__ import annotations
-
 from hashlib import blake2b
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -15,9 +13,7 @@ from evalspec.plan.fingerprints import encode_sorted
 from evalspec.results import RowResult
 from evalspec.runtime.recall import UNPINNED
 from evalspec.runtime.scoring import Scoring
-
-if TYPE_CHECKING:
-    from asyncio import Semaphore
+from evalspec.services.slots import Slots
 
 
 class Steps:
@@ -37,7 +33,8 @@ class Steps:
             except EvalspecError as error:
                 raise EvalspecError(f"scorer `{name}`: {error}") from None
             (self.judges if isinstance(built, Judge) else self.checks).append((name, Scoring(scorer), built))
-        self._slots: dict[str, Semaphore] = {}
+        self.slots = {name: Slots(plan.run.concurrency) for name, _, _ in self.judges}
+        """Each judge has its own, so that a slow one holds up neither the target nor another judge."""
         self._identities: dict[str | None, str] = {}
         self._marks: dict[str | None, str] = {}
 
@@ -48,14 +45,6 @@ class Steps:
         for name, _, judge in self.judges:
             scorer = replace(plan.scorers[name], description=None, when=None)
             self._identify(name, scorer, await judge.prepare())
-
-    def slot(self, judge: str) -> Semaphore:
-        """Each judge has its own places, so that a slow one holds up neither the target nor another judge."""
-        if judge not in self._slots:
-            from asyncio import Semaphore
-
-            self._slots[judge] = Semaphore(self.context.plan.run.concurrency)
-        return self._slots[judge]
 
     def request_key(self, scorer: str | None, repeat: int, request: Any) -> str:
         """Equal for two calls, of a scorer or of the target (None), when one may stand in for the other."""

@@ -67,7 +67,7 @@ class HttpClient:
         attempts, backoff = 0, _FIRST_BACKOFF
         while True:
             queued = monotonic()
-            await host.throttle.acquire()
+            await host.slots.acquire()
             spent.waited += monotonic() - queued
             status, wait, connected = None, 0.0, True
             try:
@@ -88,7 +88,7 @@ class HttpClient:
                 connected = not isinstance(error, httpx.ConnectError)
                 may_retry = repeatable or not connected
             finally:
-                host.throttle.release(status)
+                host.slots.release()
 
             serves_others = host.successes > successes + (status is not None and status < 300)
             successes = host.successes

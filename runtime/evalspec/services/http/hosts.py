@@ -1,11 +1,10 @@
 """What a run has learnt about one host: how much it takes at once, and whether it still answers."""
 
-import asyncio
-from collections import deque
 from math import inf
 
 from evalspec.errors import FatalError, RowError
 from evalspec.services.http.failures import HttpError
+from evalspec.services.slots import Slots
 
 # A slot lost for each 429 and regained over ten successes settles where few requests are refused.
 _RECOVERY = 0.1
@@ -15,41 +14,10 @@ _SILENT_FIRST_REQUESTS = 5
 _FORBIDDEN_REQUESTS = 10
 
 
-class Throttle:
-    """Limits the requests in flight, once the host has answered 429."""
-
-    def __init__(self) -> None:
-        self._limit = inf
-        self._in_flight = 0
-        self._queue: deque[asyncio.Future[None]] = deque()
-
-    async def acquire(self) -> None:
-        if not self._queue and self._in_flight + 1 <= self._limit:
-            self._in_flight += 1
-            return
-        self._queue.append(turn := asyncio.get_running_loop().create_future())
-        try:
-            await turn
-        except asyncio.CancelledError:
-            if not turn.cancelled():
-                self.release(None)
-            raise
-
-    def release(self, status: int | None) -> None:
-        if status == 429:
-            self._limit = max(1, min(self._limit, self._in_flight) - 1)
-        elif status is not None and status < 300:
-            self._limit += _RECOVERY
-        self._in_flight -= 1
-        while self._queue and self._in_flight + 1 <= self._limit:
-            if not (turn := self._queue.popleft()).cancelled():
-                self._in_flight += 1
-                turn.set_result(None)
-
-
 class Host:
     def __init__(self, concurrency: int) -> None:
-        self.throttle = Throttle()
+        self.slots = Slots(inf)
+        """Limits the requests in flight, once the host has answered 429."""
         self.successes = 0
         self.answers = 0
         """Replies that show the service itself is up, whatever their status."""
@@ -59,6 +27,10 @@ class Host:
         self._most_forbidden = max(_FORBIDDEN_REQUESTS, 2 * concurrency)
 
     def answered(self, status: int) -> None:
+        if status == 429:
+            self.slots.limit = max(1, min(self.slots.limit, self.slots.in_flight) - 1)
+        elif status < 300:
+            self.slots.limit += _RECOVERY
         if status not in _UNAVAILABLE:
             self.answers += 1
             self.successes += status < 300

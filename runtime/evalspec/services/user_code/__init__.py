@@ -100,6 +100,8 @@ class UserFunction:
         task, error = await _yielded(partial(code.coroutines.begin, call))
         if error is not None:
             return None, error
+        if task is None:
+            return await code.coroutines.run(call)
         if task.done():
             return cast(Outcome, task.result())
         if code.yields_calls:

@@ -2,8 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from time import monotonic
 from typing import Any
 
 from evalspec.services.user_code.hangs import HangError, Outcome, break_off
@@ -20,11 +21,15 @@ class _Lane:
         self._turn = threading.Lock()
         self.thread = threading.Thread(target=self._serve, name="evalspec-user-loop", daemon=True)
 
-    def turn_once(self, work: Coroutine[Any, Any, Outcome]) -> asyncio.Task[Outcome]:
-        with self._turn:
-            task = self.loop.create_task(work)
+    def turn_once(self, call: Callable[[], Awaitable[Any]]) -> asyncio.Task[Outcome] | None:
+        if not self._turn.acquire(blocking=False):
+            return None
+        try:
+            task = self.loop.create_task(_outcome_of(call))
             self.loop.stop()
             self.loop.run_forever()
+        finally:
+            self._turn.release()
         return task
 
     def start(self) -> None:
@@ -58,21 +63,24 @@ class Coroutines:
         self._timeout = timeout
         self._lanes = [_Lane()]
 
-    def begin(self, call: Callable[[], Awaitable[Any]]) -> asyncio.Task[Outcome]:
-        """Before any `run`: takes a call as far as its first wait, on this thread."""
-        return self._lanes[-1].turn_once(_outcome_of(call))
+    def begin(self, call: Callable[[], Awaitable[Any]]) -> asyncio.Task[Outcome] | None:
+        """Takes a call as far as its first wait, on this thread. None if a `run` got to the loop first."""
+        return self._lanes[-1].turn_once(call)
 
     async def run(self, call: Callable[[], Awaitable[Any]]) -> Outcome:
         lane = self._lanes[-1]
         lane.start()
         blockages = lane.blockages
         started: list[asyncio.Task[Any] | None] = []
+        began = monotonic()
 
         done: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
 
         async def attempt() -> None:
+            nonlocal began
             if done.cancelled():
                 return
+            began = monotonic()
             started.append(asyncio.current_task())
             outcome = await _outcome_of(call)
             # At once: a done-callback would queue behind the next call, which may block.
@@ -81,12 +89,15 @@ class Coroutines:
 
         running = asyncio.run_coroutine_threadsafe(attempt(), lane.loop)
         try:
-            if await self._in_time(done):
+            await self._in_time(done)
+            # Its time counts from when the loop got to it.
+            if (had_its_turn := bool(started)) and not done.done():
+                await asyncio.wait([done], timeout=max(began + self._timeout - monotonic(), 0))
+            if done.done():
                 return done.result()
-            had_its_turn = bool(started)
             if not await lane.responds():
                 lane.blockages += 1
-                if asyncio.current_task(lane.loop) in started:
+                if had_its_turn and asyncio.current_task(lane.loop) in started:
                     await self._unblock(lane)
                     return None, HangError(self._timeout)
             elif had_its_turn and lane.blockages == blockages:

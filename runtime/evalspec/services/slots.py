@@ -1,0 +1,37 @@
+"""A limit on calls in flight. Unlike asyncio's semaphore it can change, and imports asyncio only to wait."""
+
+from __future__ import annotations
+
+from collections import deque
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from asyncio import Future
+
+
+class Slots:
+    def __init__(self, limit: float) -> None:
+        self.limit = limit
+        self.in_flight = 0
+        self._queue: deque[Future[None]] = deque()
+
+    async def acquire(self) -> None:
+        if not self._queue and self.in_flight + 1 <= self.limit:
+            self.in_flight += 1
+            return
+        import asyncio
+
+        self._queue.append(turn := asyncio.get_running_loop().create_future())
+        try:
+            await turn
+        except asyncio.CancelledError:
+            if not turn.cancelled():
+                self.release()
+            raise
+
+    def release(self) -> None:
+        self.in_flight -= 1
+        while self._queue and self.in_flight + 1 <= self.limit:
+            if not (turn := self._queue.popleft()).cancelled():
+                self.in_flight += 1
+                turn.set_result(None)
