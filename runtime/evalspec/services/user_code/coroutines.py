@@ -4,11 +4,13 @@ import asyncio
 import threading
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from contextvars import copy_context
+from functools import cached_property
 from time import monotonic
 from typing import Any
 
 from evalspec.services.user_code.hangs import HangError, Outcome, break_off
-from evalspec.services.user_code.threads import settle
+from evalspec.services.user_code.mailbox import Mailbox
 
 _PROBE_SECONDS = 0.25
 
@@ -16,6 +18,7 @@ _PROBE_SECONDS = 0.25
 class _Lane:
     def __init__(self) -> None:
         self.loop = asyncio.new_event_loop()
+        self.mailbox = Mailbox(self.loop)
         self.blockages = 0
         self._open = True
         self._turn = threading.Lock()
@@ -56,6 +59,48 @@ class _Lane:
             self.loop.close()
 
 
+class _Job:
+    """`start` and `cancel` run on the lane, and `ends_within` on the run's loop."""
+
+    def __init__(self, call: Callable[[], Awaitable[Any]], outcomes: Mailbox) -> None:
+        self._call = call
+        self._outcomes = outcomes
+        self._context = copy_context()
+        self._waiter: asyncio.Future[None] | None = None
+        self.is_wanted = True
+        self.task: asyncio.Task[None] | None = None
+        self.began: float | None = None
+        self.outcome: Outcome | None = None
+
+    def start(self) -> None:
+        self.task = asyncio.create_task(self._attempt(), context=self._context)
+
+    def cancel(self) -> None:
+        if self.task:
+            self.task.cancel()
+
+    async def ends_within(self, seconds: float) -> Outcome | None:
+        if self.outcome is None:
+            loop = asyncio.get_running_loop()
+            self._waiter, timer = loop.create_future(), loop.call_later(seconds, self._wake)
+            try:
+                await self._waiter
+            finally:
+                timer.cancel()
+        return self.outcome
+
+    async def _attempt(self) -> None:
+        if self.is_wanted:
+            self.began = monotonic()
+            self.outcome = await _outcome_of(self._call)
+            # At once: a done-callback would queue behind the next call, which may block.
+            self._outcomes.post(self._wake)
+
+    def _wake(self) -> None:
+        if self._waiter and not self._waiter.done():
+            self._waiter.set_result(None)
+
+
 class Coroutines:
     """All calls share one loop, as async clients expect, unless one of them blocks it for good."""
 
@@ -70,45 +115,29 @@ class Coroutines:
     async def run(self, call: Callable[[], Awaitable[Any]]) -> Outcome:
         lane = self._lanes[-1]
         lane.start()
-        blockages = lane.blockages
-        started: list[asyncio.Task[Any] | None] = []
-        began = monotonic()
-
-        done: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
-
-        async def attempt() -> None:
-            nonlocal began
-            if done.cancelled():
-                return
-            began = monotonic()
-            started.append(asyncio.current_task())
-            outcome = await _outcome_of(call)
-            # At once: a done-callback would queue behind the next call, which may block.
-            with suppress(RuntimeError):
-                done.get_loop().call_soon_threadsafe(settle, done, outcome)
-
-        running = asyncio.run_coroutine_threadsafe(attempt(), lane.loop)
+        blockages, job = lane.blockages, _Job(call, self._outcomes)
+        lane.mailbox.post(job.start, from_loop=asyncio.get_running_loop())
         try:
-            await self._in_time(done)
+            outcome = await job.ends_within(self._timeout)
+            began = job.began
             # Its time counts from when the loop got to it.
-            if (had_its_turn := bool(started)) and not done.done():
-                await asyncio.wait([done], timeout=max(began + self._timeout - monotonic(), 0))
-            if done.done():
-                return done.result()
+            if outcome or (began and (outcome := await job.ends_within(began + self._timeout - monotonic()))):
+                return outcome
             if not await lane.responds():
                 lane.blockages += 1
-                if had_its_turn and asyncio.current_task(lane.loop) in started:
+                if began and asyncio.current_task(lane.loop) is job.task:
                     await self._unblock(lane)
                     return None, HangError(self._timeout)
-            elif had_its_turn and lane.blockages == blockages:
+            elif began and lane.blockages == blockages:
                 return None, HangError(self._timeout)
             # Another row held the loop, so this one has not had its time yet.
-            if await self._in_time(done):
-                return done.result()
+            if outcome := await job.ends_within(self._timeout):
+                return outcome
         finally:
-            if done.cancel():
-                running.cancel()
-        if started:
+            if job.outcome is None:
+                job.is_wanted = False
+                lane.mailbox.post(job.cancel)
+        if job.began:
             return None, HangError(
                 self._timeout, "A call blocked the event loop: make blocking code a plain function"
             )
@@ -120,9 +149,9 @@ class Coroutines:
         for lane in self._lanes:
             lane.close()
 
-    async def _in_time(self, done: asyncio.Future[Outcome]) -> bool:
-        await asyncio.wait([done], timeout=self._timeout)
-        return done.done()
+    @cached_property
+    def _outcomes(self) -> Mailbox:
+        return Mailbox(asyncio.get_running_loop())
 
     async def _unblock(self, lane: _Lane) -> None:
         break_off(lane.thread)

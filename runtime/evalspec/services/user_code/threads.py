@@ -2,16 +2,17 @@
 
 import asyncio
 import threading
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from queue import SimpleQueue
 from typing import Any
 
 from evalspec.services.user_code.hangs import Abandoned, HangError, Outcome, break_off
+from evalspec.services.user_code.mailbox import Mailbox
 
 
-def settle(done: asyncio.Future[Outcome], outcome: Outcome) -> None:
+def _settle(done: asyncio.Future[Outcome], outcome: Outcome) -> None:
     if not done.done():
         done.set_result(outcome)
 
@@ -31,8 +32,7 @@ class Threads:
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
         self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
-        self._finished: deque[tuple[_Job, Outcome]] = deque()
-        self._delivery_due = False
+        self._outcomes = Mailbox(asyncio.get_running_loop())
         self._retired: set[threading.Thread] = set()
         self._count = 0
         self._busy = 0
@@ -61,13 +61,12 @@ class Threads:
             self._jobs.put(None)
 
     def _expire(self, job: _Job) -> None:
-        self._deliver()
-        settle(job.done, (None, HangError(self._timeout)))
+        self._outcomes.deliver()
+        _settle(job.done, (None, HangError(self._timeout)))
 
     def _work(self) -> None:
         thread = threading.current_thread()
-        # A RuntimeError here is the run's event loop having closed.
-        with suppress(Abandoned, RuntimeError):
+        with suppress(Abandoned):
             while thread not in self._retired and (job := self._jobs.get()):
                 if job.done.done():
                     continue
@@ -77,14 +76,4 @@ class Threads:
                 except BaseException as error:
                     outcome = None, error
                 job.thread = None
-                self._finished.append((job, outcome))
-                # One wake-up serves all the calls that finish before the loop gets to it.
-                if not self._delivery_due:
-                    self._delivery_due = True
-                    job.done.get_loop().call_soon_threadsafe(self._deliver)
-
-    def _deliver(self) -> None:
-        self._delivery_due = False
-        while self._finished:
-            job, outcome = self._finished.popleft()
-            settle(job.done, outcome)
+                self._outcomes.post(partial(_settle, job.done, outcome))
