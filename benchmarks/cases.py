@@ -111,6 +111,28 @@ def reuse(project: Project) -> Command:
     return [*run, "--reuse", project.save("old.json")]
 
 
+def resume(project: Project) -> Command:
+    run = project.suite(target=chat_target(project.url), run={"concurrency": 50})
+    project.save("half.json", "--limit", str(project.size // 2))
+    return [*run, "--resume"]
+
+
+def init(project: Project) -> Command:
+    write_rows(project.folder, rows(project.size))
+    # In a new folder for each round, since it overwrites nothing.
+    return [
+        "sh",
+        "-c",
+        'cd "$(mktemp -d -p .)" && exec "$0" init --dataset ../rows.jsonl',
+        *project.evalspec(),
+    ]
+
+
+def sync(project: Project) -> Command:
+    project.suite(dataset={"type": "orq", "id": str(project.size), "create_from": "rows.jsonl"})
+    return project.evalspec("sync", "suite.yaml")
+
+
 def repeats(project: Project, row_count: int) -> Command:
     thresholds = {"names_order": [{"metric": metric, "min": 0.01} for metric in ("mean", "pass@3", "pass^3")]}
     target = {"type": "python", "function": "user_code.py:answer_async"}
@@ -182,6 +204,7 @@ CASES = {
     "run-fail-fast": Case(on_suite("run", "suite.yaml", "--fail-fast")),
     "run-baseline": Case(on_reports(1, "run", "suite.yaml", "--baseline")),
     "run-reuse": Case(reuse, 1000),
+    "run-resume": Case(resume, 1000),
     "run-repeats": Case(lambda p: repeats(p, p.size // 5), unit="calls"),
     "run-many-repeats": Case(lambda p: repeats(p, 50), unit="calls"),
     "run-groups": Case(groups, 100, "groups"),
@@ -190,6 +213,7 @@ CASES = {
     "python-api": Case(python_api),
     "validate-suites": Case(validate_suites, 10, "suites"),
     "validate-rows": Case(on_suite("validate", "suite.yaml")),
+    "init": Case(init),
     "plan": Case(on_suite("plan", "suite.yaml")),
     "diff-suites": Case(diff_suites, 10, "suites", exits=(1,)),
     "diff-rows": Case(diff_rows, exits=(1,)),
@@ -202,6 +226,7 @@ CASES = {
     },
     "report-side-by-side": Case(on_reports(2, "report", "--format", "html")),
     "report-upload": Case(on_reports(1, "report", "--upload"), 500),
+    "sync": Case(sync, 1000),
     "orq-dataset": Case(lambda p: p.suite(dataset={"type": "orq", "id": str(p.size)}), 1000),
     **{f"file-{suffix}": Case(partial(file_format, suffix)) for suffix in ("json", "csv", "tsv", "xlsx")},
     "file-yaml": Case(partial(file_format, "yaml"), 1000),

@@ -129,6 +129,9 @@ OURS = {
         "`python` scorers": {"scorers": PYTHON_SCORERS},
         "a `python` target": {"target": {"type": "python", "function": "user_code.py:answer"}},
         "an async `python` target": {"target": {"type": "python", "function": "user_code.py:answer_async"}},
+        "an async target that waits": {
+            "target": {"type": "python", "function": "user_code.py:answer_after_waiting"}
+        },
     }.items()
 }
 PEERS = {

@@ -32,6 +32,13 @@ async def answer_async(row: Texts) -> str:
     return row["answer"]
 
 
+async def answer_after_waiting(row: Texts) -> str:
+    import asyncio  # Only here, so that the other jobs do not pay for the import.
+
+    await asyncio.sleep(0)
+    return row["answer"]
+
+
 def answer_in_a_second(row: Texts) -> str:
     time.sleep(1)
     return row["answer"]
