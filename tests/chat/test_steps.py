@@ -118,3 +118,17 @@ def test_a_step_that_holds_a_secret_is_masked_and_asked_again(project, serve):
     journal = next(project.folder.glob(".evalspec/test/*.journal")).read_text()
     assert key not in journal and "[env.OPENAI_API_KEY]" in journal
     assert (project.run("--resume").code, lengths(server)) == (0, [1, 3])
+
+
+def test_replies_from_the_journal_count_towards_neither_usage_nor_budget(project, cut_off):
+    def model(body):
+        return "Question" if body["model"] == "u" else looks_twice(body)
+
+    target = {"type": "openai", "model": "m", "tools": LOOP["tools"]}
+    user = {"model": "u", "goal": "Ask.", "max_turns": 1}
+    settings = {"concurrency": 1, "budget": {"tokens": 20}}
+    project.suite([{"id": "a"}, {"id": "b"}], ANSWERED, target | {"user": user}, run=settings)
+    server = cut_off(model, lambda body: len(body["messages"]) == 5)
+    result = project.run("--resume")
+    assert (result.code, len(server.requests), result.report["target_calls"]) == (0, 5, 5)
+    assert result.report["usage"] == {"input_tokens": 50, "output_tokens": 25}

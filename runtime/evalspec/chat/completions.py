@@ -44,6 +44,8 @@ class Completion(Struct):
     unfinished: str | None
     """Why the reply is not whole, worded to follow "the reply"."""
     usage: Usage | None
+    is_replayed: bool
+    """It comes from the journal, so an earlier run paid for it."""
 
     @property
     def text(self) -> str:
@@ -69,10 +71,13 @@ class ChatModel:
         body = {"model": self.name, "messages": messages, **defaults, **self._body}
         ask = partial(self._connection.post, "chat/completions", body, _Reply)
         journalled = meter().journalled
-        reply = msgspec.convert(await journalled(body, ask), _Reply) if journalled else await ask()
+        given, is_replayed = await journalled(body, ask) if journalled else (await ask(), False)
+        reply = msgspec.convert(given, _Reply)
         choice = reply.choices[0]
         unfinished = UNFINISHED.get(choice.finish_reason or "")
-        return Completion(_assistant_message(choice.message), unfinished, read_usage(reply.usage))
+        return Completion(
+            _assistant_message(choice.message), unfinished, read_usage(reply.usage), is_replayed
+        )
 
 
 def read_usage(usage: dict[str, Any] | None) -> Usage | None:

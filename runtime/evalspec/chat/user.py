@@ -42,7 +42,8 @@ class SimulatedUser:
             messages.append({"role": "assistant", "content": said})
             messages.append({"role": "user", "content": answer or "(The assistant wrote nothing.)"})
         completion = await self._model.complete(messages)
-        meter().add_overhead(completion.usage)
+        if not completion.is_replayed:
+            meter().add_overhead(completion.usage)
         if completion.unfinished:
             raise RowError(f"its reply {completion.unfinished}.")
         if "refusal" in completion.message:

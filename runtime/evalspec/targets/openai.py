@@ -7,7 +7,7 @@ from evalspec.chat.inputs import input_messages
 from evalspec.chat.tools import Toolbox
 from evalspec.errors import RowError
 from evalspec.kinds import Context, Options, PartialOutputError, Scope, Target, build_output
-from evalspec.results import Output, Usage
+from evalspec.results import Output, Usage, total_usage
 from evalspec.services.meter import meter
 from evalspec.templates import as_text
 
@@ -55,6 +55,8 @@ class _Agent(Target):
             completion = await self._model.complete(opening + added, **self._offer)
             added.append(completion.message)
             usages.append(completion.usage)
+            if completion.is_replayed:
+                meter().replayed = total_usage((meter().replayed, completion.usage))
             if completion.unfinished:
                 # Half an answer would pass any check for what must not be said.
                 raise RowError(f"the reply of {self._model.name} {completion.unfinished}.")
