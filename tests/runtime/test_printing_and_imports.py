@@ -154,3 +154,33 @@ def answer(row): return "yes" if on_import and stop_a_worker() else "no"
 """
     agent(project, source)
     assert project.run().code == 0
+
+
+def test_stdout_and_stderr_can_each_be_rewrapped(project):
+    source = """
+sys.stdout = io.TextIOWrapper(sys.stdout.detach(), "utf-8")
+sys.stderr = io.TextIOWrapper(sys.stderr.detach(), "utf-8")
+print("out", key); print("err", key, file=sys.stderr)
+"""
+    agent(project, source)
+    result = project.run(env=ENV)
+    assert result.code == 0 and f"out {MASK}" in result.stderr and f"err {MASK}" in result.stderr
+
+
+def test_silencing_the_descriptor_of_stdout_leaves_stderr_alone(project):
+    source = """
+os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+os.write(1, b"noise"); print("warning", file=sys.stderr)
+"""
+    agent(project, source)
+    stderr = project.run().stderr
+    assert "warning" in stderr and "noise" not in stderr
+
+
+def test_a_forked_child_loses_no_end_that_looks_like_the_start_of_a_secret(project):
+    source = """
+child = multiprocessing.get_context("fork").Process(target=lambda: print("it works", end=""))
+child.start(); child.join()
+"""
+    agent(project, source)
+    assert "it works" in project.run(env=ENV).stderr

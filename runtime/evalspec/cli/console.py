@@ -15,29 +15,36 @@ if TYPE_CHECKING:
     from evalspec.services.secrets import Secrets
 
 _reserved: TextIO | None = None
-printed: Printed | None = None
+printed: list[Printed] = []
 
 
 def reserve_stdout(secrets: Secrets) -> None:
     """From here on, what user code or its child processes print goes to stderr; Python's writes masked."""
     from evalspec.cli.printed import Printed
 
-    global _reserved, printed
+    global _reserved
     sys.stdout.flush()
     _reserved = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors)
     os.dup2(2, 1)
-    printed = Printed(sys.stderr, secrets)
-    masked = io.TextIOWrapper(printed, sys.stderr.encoding, sys.stderr.errors, write_through=True)
-    vars(masked)["mode"] = "w"
-    vars(sys).update(stdout=masked, stderr=masked, __stdout__=masked, __stderr__=masked)
+    stderr = sys.stderr
+    # One each, since user code may detach one stream or redirect its descriptor.
+    for descriptor, name in enumerate(("stdout", "stderr"), 1):
+        printed.append(layer := Printed(stderr, secrets, descriptor))
+        masked = io.TextIOWrapper(layer, stderr.encoding, stderr.errors, write_through=True)
+        vars(masked)["mode"] = "w"
+        vars(sys).update({name: masked, f"__{name}__": masked})
 
 
 def flush() -> None:
     for stream in (sys.stderr, sys.stdout):
         with suppress(Exception):
             stream.flush()
-    if printed:
-        printed.drain()
+    drain()
+
+
+def drain() -> None:
+    for layer in printed:
+        layer.drain()
 
 
 def show(text: str) -> None:

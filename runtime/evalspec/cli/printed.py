@@ -1,4 +1,4 @@
-"""Stands in for stdout and stderr while user code runs, and masks secrets in what it prints."""
+"""Stands in for stdout or stderr while user code runs, and masks secrets in what it prints."""
 
 import io
 import os
@@ -15,11 +15,12 @@ class Printed(io.BufferedIOBase):
 
     mode = "wb"
 
-    def __init__(self, stderr: TextIO, secrets: Secrets) -> None:
+    def __init__(self, stderr: TextIO, secrets: Secrets, descriptor: int) -> None:
         self.name = stderr.name
         self.stderr = stderr
         self.divert: Callable[[str], None] | None = None
         self._secrets = secrets
+        self._descriptor = descriptor
         # By thread, since another's line may come between the halves of a secret.
         self._held: dict[int, bytearray] = {}
         if hasattr(os, "register_at_fork"):
@@ -52,7 +53,7 @@ class Printed(io.BufferedIOBase):
         return True
 
     def fileno(self) -> int:
-        return self.stderr.fileno()
+        return self._descriptor
 
     def isatty(self) -> bool:
         return self.stderr.isatty()

@@ -77,6 +77,8 @@ def disarm_exit() -> None:
     def guarded(status: int) -> NoReturn:
         if os.getpid() == ours:
             raise SystemExit(status)
+        with suppress(Exception):
+            console.drain()
         _exit_at_once(status)
 
     os._exit = guarded

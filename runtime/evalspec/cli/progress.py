@@ -37,8 +37,8 @@ class Progress:
     def close(self) -> None:
         if self._bar:
             self._bar.stop()
-        if console.printed:
-            console.printed.divert = None
+        for layer in console.printed:
+            layer.divert = None
 
 
 def _start_bar() -> Bar:
@@ -46,14 +46,13 @@ def _start_bar() -> Bar:
     from rich.console import Console
 
     columns = (progress.BarColumn(), progress.MofNCompleteColumn(), "rows", progress.TimeRemainingColumn())
-    printed = console.printed
-    assert printed is not None
-    screen = Console(file=printed.stderr)
+    screen = Console(file=console.printed[0].stderr)
     # Rich's own redirection would wrap lines, and with them secrets, before they are masked.
     bar = progress.Progress(
         *columns, console=screen, transient=True, redirect_stdout=False, redirect_stderr=False
     )
-    printed.divert = lambda text: screen.out(text.removesuffix("\n"), highlight=False)
+    for layer in console.printed:
+        layer.divert = lambda text: screen.out(text.removesuffix("\n"), highlight=False)
     bar.add_task("")
     bar.start()
     return bar
