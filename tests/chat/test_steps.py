@@ -1,5 +1,6 @@
 """A tool loop or a conversation that is cut off goes on from its last reply."""
 
+import json
 import os
 import signal
 import threading
@@ -132,3 +133,10 @@ def test_replies_from_the_journal_count_towards_neither_usage_nor_budget(project
     result = project.run("--resume")
     assert (result.code, len(server.requests), result.report["target_calls"]) == (0, 5, 5)
     assert result.report["usage"] == {"input_tokens": 50, "output_tokens": 25}
+
+
+def test_an_interrupted_run_reports_the_tokens_of_its_unfinished_rows(project, cut_off):
+    project.suite([{"id": "a"}], ANSWERED, LOOP)
+    cut_off(looks_twice, lambda body: len(body["messages"]) == 5, signal.SIGINT)
+    report = json.loads(next(project.folder.glob(".evalspec/test/*.json")).read_text())
+    assert report["usage"] == {"input_tokens": 20, "output_tokens": 10}

@@ -1,6 +1,6 @@
 """One request to a chat model, and what its reply means."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Annotated, Any
 
@@ -44,8 +44,6 @@ class Completion(Struct):
     unfinished: str | None
     """Why the reply is not whole, worded to follow "the reply"."""
     usage: Usage | None
-    is_replayed: bool
-    """It comes from the journal, so an earlier run paid for it."""
 
     @property
     def text(self) -> str:
@@ -70,14 +68,20 @@ class ChatModel:
         """`defaults` are request fields that the suite's `body` may replace."""
         body = {"model": self.name, "messages": messages, **defaults, **self._body}
         ask = partial(self._connection.post, "chat/completions", body, _Reply)
-        journalled = meter().journalled
-        given, is_replayed = await journalled(body, ask) if journalled else (await ask(), False)
-        reply = msgspec.convert(given, _Reply)
+        if journalled := meter().journalled:
+            reply = msgspec.convert(await journalled(body, partial(_metered, ask)), _Reply)
+        else:
+            reply = await ask()
         choice = reply.choices[0]
         unfinished = UNFINISHED.get(choice.finish_reason or "")
-        return Completion(
-            _assistant_message(choice.message), unfinished, read_usage(reply.usage), is_replayed
-        )
+        return Completion(_assistant_message(choice.message), unfinished, read_usage(reply.usage))
+
+
+async def _metered(ask: Callable[[], Awaitable[_Reply]]) -> _Reply:
+    """A step counts in the run that paid for it, even if its row ends in a later one."""
+    reply = await ask()
+    meter().add_overhead(read_usage(reply.usage))
+    return reply
 
 
 def read_usage(usage: dict[str, Any] | None) -> Usage | None:

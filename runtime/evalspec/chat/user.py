@@ -5,7 +5,6 @@ from typing import Any
 from evalspec.chat.completions import ChatModel, Message, after_thinking
 from evalspec.errors import RowError
 from evalspec.kinds import Context, Options, Scope
-from evalspec.services.meter import meter
 
 END = "[END]"
 
@@ -42,8 +41,6 @@ class SimulatedUser:
             messages.append({"role": "assistant", "content": said})
             messages.append({"role": "user", "content": answer or "(The assistant wrote nothing.)"})
         completion = await self._model.complete(messages)
-        if not completion.is_replayed:
-            meter().add_overhead(completion.usage)
         if completion.unfinished:
             raise RowError(f"its reply {completion.unfinished}.")
         if "refusal" in completion.message:

@@ -106,7 +106,7 @@ class Evaluator:
         try:
             output = await self._steps.target.call(request)
         except PartialOutputError as error:
-            self._spending.add(error.output.usage, less=meter.replayed)
+            self._spending.add(None if meter.covers_output else error.output.usage)
             raise
         finally:
             result.attempts = meter.attempts or 1
@@ -118,7 +118,7 @@ class Evaluator:
                 credit_only(output, own)
         if output.latency is None:
             output.latency = round(max(perf_counter() - started - meter.waited, 0), 6)
-        self._spending.add(output.usage, less=meter.replayed)
+        self._spending.add(None if meter.covers_output else output.usage)
         result.output, result.request, result.called_at = output, key, round(time(), 3)
 
     async def _judge(self, result: RowResult, case: Case, name: str, scoring: Scoring, judge: Judge) -> None:

@@ -1,7 +1,5 @@
 """What a run has spent, held against `run.budget`."""
 
-from msgspec.structs import astuple
-
 from evalspec.errors import FatalError
 from evalspec.plan import Budget
 from evalspec.results import RowResult, Usage, total_usage
@@ -33,10 +31,7 @@ class Spending:
             f"`run.budget.{measure}` ({limit}) is spent. Raise it, or go on with --resume."
         )
 
-    def add(self, usage: Usage | None, *, less: Usage | None = None) -> None:
-        if usage and less:
-            pairs = zip(astuple(usage), astuple(less), strict=True)
-            usage = Usage(*(whole and max(whole - (part or 0), 0) for whole, part in pairs))
+    def add(self, usage: Usage | None) -> None:
         if usage is not None:
             self.usage = total_usage((self.usage, usage))
 

@@ -22,10 +22,8 @@ class Trail:
         self._recall = recall
         self._keep = keep
 
-    async def reply(
-        self, row: RowResult, call: str, request: Any, ask: Callable[[], Awaitable[Any]]
-    ) -> tuple[Any, bool]:
-        """The reply to one request of the target call with the key `call`, and whether it is replayed."""
+    async def reply(self, row: RowResult, call: str, request: Any, ask: Callable[[], Awaitable[Any]]) -> Any:
+        """The reply to one request of the target call whose key is `call`, as JSON values."""
         key = step_prefix(row.repeat) + self._steps.request_key(None, row.repeat, (call, request))
         spent = meter()
         if (earlier := self._recall.output(key, row.id)) and earlier.output and not earlier.redacted:
@@ -33,9 +31,9 @@ class Trail:
             # The row's latency includes the time that this reply took when it was given.
             spent.waited -= earlier.output.latency or 0
             self._recall.count(earlier.called_at)
-            return earlier.output.data, True
+            return earlier.output.data
         started = perf_counter() - spent.waited
         reply = msgspec.to_builtins(await ask())
         output = Output(None, None, None, data=reply, latency=perf_counter() - spent.waited - started)
         self._keep(RowResult(row.id, row.repeat, row.position, {}, output, {}, request=key, called_at=time()))
-        return reply, False
+        return reply

@@ -16,14 +16,14 @@ class Meter(Struct, gc=False):
     waited: float = 0.0
     """Seconds that are not the target's latency: queues, backoff and failed attempts."""
     overhead: Usage | None = None
-    """Paid for, but in no output or score: a simulated user's replies, a judge's that gave no verdict."""
-    replayed: Usage | None = None
-    """The part of the output's usage that an earlier run paid for."""
+    """Paid for, but not counted through an output or score: steps, a judge's replies with no verdict."""
+    covers_output: bool = False
+    """The output's usage is that of its steps, so it is in `overhead` or in an earlier run."""
     votes: tuple[Vote, ...] = ()
     """Those that a jury cast in an earlier run, and need not cast again."""
     keep_votes: Callable[[list[Vote]], None] = lambda votes: None
     """Puts the votes so far on disk."""
-    journalled: Callable[[Any, Callable[[], Awaitable[Any]]], Awaitable[tuple[Any, bool]]] | None = None
+    journalled: Callable[[Any, Callable[[], Awaitable[Any]]], Awaitable[Any]] | None = None
     """In a call of several steps: gives an earlier run's reply to a request, or asks and puts it on disk."""
 
     def add_overhead(self, usage: Usage | None) -> None:

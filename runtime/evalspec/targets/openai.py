@@ -7,7 +7,7 @@ from evalspec.chat.inputs import input_messages
 from evalspec.chat.tools import Toolbox
 from evalspec.errors import RowError
 from evalspec.kinds import Context, Options, PartialOutputError, Scope, Target, build_output
-from evalspec.results import Output, Usage, total_usage
+from evalspec.results import Output, Usage
 from evalspec.services.meter import meter
 from evalspec.templates import as_text
 
@@ -38,6 +38,7 @@ class _Agent(Target):
         added: list[Message] = []
         usages: list[Usage | None] = []
         results: list[Any] = []
+        meter().covers_output = meter().journalled is not None
         try:
             await self._loop(request, added, usages, results)
         except RowError as error:
@@ -55,8 +56,6 @@ class _Agent(Target):
             completion = await self._model.complete(opening + added, **self._offer)
             added.append(completion.message)
             usages.append(completion.usage)
-            if completion.is_replayed:
-                meter().replayed = total_usage((meter().replayed, completion.usage))
             if completion.unfinished:
                 # Half an answer would pass any check for what must not be said.
                 raise RowError(f"the reply of {self._model.name} {completion.unfinished}.")
