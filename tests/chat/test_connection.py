@@ -2,10 +2,10 @@ import os
 
 import pytest
 
-from evalspec.chat.connection import Connection
 from evalspec.compiler import compile_suite
 from evalspec.errors import FatalError
 from evalspec.kinds import Context
+from evalspec.providers.connection import Connection
 from support.openai_server import verdict
 from support.server import Reply
 

@@ -41,7 +41,7 @@ def test_votes_survive_a_kill(serve, project):
 
     def journalled():
         files = [path for path in project.folder.glob(".evalspec/test/[!.]*") if path.is_file()]
-        return any(line.count("cast") == 2 for path in files for line in path.read_text().splitlines())
+        return any(path.read_text().count("cast") == 2 for path in files)
 
     with project.start("run", "suite.yaml") as process:
         deadline = time.monotonic() + 60

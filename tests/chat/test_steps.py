@@ -111,13 +111,13 @@ def test_a_row_that_ended_in_an_error_begins_again(project, cut_off):
     assert (project.run("--resume").code, lengths(server)) == (0, [1, 1])
 
 
-def test_a_step_that_holds_a_secret_is_masked_and_asked_again(project, serve):
+def test_a_step_that_holds_a_secret_is_left_out_and_asked_again(project, serve):
     os.environ["OPENAI_API_KEY"] = key = "sk-a-key-that-the-model-echoes"
     server = serve(calls(("look", {"key": key})), Reply({}, 401), calls(("look", {})), "Done")
     project.suite([{"id": "a"}], ANSWERED, LOOP)
     assert (project.run().code, lengths(server)) == (2, [1, 3])
     journal = next(project.folder.glob(".evalspec/test/*.journal")).read_text()
-    assert key not in journal and "[env.OPENAI_API_KEY]" in journal
+    assert key not in journal
     assert (project.run("--resume").code, lengths(server)) == (0, [1, 3])
 
 

@@ -9,9 +9,9 @@ import pytest
 
 from evalspec.compiler import check_suite
 from evalspec.compiler.masking import masked_plan
+from evalspec.datasets.yaml.composer import compose
+from evalspec.datasets.yaml.nodes import to_value
 from evalspec.plan import Plan
-from evalspec.rows.yaml_composer import compose
-from evalspec.rows.yaml_nodes import to_value
 from evalspec.schemas import kind_schema, kinds
 
 SUITE = """evalspec: 1

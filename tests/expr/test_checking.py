@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from evalspec.expr import (
+from evalspec.language.expr import (
     ANY,
     BOOLEAN,
     NULL,
@@ -19,7 +19,7 @@ from evalspec.expr import (
     infer_type,
     output_type,
 )
-from evalspec.expr.functions import FUNCTIONS
+from evalspec.language.expr.functions import FUNCTIONS
 from support.scopes import NAMES, marked
 
 
@@ -145,7 +145,7 @@ def test_canonical_form_ignores_only_the_spelling():
 
 def test_plain_paths_load_no_parser():
     program = (
-        "import sys; from evalspec import expr, templates; scope = {'row': {'a': 'x'}};"
+        "import sys; from evalspec.language import expr, templates; scope = {'row': {'a': 'x'}};"
         "print(expr.compile_expression('row.a')(scope), templates.compile_template('<{{ row.a }}>')(scope),"
         "{'lark', 'jinja2', 'regex'} & set(sys.modules))"
     )

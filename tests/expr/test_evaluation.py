@@ -3,7 +3,13 @@ import copy
 import pytest
 
 from evalspec.errors import NotProducedError, RowError
-from evalspec.expr import check, compile_assertions, compile_condition, compile_expression, compile_number
+from evalspec.language.expr import (
+    check,
+    compile_assertions,
+    compile_condition,
+    compile_expression,
+    compile_number,
+)
 from support.scopes import NAMES, scope
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from evalspec.errors import RowError
-from evalspec.expr import check, check_lets, compile_assertions, compile_expression
-from evalspec.expr.patterns import pattern_problem
+from evalspec.language.expr import check, check_lets, compile_assertions, compile_expression
+from evalspec.language.expr.patterns import pattern_problem
 from support.scopes import NAMES, scope
 
 

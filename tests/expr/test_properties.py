@@ -2,8 +2,8 @@ import random
 from itertools import product
 
 from evalspec.errors import NotProducedError, RowError
-from evalspec.expr import canonical, check, compile_assertions, compile_expression, infer_type
-from evalspec.expr.functions import FUNCTIONS
+from evalspec.language.expr import canonical, check, compile_assertions, compile_expression, infer_type
+from evalspec.language.expr.functions import FUNCTIONS
 from support.scopes import NAMES, scope
 
 ROW = {"n": 7, "x": -2.5, "s": "abc", "ns": [3, 1, 2], "b": True}

@@ -84,7 +84,7 @@ def test_a_run_reads_a_dotenv_file_and_never_imports_the_sdk(synced, orq):
     synced.write(".env", "".join(f"{name}={os.environ.pop(name)}\n" for name in orq.env))
     result = synced.run(suite="orq.yaml", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert result.code == 0
-    assert "evalspec.services.orq" in result.stderr
+    assert "evalspec.providers.orq" in result.stderr
     assert "orq_ai_sdk" not in result.stderr
     assert KEY not in json.dumps(result.report)
 

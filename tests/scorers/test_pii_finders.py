@@ -6,7 +6,7 @@ import sys
 import phonenumbers
 import pytest
 
-from evalspec.pii import find_pii, mask_pii
+from evalspec.scorers.pii import find_pii, mask_pii
 from support.project import TAU_BENCH, needs_shared_data
 
 # «…» marks what must be found. Nothing else may be.
@@ -122,7 +122,7 @@ def test_a_leak_after_100_kb_of_near_misses_is_found(unit):
 
 def test_the_phone_library_is_loaded_only_for_a_candidate():
     code = (
-        "import sys; from evalspec.pii import find_pii; "
+        "import sys; from evalspec.scorers.pii import find_pii; "
         "list(find_pii('Order 1234567890 of 2024-05-20, +5'));"
         "assert 'phonenumbers' not in sys.modules"
     )

@@ -7,17 +7,17 @@ import pytest
 
 from evalspec.errors import FatalError, RowError
 from evalspec.services.http import HttpError
-from evalspec.services.meter import Meter, current_meter
+from evalspec.services.timing import Timing
 from support.server import Reply, Server
 from support.wire import CUT_BODY, RESET, fetch, in_turn, refusing_url, stall, until_close, with_client
 
 SOON = {"retry-after-ms": "1"}
 
 
-def metered(url, **options):
+def timed(url, **options):
     async def work(client):
-        current_meter.set(spent := Meter())
-        return await client.request("POST", url, **options), spent
+        spent = Timing()
+        return await client.request("POST", url, timing=spent, **options), spent
 
     return with_client(work)
 
@@ -52,7 +52,7 @@ def outcomes(url, count, *, workers=1, **settings):
 )
 def test_a_passing_failure_is_retried(failure):
     with Server(in_turn(failure, {"ok": True})) as server:
-        reply, spent = metered(server.url, timeout=1)
+        reply, spent = timed(server.url, timeout=1)
     assert (reply.json(), spent.attempts) == ({"ok": True}, 2)
     assert spent.waited > 0
 
@@ -94,7 +94,7 @@ def test_retry_after_is_honoured(headers):
         return Reply(status=429, headers=headers()) if len(server.requests) == 1 else {}
 
     with Server(answer) as server:
-        _, spent = metered(server.url)
+        _, spent = timed(server.url)
     assert spent.waited >= 1
 
 

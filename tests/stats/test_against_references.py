@@ -9,9 +9,9 @@ import pytest
 from scipy import stats
 from statsmodels.stats import contingency_tables, inter_rater, multitest, proportion
 
-from evalspec.stats import distributions, intervals, paired
-from evalspec.stats.agreement import kappa
-from evalspec.stats.sample import Sample
+from evalspec.gates.stats import distributions, intervals, paired
+from evalspec.gates.stats.agreement import kappa
+from evalspec.gates.stats.sample import Sample
 
 
 @pytest.mark.parametrize(("passed", "rows"), [(0, 1), (1, 1), (0, 30), (19, 20), (30, 30), (4321, 10_000)])

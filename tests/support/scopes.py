@@ -1,6 +1,6 @@
 """One scope, and its types, for the tests of expressions and templates."""
 
-from evalspec.expr import ANY, infer_type, output_type
+from evalspec.language.expr import ANY, infer_type, output_type
 
 ROW = {
     "message": "Refund order A1",

@@ -1,7 +1,7 @@
 import pytest
 
 from evalspec.errors import FatalError, NotProducedError, RowError
-from evalspec.templates import check_template, compile_template
+from evalspec.language.templates import check_template, compile_template
 from support.scopes import NAMES_WITH_ENV, ROW, scope
 
 # A comment renders as nothing, and takes a plain template through Jinja.

@@ -4,8 +4,8 @@ from contextlib import suppress
 import pytest
 
 from evalspec.errors import FatalError, NotProducedError, RowError
-from evalspec.expr import NUMBER, output_type
-from evalspec.templates import check_template, compile_template
+from evalspec.language.expr import NUMBER, output_type
+from evalspec.language.templates import check_template, compile_template
 from support.scopes import NAMES, NAMES_WITH_ENV, marked, scope
 
 

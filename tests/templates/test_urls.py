@@ -4,7 +4,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 import pytest
 
 from evalspec.errors import RowError
-from evalspec.templates import compile_template
+from evalspec.language.templates import compile_template
 from support.scopes import PARAMS, scope
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from evalspec.compiler.nodes import Node
 from evalspec.compiler.workspace import PATHS_ARE_RELATIVE, Workspace, settled
+from evalspec.datasets.yaml.scalars import cell_value
 from evalspec.plan import Dataset
-from evalspec.rows.yaml_scalars import cell_value
 
 _FILE_OPTIONS = ("path", "create_from")
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import force_setattr
 
 from evalspec.errors import EvalspecError
-from evalspec.expr.suggest import did_you_mean
+from evalspec.language.expr.suggest import did_you_mean
 
 _EXCERPT_WIDTH = 120
 _MOST_LISTED = 20

@@ -3,7 +3,7 @@
 from evalspec.compiler.diagnostics import listing, suggestion
 from evalspec.compiler.nodes import Node
 from evalspec.compiler.workspace import Workspace
-from evalspec.expr.suggest import did_you_mean
+from evalspec.language.expr.suggest import did_you_mean
 from evalspec.schemas import suite_schema
 
 _SECTIONS = ("dataset", "target", "scorers", "thresholds", "groups", "run")

@@ -14,9 +14,20 @@ from evalspec.compiler.params import params_type, render_now
 from evalspec.compiler.quoting import check_backspace, check_comment_cut, check_false_quotes
 from evalspec.compiler.schema_walk import EXPRESSIONS
 from evalspec.compiler.workspace import Workspace
-from evalspec.expr import ANY, BOOLEAN, NUMBER, TEXT, Checked, ListOf, Record, Type, check, check_lets
-from evalspec.expr.types import OBJECT, output_type
-from evalspec.templates import check_template, is_template
+from evalspec.language.expr import (
+    ANY,
+    BOOLEAN,
+    NUMBER,
+    TEXT,
+    Checked,
+    ListOf,
+    Record,
+    Type,
+    check,
+    check_lets,
+)
+from evalspec.language.expr.types import OBJECT, output_type
+from evalspec.language.templates import check_template, is_template
 
 _YIELDS = {"boolean": BOOLEAN, "number": NUMBER, "text": TEXT, "list": ListOf(ANY)}
 _TURN = Record({"message": TEXT, "messages": ListOf(OBJECT), "index": NUMBER, "conversation_id": TEXT})

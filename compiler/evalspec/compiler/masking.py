@@ -6,9 +6,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from evalspec.compiler.schema_walk import entry_schema, item_schema
+from evalspec.language.templates import as_text
 from evalspec.plan import Plan, Step
 from evalspec.schemas import Family, Schema, kind_schema
-from evalspec.templates import as_text
 
 MASK = "***"
 _SHORTEST_SECRET = 4

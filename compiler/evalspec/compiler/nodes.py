@@ -14,7 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from evalspec.compiler.diagnostics import Position
-from evalspec.expr import Checked
+from evalspec.language.expr import Checked
 from evalspec.plan import OptionPath
 from evalspec.schemas import Schema
 

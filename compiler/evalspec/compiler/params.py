@@ -10,11 +10,11 @@ from evalspec.compiler.diagnostics import suggestion
 from evalspec.compiler.nodes import Node, Source, file_node
 from evalspec.compiler.schema_walk import accepts, is_file_reference
 from evalspec.compiler.workspace import Workspace
+from evalspec.datasets.yaml.scalars import plain_value
 from evalspec.errors import EvalspecError
-from evalspec.expr import Type, infer_type
-from evalspec.rows.yaml_scalars import plain_value
+from evalspec.language.expr import Type, infer_type
+from evalspec.language.templates import as_text, compile_template
 from evalspec.schemas import allowed_types, json_type
-from evalspec.templates import as_text, compile_template
 
 TYPE_WORDS = {
     "string": "text",

@@ -5,9 +5,9 @@ import re
 from evalspec.compiler.nodes import Node, Source
 from evalspec.compiler.quoting import AS_MAPPING, explain_line
 from evalspec.compiler.workspace import Workspace
-from evalspec.rows import yaml_nodes
-from evalspec.rows.yaml_composer import compose
-from evalspec.rows.yaml_slips import quoted
+from evalspec.datasets.yaml import nodes as yaml_nodes
+from evalspec.datasets.yaml.composer import compose
+from evalspec.datasets.yaml.lost_text import quoted
 
 _MOST_REPAIRS = 20
 _BARE_TEMPLATE = re.compile(r"\{\{[^{}\n]*\}\}")

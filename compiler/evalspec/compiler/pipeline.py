@@ -24,8 +24,8 @@ from evalspec.compiler.steps import build_step, unreported_fields
 from evalspec.compiler.survey import Survey
 from evalspec.compiler.thresholds import Subjects, build_thresholds, check_can_fail
 from evalspec.compiler.workspace import TooManyProblemsError, Workspace
-from evalspec.expr import Type
-from evalspec.expr.types import OBJECT
+from evalspec.language.expr import Type
+from evalspec.language.expr.types import OBJECT
 from evalspec.plan import Group, OptionPath, OrqSettings, Plan
 from evalspec.schemas import suite_schema
 

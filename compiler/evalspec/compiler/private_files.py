@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from evalspec.rows.sources import SUFFIXES
+from evalspec.datasets.sources import SUFFIXES
 
 _DOCUMENTS = (".md", ".txt", ".j2", ".jinja", *SUFFIXES)
 

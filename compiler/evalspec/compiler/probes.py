@@ -9,12 +9,12 @@ from evalspec.compiler.languages import fields_read, is_open_template, roots
 from evalspec.compiler.nodes import Node
 from evalspec.compiler.steps import is_blank, paid_calls
 from evalspec.compiler.thresholds import threshold_sections
+from evalspec.datasets import Row
 from evalspec.errors import EvalspecError, RowError
-from evalspec.expr import Scope, compile_condition, compile_expression
-from evalspec.rows import Row
-from evalspec.templates import compile_template
-from evalspec.templates.paths import split_plain
-from evalspec.templates.urls import HostFromRowError
+from evalspec.language.expr import Scope, compile_condition, compile_expression
+from evalspec.language.templates import compile_template
+from evalspec.language.templates.paths import split_plain
+from evalspec.language.templates.urls import HostFromRowError
 
 Test = Callable[[Scope], Any]
 

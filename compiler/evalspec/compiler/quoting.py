@@ -5,7 +5,7 @@ import re
 from evalspec.compiler.nodes import Node, Source
 from evalspec.compiler.schema_walk import EXPRESSIONS
 from evalspec.compiler.workspace import Workspace
-from evalspec.rows.yaml_slips import CUT_BY_COMMA, CUT_BY_COMMENT, quoted
+from evalspec.datasets.yaml.lost_text import CUT_BY_COMMA, CUT_BY_COMMENT, quoted
 
 _ENTRY = re.compile(r"""\s*(?:-\s+)*(?:[\w.-]+:\s+|(?<=-\s))(?P<value>\S.*?)\s*$""")
 _FLOW_ENTRY = re.compile(r"[{,]\s*\w+:\s+(?P<value>\S.*?)(?=,\s*\w+:\s|\s*\}\s*(?:#.*)?$)")

@@ -11,9 +11,9 @@ from evalspec.compiler.quoting import check_misread
 from evalspec.compiler.schema_walk import accepts, entry_schema, is_file_reference, item_schema, specialised
 from evalspec.compiler.structure import validate
 from evalspec.compiler.workspace import Workspace
-from evalspec.expr.suggest import did_you_mean
+from evalspec.language.expr.suggest import did_you_mean
+from evalspec.language.templates import check_template, is_template
 from evalspec.schemas import Schema, allowed_types, json_type, kinds
-from evalspec.templates import check_template, is_template
 
 
 def shape(workspace: Workspace, node: Node, schema: Schema, parents: tuple[Node, ...] = ()) -> Node | None:

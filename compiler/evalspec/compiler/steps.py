@@ -13,7 +13,7 @@ from evalspec.compiler.params import with_spellings
 from evalspec.compiler.python_files import PythonFiles
 from evalspec.compiler.python_imports import find_module
 from evalspec.compiler.workspace import Workspace, settled
-from evalspec.expr.patterns import pattern_problem
+from evalspec.language.expr.patterns import pattern_problem
 from evalspec.plan import Step
 
 

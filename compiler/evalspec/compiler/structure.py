@@ -11,7 +11,7 @@ from evalspec.compiler.nodes import Node
 from evalspec.compiler.params import TYPE_WORDS
 from evalspec.compiler.schema_walk import accepts
 from evalspec.compiler.workspace import Workspace
-from evalspec.rows.yaml_slips import quoted
+from evalspec.datasets.yaml.lost_text import quoted
 from evalspec.schemas import allowed_types, branches, json_type, kinds
 
 _BOUNDS = {

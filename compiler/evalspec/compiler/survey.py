@@ -11,11 +11,11 @@ from evalspec.compiler.diagnostics import Diagnostic
 from evalspec.compiler.nodes import Node, display_path
 from evalspec.compiler.probes import Probe
 from evalspec.compiler.workspace import Workspace, settled
+from evalspec.datasets import DatasetError, Row, RowReader
 from evalspec.errors import EvalspecError
-from evalspec.expr import ANY, BOOLEAN, NULL, NUMBER, TEXT, ListOf, Record, Type, infer_type, unify
-from evalspec.expr.types import OBJECT
+from evalspec.language.expr import ANY, BOOLEAN, NULL, NUMBER, TEXT, ListOf, Record, Type, infer_type, unify
+from evalspec.language.expr.types import OBJECT
 from evalspec.plan import Dataset
-from evalspec.rows import DatasetError, Row, RowReader
 
 _BATCH = 128
 _MOST_COLUMNS = 10_000

@@ -3,8 +3,8 @@
 from evalspec.compiler.diagnostics import Diagnostic, render_diagnostics
 from evalspec.compiler.params import params_type
 from evalspec.errors import EvalspecError
-from evalspec.expr import BOOLEAN, check
-from evalspec.expr.types import OBJECT
+from evalspec.language.expr import BOOLEAN, check
+from evalspec.language.expr.types import OBJECT
 from evalspec.plan import Plan
 
 

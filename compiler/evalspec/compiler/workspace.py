@@ -8,9 +8,9 @@ from evalspec.compiler.diagnostics import Diagnostic, suggestion
 from evalspec.compiler.nodes import Node, Source, display_path
 from evalspec.compiler.private_files import may_hold_credentials
 from evalspec.compiler.spans import span
-from evalspec.expr.suggest import did_you_mean
-from evalspec.rows import DatasetError
-from evalspec.rows.text import read_text
+from evalspec.datasets import DatasetError
+from evalspec.datasets.text import read_text
+from evalspec.language.expr.suggest import did_you_mean
 
 MAX_FILE_BYTES = 4_000_000
 MAX_DIAGNOSTICS = 200

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, cast
 from evalspec.compiler.languages import language, reads
 from evalspec.compiler.nodes import Node
 from evalspec.diff.wording import before_and_after
-from evalspec.expr import ANY, canonical, check, conjuncts
+from evalspec.language.expr import ANY, canonical, check, conjuncts
 from evalspec.plan import OptionPath, Step, digest
 
 _NAMES = dict.fromkeys(("row", "params", "output"), ANY)

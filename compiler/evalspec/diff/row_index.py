@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection
 from hashlib import blake2b
 from typing import Any
 
+from evalspec.datasets import Row
 from evalspec.diff.columns import WHOLE_ROW, Columns
 from evalspec.diff.side import Side
 from evalspec.plan.fingerprints import encode_sorted
-from evalspec.rows import Row
 
 Values = dict[str, Any]
 

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from evalspec.compiler.nodes import display_path
 from evalspec.compiler.workspace import settled
+from evalspec.datasets import Row
 from evalspec.diff.limits import limits_of
 from evalspec.diff.model import Change, Effect
 from evalspec.diff.row_index import RowIndex, Values, picker
@@ -14,7 +15,6 @@ from evalspec.diff.wording import before_and_after, some
 from evalspec.phrases import counted
 from evalspec.plan.fingerprints import encode_sorted
 from evalspec.plan.model import LEAST_PAIRED_PERCENT
-from evalspec.rows import Row
 
 _MOST_SHOWN = 5
 

@@ -9,14 +9,14 @@ from typing import NamedTuple
 from evalspec.compiler import Compilation
 from evalspec.compiler.masking import masked_plan
 from evalspec.compiler.workspace import settled
+from evalspec.datasets import RowReader
 from evalspec.diff.code import row_columns
 from evalspec.diff.columns import Columns, named_columns, step_columns
 from evalspec.diff.meaning import reads_output
 from evalspec.diff.model import Change, Effect
 from evalspec.errors import EvalspecError
-from evalspec.expr import compile_condition
+from evalspec.language.expr import compile_condition
 from evalspec.plan import ALL_SCORERS, OptionPath, Step, Threshold
-from evalspec.rows import RowReader
 
 _MOST_DETAILS = 6
 

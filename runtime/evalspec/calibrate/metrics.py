@@ -10,9 +10,9 @@ from evalspec.calibrate.forecasts import Average, Forecast, Rank, Scale, Stance
 from evalspec.errors import EvalspecError
 from evalspec.gates.cell import Side, is_percentile
 from evalspec.gates.outcomes import NOT_PRODUCED, SKIPPED, Outcome, is_boolean, score_range
+from evalspec.gates.stats.agreement import disagreement_by_chance
+from evalspec.gates.stats.exact import as_float, exact_mean
 from evalspec.plan import Threshold
-from evalspec.stats.agreement import disagreement_by_chance
-from evalspec.stats.exact import as_float, exact_mean
 
 
 class TooFewRepeatsError(Exception):

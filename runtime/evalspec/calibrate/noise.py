@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from evalspec.stats.distributions import negative_binomial_tail, t_tail
+from evalspec.gates.stats.distributions import negative_binomial_tail, t_tail
 
 
 class Noise(Struct, frozen=True, kw_only=True):

@@ -12,7 +12,7 @@ import click
 
 if TYPE_CHECKING:
     from evalspec.cli.printed import Printed
-    from evalspec.services.secrets import Secrets
+    from evalspec.services.secrets.masking import Secrets
 
 _reserved: TextIO | None = None
 printed: list[Printed] = []

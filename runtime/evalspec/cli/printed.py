@@ -7,7 +7,7 @@ from contextlib import suppress
 from threading import get_ident
 from typing import Any, TextIO
 
-from evalspec.services.secrets import Secrets
+from evalspec.services.secrets.masking import Secrets
 
 
 class Printed(io.BufferedIOBase):

@@ -9,13 +9,13 @@ from typing import Literal, NamedTuple
 from evalspec.compare.model import LEVEL, Direction, RowChange, ScorerChange, Status
 from evalspec.gates.baseline import RowOutcomes
 from evalspec.gates.outcomes import NOT_PRODUCED, SKIPPED, Outcome, is_boolean, score_range
+from evalspec.gates.stats.distributions import t_critical
+from evalspec.gates.stats.exact import as_float, exact_mean
+from evalspec.gates.stats.intervals import Interval, paired_shares, t_interval
+from evalspec.gates.stats.paired import fewest_significant_losses, holm, mcnemar, sign_flip, whole_multiples
+from evalspec.gates.stats.sample import Sample
 from evalspec.plan import Bounds
 from evalspec.results import Rules
-from evalspec.stats.distributions import t_critical
-from evalspec.stats.exact import as_float, exact_mean
-from evalspec.stats.intervals import Interval, paired_shares, t_interval
-from evalspec.stats.paired import fewest_significant_losses, holm, mcnemar, sign_flip, whole_multiples
-from evalspec.stats.sample import Sample
 
 Scores = tuple[float, ...]
 

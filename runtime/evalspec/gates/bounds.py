@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from evalspec.gates.cell import Cell, Side, UndefinedError, is_percentile, measure
 from evalspec.gates.outcomes import NOT_PRODUCED
-from evalspec.stats.exact import exact
+from evalspec.gates.stats.exact import exact
 
 
 def best_case(cell: Cell, metric: str, side: Side, remaining: int) -> Fraction | None:

@@ -6,11 +6,11 @@ from itertools import product
 from typing import Literal
 
 from evalspec.gates.outcomes import ERROR, NOT_PRODUCED, SKIPPED, Outcome, Series, is_boolean, score_range
+from evalspec.gates.stats.agreement import kappa
+from evalspec.gates.stats.exact import as_float, exact
+from evalspec.gates.stats.intervals import Interval, clustered_wilson, t_interval
+from evalspec.gates.stats.sample import Sample
 from evalspec.results import Rules
-from evalspec.stats.agreement import kappa
-from evalspec.stats.exact import as_float, exact
-from evalspec.stats.intervals import Interval, clustered_wilson, t_interval
-from evalspec.stats.sample import Sample
 
 Side = Literal["min", "max"]
 

@@ -5,9 +5,9 @@ from fractions import Fraction
 
 from evalspec.gates.bounds import best_case
 from evalspec.gates.cell import Cell, Side
+from evalspec.gates.stats.exact import as_float, exact
 from evalspec.plan import Threshold
 from evalspec.results import Gate, GateStatus
-from evalspec.stats.exact import as_float, exact
 
 
 def unjudged(

@@ -6,10 +6,10 @@ from evalspec.gates.baseline import Pairing
 from evalspec.gates.cell import Cell, UndefinedError
 from evalspec.gates.gate import apply_drop, judged, out_of_reach, unjudged
 from evalspec.gates.outcomes import Series
+from evalspec.gates.stats.exact import as_float
 from evalspec.gates.table import Table, definition
 from evalspec.plan import ALL_SCORERS, Threshold
 from evalspec.results import ErrorEntry, Gate, Rules, ScorerSummary
-from evalspec.stats.exact import as_float
 
 Expected = Mapping[str | None, int]
 

@@ -4,13 +4,15 @@ A kind is a schema and a module of the same name with a function `build(options,
 `build` returns a `Target`. A scorer's returns a `Check` or, if it has to wait for something, a `Judge`.
 """
 
+from evalspec.kinds.call import Call
 from evalspec.kinds.context import Context
 from evalspec.kinds.options import Options
-from evalspec.kinds.outputs import build_output
 from evalspec.kinds.protocols import Case, Check, Finding, Judge, PartialOutputError, Scope, Target, Unpinned
 from evalspec.services.embedded_json import parse_embedded_json
+from evalspec.transcripts.outputs import build_output
 
 __all__ = [
+    "Call",
     "Case",
     "Check",
     "Context",

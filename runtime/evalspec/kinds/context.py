@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from evalspec.kinds.options import Options
 from evalspec.plan import Plan, Step
-from evalspec.services.environment import Environment
 from evalspec.services.pacer import Pacer
+from evalspec.services.secrets.environment import Environment
 
 if TYPE_CHECKING:
     from evalspec.services.http import HttpClient

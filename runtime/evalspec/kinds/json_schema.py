@@ -11,7 +11,7 @@ from jsonschema.exceptions import best_match
 from referencing import Registry
 
 from evalspec.errors import RowError
-from evalspec.expr.patterns import search
+from evalspec.language.expr.patterns import search
 
 # Other formats are checked only if some optional package is installed, and no verdict may depend on that.
 _FORMATS = ("date", "email", "ipv4", "ipv6", "uuid")

@@ -6,8 +6,8 @@ from operator import getitem
 from typing import Any, TypeVar, cast
 
 from evalspec.kinds.protocols import Scope
+from evalspec.language.templates import as_text, compile_template
 from evalspec.plan import OptionPath, Step
-from evalspec.templates import as_text, compile_template
 
 T = TypeVar("T")
 

@@ -1,7 +1,7 @@
 """The shapes of targets and scorers.
 
 Work that waits has two halves. `request` renders everything that the answer depends on as a JSON value, and
-`call` sends it. The runner journals a digest of the request in between, which is how any kind is resumed and
+`send` sends it. The runner journals a digest of the request in between, which is how any kind is resumed and
 reused without knowing of it.
 """
 
@@ -11,6 +11,7 @@ from typing import Any
 from msgspec import Struct
 
 from evalspec.errors import NotProducedError, RowError
+from evalspec.kinds.call import Call
 from evalspec.results import Output, ToolCall, Usage, Vote
 
 Scope = dict[str, Any]
@@ -62,6 +63,8 @@ class Unpinned(Struct):
 
 
 class _Caller:
+    takes_steps = False
+    """`send` puts each paid request through `call.step`, and each reply's usage through `call.spend`."""
     waits_only_for_user_code = False
     """Then a run can start without an event loop."""
 
@@ -76,18 +79,15 @@ class Judge(_Caller):
     def request(self, case: Case) -> Any:
         raise NotImplementedError
 
-    async def call(self, request: Any) -> Finding:
+    async def send(self, request: Any, call: Call) -> Finding:
         raise NotImplementedError
 
 
 class Target(_Caller):
-    takes_steps = False
-    """One call may ask a chat model several times. Each reply is then journalled as it comes."""
-
     def request(self, scope: Scope) -> Any:
         raise NotImplementedError
 
-    async def call(self, request: Any) -> Output:
+    async def send(self, request: Any, call: Call) -> Output:
         """The runner fills in `latency` for a live target that leaves it out."""
         raise NotImplementedError
 

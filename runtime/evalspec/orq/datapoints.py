@@ -7,11 +7,11 @@ from typing import Any
 
 import msgspec
 
-from evalspec.chat.inputs import is_chat
+from evalspec.datasets import Row
 from evalspec.errors import FatalError
 from evalspec.plan import Dataset
-from evalspec.rows import Row
-from evalspec.services.orq import Resource
+from evalspec.providers.orq import Resource
+from evalspec.transcripts.history import is_chat
 
 Values = dict[str, Any]
 

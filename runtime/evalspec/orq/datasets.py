@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import Any
 
+from evalspec.datasets import DatasetError, Row, RowReader
 from evalspec.errors import FatalError
-from evalspec.expr.suggest import did_you_mean
 from evalspec.kinds import Context
+from evalspec.language.expr.suggest import did_you_mean
 from evalspec.orq.datapoints import Layout
 from evalspec.plan import Dataset
 from evalspec.plan.fingerprints import encode_sorted
+from evalspec.providers.orq import Connection, Lister, Resource, find, list_all, segment
 from evalspec.reports.escape import terminal_text
 from evalspec.results import DatasetInfo
-from evalspec.rows import DatasetError, Row, RowReader
 from evalspec.services.http import HttpError
-from evalspec.services.orq import Connection, Lister, Resource, find, list_all, segment
 
 
 async def fetch_dataset(context: Context) -> tuple[DatasetInfo, list[dict[str, Any]]]:

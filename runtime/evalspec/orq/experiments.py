@@ -7,12 +7,12 @@ import msgspec
 
 from evalspec.errors import EvalspecError, FatalError, RowError
 from evalspec.plan import RunSettings
+from evalspec.providers.orq import Connection, Resource, read_object
 from evalspec.reports.wording import variant
 from evalspec.results import Report, RowResult, Score
-from evalspec.services.environment import Environment
 from evalspec.services.http import HttpClient, HttpError
-from evalspec.services.orq import Connection, Resource, read_object
 from evalspec.services.pacer import Pacer
+from evalspec.services.secrets.environment import Environment
 
 _RETRY = "upload it with `evalspec report REPORT --upload`"
 

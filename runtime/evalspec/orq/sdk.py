@@ -11,9 +11,9 @@ from orq_ai_sdk.models import OrqError
 from orq_ai_sdk.utils.logger import NoOpLogger
 
 from evalspec.errors import FatalError
+from evalspec.providers.orq import Connection, Lister, Resource, read_object
 from evalspec.services.excerpts import head
 from evalspec.services.http import Reply
-from evalspec.services.orq import Connection, Lister, Resource, read_object
 
 Operation = Callable[..., Awaitable[Any]]
 

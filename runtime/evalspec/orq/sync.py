@@ -9,11 +9,11 @@ from evalspec.orq.changes import Change
 from evalspec.orq.sdk import Sdk
 from evalspec.orq.sync_dataset import DatasetSync
 from evalspec.plan import Plan
-from evalspec.services.environment import Environment
+from evalspec.providers.orq import Connection, Resource, segment
+from evalspec.providers.orq.judges import check_fit, find_judge, output_type
 from evalspec.services.http import HttpClient
-from evalspec.services.orq import Connection, Resource, segment
-from evalspec.services.orq.judges import check_fit, find_judge, output_type
 from evalspec.services.pacer import Pacer
+from evalspec.services.secrets.environment import Environment
 
 Options = dict[str, Any]
 

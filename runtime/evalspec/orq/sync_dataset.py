@@ -3,6 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
+from evalspec.datasets import Row, RowReader
 from evalspec.errors import FatalError
 from evalspec.orq.changes import Change
 from evalspec.orq.datapoints import BATCH, Layout, Values
@@ -11,7 +12,6 @@ from evalspec.orq.sdk import Sdk
 from evalspec.phrases import counted
 from evalspec.plan import Plan
 from evalspec.reports.wording import listed
-from evalspec.rows import Row, RowReader
 
 
 class DatasetSync:

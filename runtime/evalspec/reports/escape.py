@@ -36,7 +36,7 @@ def masked(text: str) -> str:
     """Without PII. Mask before clipping: half an address is no longer found."""
     if not re.search(r"[@\d]", text):
         return text
-    from evalspec.pii import mask_pii
+    from evalspec.scorers.pii import mask_pii
 
     # In JSON, the letter of `\n` would join the next word and hide it.
     return "".join(map(mask_pii, re.split(r"(\\[nrt])", text)))

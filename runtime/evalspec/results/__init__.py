@@ -14,7 +14,7 @@ from evalspec.results.report import (
     Shard,
     Verdict,
 )
-from evalspec.results.row import RowResult, Score, ScoreStatus, Vote
+from evalspec.results.row import KeptStep, RowResult, Score, ScoreStatus, Vote
 from evalspec.results.storage import StoredRows, load_report, save_report, write_atomically
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "ErrorEntry",
     "Gate",
     "GateStatus",
+    "KeptStep",
     "Output",
     "Report",
     "Reuse",

@@ -32,11 +32,17 @@ class Score(Struct, omit_defaults=True, gc=False):
     usage: Usage | None = None
     attempts: int = 0
     request: str | None = None
-    """For a paid score, a digest of the scorer and its input: what makes it reusable.
-
-    An error has one only for the `votes` of a jury that did not finish."""
+    """For a paid score, a digest of the scorer and its input: what makes it reusable."""
     called_at: float | None = None
     """When a paid score was given, in Unix time."""
+
+
+class KeptStep(Struct, gc=False):
+    """A paid reply within a call: a juror's vote, a turn, or a step of a tool loop."""
+
+    reply: Any
+    latency: float
+    called_at: float
 
 
 class RowResult(Struct, omit_defaults=True, gc=False):
@@ -61,3 +67,5 @@ class RowResult(Struct, omit_defaults=True, gc=False):
     """When a paid output was given, in Unix time."""
     redacted: bool = False
     """A secret was masked after scoring, so the output must not be scored again."""
+    steps: dict[str, KeptStep] | None = None
+    """The steps of calls that did not finish, by a digest of their request."""

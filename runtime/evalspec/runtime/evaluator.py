@@ -8,18 +8,17 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from evalspec.chat.history import after_history
 from evalspec.errors import FatalError
-from evalspec.kinds import Case, Judge, PartialOutputError
-from evalspec.kinds.outputs import credit_only
-from evalspec.results import RowResult, Score, Vote
+from evalspec.kinds import Call, Case, Judge, PartialOutputError
+from evalspec.results import RowResult, Score
+from evalspec.runtime.calls import Books, PaidCall
 from evalspec.runtime.recall import Recall
 from evalspec.runtime.redaction import redact
 from evalspec.runtime.scoring import SKIPPED, Scoring, explain
 from evalspec.runtime.spending import Spending
 from evalspec.runtime.steps import Steps
-from evalspec.runtime.trail import Trail
-from evalspec.services.meter import Meter, current_meter
+from evalspec.transcripts.history import after_history
+from evalspec.transcripts.outputs import credit_only
 
 Record = Callable[[RowResult, bytes, bool], None]
 """Takes a result, its JSON, and whether it is the row's last word or only a paid call to keep."""
@@ -36,7 +35,7 @@ class Evaluator:
         self._recall = recall
         self._spending = spending
         self._record = record
-        self._trail = Trail(steps, recall, partial(self._write, final=False))
+        self._books = Books(steps, recall, spending, partial(self._write, final=False))
         self._unfinished = dict.fromkeys(plan.scorers, _UNFINISHED)
         self._lost_judges: dict[str, FatalError] = {}
         self._may_skip_all = all(scorer.when for scorer in plan.scorers.values())
@@ -45,11 +44,12 @@ class Evaluator:
         """Gets the output and the scores that need no waiting. Returns a case if judges remain."""
         steps = self._steps
         scope = {**steps.context.constants, "row": result.row}
+        result.steps = self._recall.steps(result.id, result.repeat)
         try:
             if result.error is None:
                 request = steps.target.request(scope)
                 if not self._plan.target.calls:
-                    result.output = await steps.target.call(request)
+                    result.output = await steps.target.send(request, Call())
                 elif not self._recall_output(result, key := steps.request_key(None, result.repeat, request)):
                     await self._call_target(result, key, request)
                 scope["output"] = msgspec.to_builtins(result.output)
@@ -98,27 +98,19 @@ class Evaluator:
         return True
 
     async def _call_target(self, result: RowResult, key: str, request: Any) -> None:
-        self._spending.start(target_calls=self._plan.target.calls)
-        current_meter.set(meter := Meter())
-        if self._steps.target.takes_steps:
-            meter.journalled = partial(self._trail.reply, result, key)
+        call = PaidCall(self._books, result, None, key)
         started = perf_counter()
         try:
-            output = await self._steps.target.call(request)
-        except PartialOutputError as error:
-            self._spending.add(None if meter.covers_output else error.output.usage)
-            raise
+            output = await call.make(self._steps.target, request)
         finally:
-            result.attempts = meter.attempts or 1
-            self._spending.target_calls += meter.further_calls
-            self._spending.add(meter.overhead)
+            result.attempts = call.attempts or 1
+        call.forget()
         if output.messages and not self._steps.context.converses:
             own = after_history(output.messages, result.row.values())
             if own is not output.messages:
                 credit_only(output, own)
         if output.latency is None:
-            output.latency = round(max(perf_counter() - started - meter.waited, 0), 6)
-        self._spending.add(None if meter.covers_output else output.usage)
+            output.latency = round(max(perf_counter() - started - call.waited, 0), 6)
         result.output, result.request, result.called_at = output, key, round(time(), 3)
 
     async def _judge(self, result: RowResult, case: Case, name: str, scoring: Scoring, judge: Judge) -> None:
@@ -130,7 +122,7 @@ class Evaluator:
             else:
                 await (slots := self._steps.slots[name]).acquire()
                 try:
-                    score = scoring.from_finding(await judge.call(judge.request(case)))
+                    score = scoring.from_finding(await judge.send(judge.request(case), Call()))
                 finally:
                     slots.release()
         except Exception as error:
@@ -141,7 +133,15 @@ class Evaluator:
             self._keep(result, name)
 
     def _keep(self, result: RowResult, name: str) -> None:
-        alone = RowResult(result.id, result.repeat, result.position, {}, None, {name: result.scores[name]})
+        alone = RowResult(
+            result.id,
+            result.repeat,
+            result.position,
+            {},
+            None,
+            {name: result.scores[name]},
+            steps=result.steps,
+        )
         self._write(alone, final=False)
 
     async def _paid_score(
@@ -153,34 +153,22 @@ class Evaluator:
         if earlier.status != "error":
             return earlier
 
-        def keep_votes(votes: list[Vote]) -> None:
-            called_at = earlier.called_at or round(time(), 3)
-            result.scores[name] = replace(_UNFINISHED, votes=votes, request=key, called_at=called_at)
-            self._keep(result, name)
-
-        result.scores[name] = earlier
-        current_meter.set(meter := Meter(votes=tuple(earlier.votes or ()), keep_votes=keep_votes))
+        call = PaidCall(self._books, result, name, key)
         await (slots := self._steps.slots[name]).acquire()
         try:
             if name in self._lost_judges:
                 raise self._lost_judges[name]
-            self._spending.start(judge_calls=self._plan.scorers[name].step.calls - len(meter.votes))
-            finding = await judge.call(request)
-            self._spending.add(finding.usage)
-            score = scoring.from_finding(finding)
-            score.request, score.called_at = key, earlier.called_at or round(time(), 3)
+            score = scoring.from_finding(await call.make(judge, request))
+            score.request, score.called_at = key, round(time(), 3)
+            call.forget()
         except FatalError as error:
             self._lost_judges[name] = error
             raise
         except Exception as error:
-            score, kept = scoring.from_fault(error), result.scores[name]
-            if kept.votes:
-                score = replace(kept, reason=score.reason)
+            score = scoring.from_fault(error)
         finally:
             slots.release()
-            self._spending.judge_calls += meter.further_calls
-            self._spending.add(meter.overhead)
-        score.attempts = meter.attempts
+        score.attempts = call.attempts
         return score
 
     def _finish(self, result: RowResult) -> None:
@@ -189,6 +177,8 @@ class Evaluator:
             result.error = "every scorer skips this row. Widen a `when`, or remove the row."
         if result.error is not None:
             result.scores = dict.fromkeys(self._plan.scorers, Score("error", None, result.error))
+        if result.error is not None or all(score.status != "error" for score in scores):
+            result.steps = None
         self._write(result, final=True)
         self._spending.check_measurable(result)
 

@@ -8,7 +8,7 @@ from evalspec.errors import EvalspecError
 from evalspec.reports.formats import check_path, write_report
 from evalspec.results import Report, write_atomically
 from evalspec.runtime.settings import FilePath
-from evalspec.services.environment import Environment
+from evalspec.services.secrets.environment import Environment
 
 
 def writable_paths(paths: Sequence[FilePath], inputs: Sequence[Path]) -> list[Path]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 
-from evalspec.results import Reuse, RowResult, Score
+from evalspec.results import KeptStep, Reuse, RowResult, Score
 
 UNPINNED = "~"
 """Begins the request key of a call that `--resume` may take and `--reuse` may not."""
@@ -12,15 +12,11 @@ UNPINNED = "~"
 _Place = tuple[Sequence[RowResult], int]
 
 
-def step_prefix(repeat: int) -> str:
-    """Begins the request key of one reply within a tool loop or a conversation."""
-    return f"step/{repeat}/"
-
-
 class Recall:
     def __init__(self) -> None:
         self._by_row: defaultdict[str, dict[str, _Place]] = defaultdict(dict)
         self._spare: defaultdict[str, dict[str, _Place]] = defaultdict(dict)
+        self._steps: defaultdict[tuple[str, int], list[_Place]] = defaultdict(list)
         self._reusable: Sequence[RowResult] | None = None
         self.outputs = 0
         self.scores = 0
@@ -35,10 +31,11 @@ class Recall:
         if current_ids is not None:
             self._reusable = results
         for index, result in enumerate(results):
-            if result.error is not None and (calls := self._by_row.get(result.id)):
-                # The same replies would lead to the same error, so the row begins again.
-                for step in [key for key in calls if key.startswith(step_prefix(result.repeat))]:
-                    del calls[step]
+            # A line without scores adds a step to its row. Any other has all the steps that still count.
+            if result.scores:
+                self._steps.pop((result.id, result.repeat), None)
+            if result.steps:
+                self._steps[result.id, result.repeat].append((results, index))
             for request in _requests(self._usable(results, result)):
                 if current_ids is None or result.id in current_ids:
                     calls = self._by_row[result.id]
@@ -60,11 +57,20 @@ class Recall:
         matching = {name: score for name, score in earlier.scores.items() if score.request == request}
         return matching.get(scorer) or next(iter(matching.values()))
 
+    def steps(self, row_id: str, repeat: int) -> dict[str, KeptStep] | None:
+        places = self._steps.get((row_id, repeat))
+        if places is None:
+            return None
+        return {key: step for place in places for key, step in (self._at(*place).steps or {}).items()}
+
     def known(self, row_id: str, repeat: int) -> list[RowResult]:
         """Every call of one row, the latest last, for a worker to look through."""
         places = {(id(results), index): results for results, index in self._by_row.get(row_id, {}).values()}
         found = (self._at(results, index) for (_, index), results in places.items())
-        return [result for result in found if result.repeat == repeat]
+        calls = [result for result in found if result.repeat == repeat]
+        for result in calls:
+            result.steps = None
+        return [*calls, RowResult(row_id, repeat, 0, {}, None, {}, steps=self.steps(row_id, repeat))]
 
     def count(self, called_at: float | None, *, outputs: int = 0, scores: int = 0) -> None:
         self.outputs += outputs
@@ -88,6 +94,8 @@ class Recall:
             for call in calls:
                 if call.request and call.request.startswith(UNPINNED):
                     call.request = None
+            if result.steps:
+                result.steps = {key: step for key, step in result.steps.items() if key[0] != UNPINNED}
         return result
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from evalspec.errors import FatalError
 from evalspec.results import Output, RowResult, Score, ToolCall
-from evalspec.services.environment import Environment
+from evalspec.services.secrets.environment import Environment
 
 
 def refuse_keys_in_names(due: Iterable[RowResult], environment: Environment) -> None:
@@ -50,5 +50,8 @@ def redact(result: RowResult, environment: Environment) -> RowResult:
         output=output,
         scores={name: in_score(score) for name, score in result.scores.items()},
         error=result.error and in_message(result.error),
+        # A masked reply is not what the model said, so it is asked again.
+        steps={key: step for key, step in (result.steps or {}).items() if mask(step.reply) == step.reply}
+        or None,
         redacted=result.redacted or output != result.output,
     )

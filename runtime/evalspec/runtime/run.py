@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from evalspec.datasets import RowReader
 from evalspec.errors import FatalError
 from evalspec.gates import Tally, check_baseline, check_pairing, rules_of
 from evalspec.kinds import Context
@@ -16,7 +17,6 @@ from evalspec.plan import Plan, fingerprints
 from evalspec.results import DatasetInfo, ErrorEntry, Report, RowResult, load_report
 from evalspec.results.report import FORMAT
 from evalspec.results.version import VERSION
-from evalspec.rows import RowReader
 from evalspec.runtime.dispatch import dispatch, needs_loop
 from evalspec.runtime.evaluator import Evaluator
 from evalspec.runtime.journal import Header
@@ -66,7 +66,7 @@ class Run:
         with self._context.environment.redacting(), guard_imports(self._context):
             try:
                 if plan.orq.upload and options.get("shard") is None:
-                    from evalspec.services.orq import Account
+                    from evalspec.providers.orq import Account
 
                     Account(self._context.environment)  # A missing key is found before a call is paid for.
                 # On a cluster, only the workers need the code and its secrets.
@@ -147,7 +147,7 @@ class Run:
             await dispatch(steps, evaluator, due, self.stop, in_loop=self._in_loop, fail_fast=self._fail_fast)
             return
         try:
-            from evalspec.runtime.cluster.client import Cluster
+            from evalspec.runtime.dask.client import Cluster
         except ModuleNotFoundError:
             raise FatalError("--dask needs Dask. Install it with `pip install distributed`.") from None
         await Cluster(self._plan, *books, self.stop).evaluate(str(self._options["dask"]), due)

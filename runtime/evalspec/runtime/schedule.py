@@ -6,14 +6,14 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
+from evalspec.datasets import Row, RowReader
 from evalspec.errors import EvalspecError, FatalError, RowError
-from evalspec.expr import compile_condition, compile_expression
 from evalspec.gates.table import definition
+from evalspec.language.expr import compile_condition, compile_expression
+from evalspec.language.templates import as_text
 from evalspec.plan import Plan, digest
 from evalspec.results import RowResult
-from evalspec.rows import Row, RowReader
 from evalspec.runtime.settings import RunOptions
-from evalspec.templates import as_text
 
 _READ_AHEAD = 32
 

@@ -3,8 +3,8 @@
 from math import inf, isfinite
 
 from evalspec.errors import EvalspecError, FatalError, NotProducedError, RowError
-from evalspec.expr import compile_condition
 from evalspec.kinds import Case, Check, Finding
+from evalspec.language.expr import compile_condition
 from evalspec.plan import Scorer
 from evalspec.results import Score
 

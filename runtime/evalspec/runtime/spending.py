@@ -17,13 +17,13 @@ class Spending:
         self.judge_calls = 0
         self.usage: Usage | None = None
 
-    def start(self, *, target_calls: int = 0, judge_calls: int = 0) -> None:
+    def check(self, calls: int = 0) -> None:
+        """Raises if the budget has no room for so many more calls."""
         for measure, limit, spent in self._limits() if self._is_limited else ():
             # The tokens and cost of a call are known only after it.
-            if spent + target_calls + judge_calls > limit if measure == "calls" else spent >= limit:
+            is_spent = spent + calls > limit if measure == "calls" else spent >= limit
+            if is_spent:
                 raise self.spent_error(measure)
-        self.target_calls += target_calls
-        self.judge_calls += judge_calls
 
     def spent_error(self, measure: str) -> BudgetSpentError:
         limit = getattr(self.budget, measure)

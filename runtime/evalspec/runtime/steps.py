@@ -22,7 +22,7 @@ class Steps:
         plan = context.plan
         self.target: Target = self._build("targets", plan.target)
         if context.converses:
-            from evalspec.chat.conversation import Conversation
+            from evalspec.targets.conversation.turns import Conversation
 
             self.target = Conversation(self.target, context.options(plan.target), context)
         self.checks: list[tuple[str, Scoring, Check]] = []

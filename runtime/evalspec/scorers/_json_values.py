@@ -8,7 +8,7 @@ import msgspec
 from msgspec import UNSET
 
 from evalspec.errors import NotProducedError
-from evalspec.expr.values import read_number
+from evalspec.language.expr.values import read_number
 from evalspec.scorers._text import quote
 
 Path = tuple[str | int, ...]

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 
 from evalspec.errors import RowError
+from evalspec.language.templates import as_text
 from evalspec.phrases import clip
-from evalspec.templates import as_text
 
 # Models write these where people type the plain ones.
 _TYPOGRAPHY = tuple(zip("\u00a0\u2009\u202f\u2010\u2011‘’“”", "   --''\"\"", strict=True))

@@ -1,7 +1,7 @@
 """Assertions about a row and its output, or a number worked out from them."""
 
-from evalspec.expr import compile_assertions, compile_number
 from evalspec.kinds import Case, Check, Context, Finding, Options
+from evalspec.language.expr import compile_assertions, compile_number
 
 _HOLDS = Finding(True)
 

@@ -4,17 +4,17 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
-from evalspec.chat.completions import ChatModel, Message
-from evalspec.chat.rubric import Rubric
-from evalspec.chat.verdicts import Scale, UnusableReplyError
 from evalspec.errors import RowError
-from evalspec.kinds import Case, Context, Finding, Judge, Options
+from evalspec.kinds import Call, Case, Context, Finding, Judge, Options
+from evalspec.language.templates import as_text
+from evalspec.providers.chat import ChatModel, Message
 from evalspec.results import Vote
+from evalspec.scorers._rubric import Rubric
+from evalspec.scorers._verdicts import Scale, UnusableReplyError
 from evalspec.services.excerpts import head
-from evalspec.services.meter import meter
-from evalspec.templates import as_text
 
 
 def build(options: Options, context: Context) -> Judge:
@@ -22,6 +22,8 @@ def build(options: Options, context: Context) -> Judge:
 
 
 class _ModelJudge(Judge):
+    takes_steps = True
+
     def __init__(self, options: Options, context: Context) -> None:
         self._scale = Scale(options)
         self._jury = "jury" in options
@@ -35,29 +37,26 @@ class _ModelJudge(Judge):
     def request(self, case: Case) -> Any:
         return {"models": self._settings, "messages": self._messages(case)}
 
-    async def call(self, request: Any) -> Finding:
+    async def send(self, request: Any, call: Call) -> Finding:
         messages = request["messages"]
-        finding = await (self._vote(messages) if self._jury else self._ask(self._models[0], messages))
-        # Every reply counts as overhead until there is a score to carry its usage.
-        spent = meter()
-        finding.usage, spent.overhead = spent.overhead, None
+        if self._jury:
+            finding = await self._vote(messages, call)
+        else:
+            finding = await self._ask(self._models[0], messages, call, key=None)
+        finding.usage = call.usage
         return finding
 
-    async def _vote(self, messages: list[Message]) -> Finding:
-        spent = meter()
-        votes = list(spent.votes)
+    async def _vote(self, messages: list[Message], call: Call) -> Finding:
+        votes = []
 
         async def cast(juror: int, model: ChatModel) -> None:
             try:
-                finding = await self._ask(model, messages)
+                finding = await self._ask(model, messages, call, key=juror)
             except RowError as error:
                 raise RowError(f"the juror {model.name} did not vote: {error}") from error
             votes.append(Vote(model.name, finding.value, finding.reason, juror))
-            if len(votes) < len(self._models):
-                spent.keep_votes(votes.copy())
 
-        voted = {vote.juror for vote in votes}
-        asked = [cast(juror, model) for juror, model in enumerate(self._models) if juror not in voted]
+        asked = [cast(juror, model) for juror, model in enumerate(self._models)]
         if errors := list(filter(None, await asyncio.gather(*asked, return_exceptions=True))):
             # An error that stops the run comes before one that costs this row its verdict.
             raise min(errors, key=lambda error: isinstance(error, RowError))
@@ -65,34 +64,47 @@ class _ModelJudge(Judge):
         try:
             value, reason = _median(votes) if self._scale.range else _most_votes(votes)
         except RowError:
-            spent.keep_votes([])  # A tied jury is asked afresh.
+            call.forget()  # A tied jury is asked afresh.
             raise
         return Finding(value, reason, votes)
 
-    async def _ask(self, model: ChatModel, messages: list[Message]) -> Finding:
-        for again in (False, True):
-            meter().further_calls += again
-            completion = await model.complete(messages, response_format=self._scale.response_format)
-            meter().add_overhead(completion.usage)
-            if completion.unfinished:
-                problem, complaint = completion.unfinished, "was cut off. Keep the reason to one sentence"
-            else:
-                try:
-                    return Finding(*self._scale.read(completion.text))
-                except UnusableReplyError as error:
-                    problem, complaint = (
-                        f"{error}. Use a model with structured output, or a clearer prompt",
-                        str(error),
-                    )
+    async def _ask(self, model: ChatModel, messages: list[Message], call: Call, key: int | None) -> Finding:
+        """Both askings have the same key, so a vote is found again whichever of them gave it."""
+        try:
+            return await call.step(partial(self._verdict, model, messages, call), Finding, key=key)
+        except _NoVerdictError as first:
             messages = [
                 *messages,
-                {"role": "assistant", "content": completion.text or "(nothing)"},
-                {"role": "user", "content": f"That reply {complaint}. {self._scale.instruction}"},
+                {"role": "assistant", "content": first.text or "(nothing)"},
+                {"role": "user", "content": f"That reply {first.complaint}. {self._scale.instruction}"},
             ]
-        raise RowError(
-            f"{model.name} was asked twice and gave no verdict: its reply {problem}. "
-            f"It wrote: {head(completion.text) or 'nothing'}"
-        )
+        try:
+            return await call.step(partial(self._verdict, model, messages, call), Finding, key=key)
+        except _NoVerdictError as second:
+            raise RowError(
+                f"{model.name} was asked twice and gave no verdict: its reply {second.problem}. "
+                f"It wrote: {head(second.text) or 'nothing'}"
+            ) from None
+
+    async def _verdict(self, model: ChatModel, messages: list[Message], call: Call) -> Finding:
+        completion = await model.complete(messages, call, response_format=self._scale.response_format)
+        if completion.unfinished:
+            complaint = "was cut off. Keep the reason to one sentence"
+            raise _NoVerdictError(completion.text, completion.unfinished, complaint)
+        try:
+            return Finding(*self._scale.read(completion.text))
+        except UnusableReplyError as error:
+            problem = f"{error}. Use a model with structured output, or a clearer prompt"
+            raise _NoVerdictError(completion.text, problem, str(error)) from None
+
+
+class _NoVerdictError(Exception):
+    """`problem` is worded for the user, and `complaint` for the model."""
+
+    def __init__(self, text: str, problem: str, complaint: str) -> None:
+        self.text = text
+        self.problem = problem
+        self.complaint = complaint
 
 
 def _prompt(options: Options, instruction: str) -> Callable[[Case], list[Message]]:

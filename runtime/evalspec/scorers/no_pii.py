@@ -5,12 +5,12 @@ from collections.abc import Callable
 from itertools import chain, islice
 from typing import Any
 
-from evalspec.chat.history import after_history
 from evalspec.kinds import Case, Check, Context, Finding, Options
-from evalspec.kinds.outputs import assistant_text
-from evalspec.pii import find_pii
-from evalspec.pii.patterns import digits_of
-from evalspec.templates import as_text
+from evalspec.language.templates import as_text
+from evalspec.scorers.pii import find_pii
+from evalspec.scorers.pii.patterns import digits_of
+from evalspec.transcripts.history import after_history
+from evalspec.transcripts.outputs import assistant_text
 
 _NAMES = {
     "email": ("an email address", "email addresses"),

@@ -6,8 +6,8 @@ from math import isfinite
 from typing import Any
 
 from evalspec.errors import NotProducedError, RowError
-from evalspec.expr.patterns import search
 from evalspec.kinds import Case, Check, Context, Finding, Options
+from evalspec.language.expr.patterns import search
 from evalspec.phrases import clip
 from evalspec.scorers._numbers import is_one_number, last_number, value_of
 from evalspec.scorers._text import not_blank, quote

@@ -6,13 +6,13 @@ from typing import Any
 from msgspec import UNSET
 
 from evalspec.errors import FatalError, RowError
-from evalspec.kinds import Case, Context, Finding, Judge, Options, Unpinned, parse_embedded_json
+from evalspec.kinds import Call, Case, Context, Finding, Judge, Options, Unpinned, parse_embedded_json
+from evalspec.language.templates import as_text
+from evalspec.providers.orq import Connection, is_pinned, read_object, segment
+from evalspec.providers.orq.judges import check_fit, find_judge, output_type, prompt_variables
 from evalspec.results import ToolCall
 from evalspec.services.excerpts import head
 from evalspec.services.http import HttpError
-from evalspec.services.orq import Connection, is_pinned, read_object, segment
-from evalspec.services.orq.judges import check_fit, find_judge, output_type, prompt_variables
-from evalspec.templates import as_text
 
 # Each option, and the field that it fills.
 _ABOUT_THE_ROW = {"query": "user_query", "reference": "expected_output", "system": "system_instructions"}
@@ -94,11 +94,12 @@ class _Evaluator(Judge):
         answer = (case.output.answer or "") if reads_calls and calls else case.answer
         return {"response": answer} | ({} if calls is None else {"tools_called": [*map(_as_strings, calls)]})
 
-    async def call(self, request: Any) -> Finding:
+    async def send(self, request: Any, call: Call) -> Finding:
         try:
             reply = await self._orq.invoke(
                 f"/v3/evaluators/{segment(self._id)}/invoke",
                 request,
+                call,
                 what=f"judge `{self._name}`",
                 remedy="Check its name and version.",
                 repeatable=True,

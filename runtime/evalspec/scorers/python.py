@@ -3,7 +3,7 @@
 from typing import Any
 
 from evalspec.errors import RowError
-from evalspec.kinds import Case, Context, Finding, Judge, Options
+from evalspec.kinds import Call, Case, Context, Finding, Judge, Options
 
 
 class _Python(Judge):
@@ -16,7 +16,7 @@ class _Python(Judge):
     def request(self, case: Case) -> Any:
         return case.row, case.scope["output"]
 
-    async def call(self, request: Any) -> Finding:
+    async def send(self, request: Any, call: Call) -> Finding:
         result = await self._function(*request)
         if not isinstance(result, dict):
             return Finding(result)

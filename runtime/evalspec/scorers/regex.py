@@ -1,7 +1,7 @@
 """Passes an answer in which a regular expression matches."""
 
-from evalspec.expr.patterns import search
 from evalspec.kinds import Case, Check, Context, Finding, Options
+from evalspec.language.expr.patterns import search
 from evalspec.scorers._text import not_blank, quote
 
 

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from evalspec.chat.completions import read_usage
-from evalspec.chat.connection import Connection
 from evalspec.errors import RowError
-from evalspec.kinds import Case, Check, Context, Finding, Judge, Options
+from evalspec.kinds import Call, Case, Check, Context, Finding, Judge, Options
+from evalspec.providers.chat import read_usage
+from evalspec.providers.connection import Connection
 from evalspec.scorers._text import not_blank
 
 Texts = Callable[[Case], tuple[str, str]]
@@ -56,11 +56,11 @@ class _Embeddings(Judge):
         body = {"model": self._model, "input": list(self._texts(case)), "encoding_format": "float"}
         return self._connection.settings | {"body": body}
 
-    async def call(self, request: Any) -> Finding:
+    async def send(self, request: Any, call: Call) -> Finding:
         if not request["body"]["input"][0]:
             # The API refuses to embed empty text.
             return Finding(0.0, "the answer is blank")
-        reply = await self._connection.post("embeddings", request["body"], _Reply)
+        reply = await self._connection.post("embeddings", request["body"], _Reply, call)
         first, second = (each.embedding for each in reply.data)
         scale = hypot(*first) * hypot(*second)
         if len(first) != len(second) or not scale:

@@ -2,7 +2,7 @@
 
 from time import monotonic
 
-from evalspec.services.meter import meter
+from evalspec.services.timing import Timing
 
 
 class Pacer:
@@ -13,7 +13,7 @@ class Pacer:
     def set_rate(self, requests_a_minute: float | None) -> None:
         self._gap = 60 / requests_a_minute if requests_a_minute else 0.0
 
-    async def wait(self) -> None:
+    async def wait(self, timing: Timing) -> None:
         """Returns when the next request may start."""
         if not self._gap:
             return
@@ -23,4 +23,4 @@ class Pacer:
         start = max(now, self._next_start)
         self._next_start = start + self._gap
         await asyncio.sleep(start - now)
-        meter().waited += monotonic() - now
+        timing.waited += monotonic() - now

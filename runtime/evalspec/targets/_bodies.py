@@ -10,8 +10,8 @@ import msgspec
 
 from evalspec.errors import FatalError, RowError
 from evalspec.kinds import Options, Scope
+from evalspec.language.templates import as_text, compile_template
 from evalspec.services.http.reply import is_json, media_type
-from evalspec.templates import as_text, compile_template
 
 _FORM = "application/x-www-form-urlencoded"
 _PLACEHOLDER = re.compile(r"""(\{\{(?!\{)(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^"'])*?\}\})""", re.S)

@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec import UNSET
 
-from evalspec.chat.completions import Message
 from evalspec.errors import RowError
 from evalspec.kinds import parse_embedded_json
-from evalspec.templates import as_text
+from evalspec.language.templates import as_text
+from evalspec.providers.chat import Message
 
 Item = dict[str, Any]
 

@@ -5,14 +5,13 @@ from typing import Any
 
 import msgspec
 
-from evalspec.chat.inputs import whole_row
 from evalspec.errors import RowError
-from evalspec.kinds import Context, Options, Scope, Target, build_output
+from evalspec.kinds import Call, Context, Options, Scope, Target, build_output
+from evalspec.language.templates import as_text
 from evalspec.results import Output
 from evalspec.services.excerpts import head
-from evalspec.services.meter import meter
 from evalspec.services.processes import run_program
-from evalspec.templates import as_text
+from evalspec.targets._inputs import whole_row
 
 
 class _Command(Target):
@@ -32,10 +31,10 @@ class _Command(Target):
             "format": self._format,
         }
 
-    async def call(self, request: Any) -> Output:
+    async def send(self, request: Any, call: Call) -> Output:
         context, argv = self._context, request["argv"]
-        await context.pacer.wait()
-        meter().attempts += 1
+        await context.pacer.wait(call)
+        call.attempts += 1
         stdout = await run_program(
             argv,
             request["input"].encode(),

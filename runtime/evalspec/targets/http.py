@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from evalspec.chat.completions import UNFINISHED
 from evalspec.errors import NotProducedError, RowError
-from evalspec.expr import compile_condition, compile_expression
-from evalspec.kinds import Context, Options, Scope, Target, build_output, parse_embedded_json
+from evalspec.kinds import Call, Context, Options, Scope, Target, build_output, parse_embedded_json
+from evalspec.language.expr import compile_condition, compile_expression
+from evalspec.language.templates import as_text
+from evalspec.providers.chat import UNFINISHED
 from evalspec.results import Output
 from evalspec.services.http import Event, Reply
 from evalspec.targets._bodies import Body
-from evalspec.templates import as_text
 
 _FIELDS = Output.__struct_fields__
 
@@ -36,13 +36,14 @@ class _Http(Target):
             body, headers["content-type"] = self._body.render(scope, headers.get("content-type"))
         return {"method": self._method, "url": as_text(self._url(scope)), "headers": headers, "body": body}
 
-    async def call(self, request: Any) -> Output:
+    async def send(self, request: Any, call: Call) -> Output:
         reply = await self._context.http.request(
             request["method"],
             request["url"],
             headers=request["headers"],
             content=request["body"],
             is_last=self._is_last if self._ends else None,
+            timing=call,
         )
         fields = {"data": _parsed(reply)}
         if unfinished := _cut_off(reply, fields["data"]):

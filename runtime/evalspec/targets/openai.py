@@ -1,15 +1,15 @@
 """A model behind any Chat Completions endpoint, with the loop that runs its tools."""
 
+from functools import partial
 from typing import Any
 
-from evalspec.chat.completions import ChatModel, Message, whole_usage
-from evalspec.chat.inputs import input_messages
-from evalspec.chat.tools import Toolbox
 from evalspec.errors import RowError
-from evalspec.kinds import Context, Options, PartialOutputError, Scope, Target, build_output
+from evalspec.kinds import Call, Context, Options, PartialOutputError, Scope, Target, build_output
+from evalspec.language.templates import as_text
+from evalspec.providers.chat import ChatModel, Completion, Message, whole_usage
 from evalspec.results import Output, Usage
-from evalspec.services.meter import meter
-from evalspec.templates import as_text
+from evalspec.targets._inputs import input_messages
+from evalspec.targets._tools import Toolbox
 
 
 def build(options: Options, context: Context) -> Target:
@@ -17,11 +17,14 @@ def build(options: Options, context: Context) -> Target:
 
 
 class _Agent(Target):
+    takes_steps = True
+
     def __init__(self, options: Options, context: Context) -> None:
         self._model = ChatModel(options, context)
         self._toolbox = Toolbox(options, context)
         self._offer = {"tools": self._toolbox.definitions} if self._toolbox.definitions else {}
-        self.takes_steps = bool(self._offer)
+        # A lone reply needs no line of its own in the journal: its row is written next.
+        self._keeps_steps = bool(self._offer) or context.converses
         self._max_steps: int = options["max_steps"]
         self._system = options.text("system") if "system" in options else None
         self._messages = input_messages(options)
@@ -34,13 +37,12 @@ class _Agent(Target):
             "tools": self._toolbox.bind(scope),
         }
 
-    async def call(self, request: Any) -> Output:
+    async def send(self, request: Any, call: Call) -> Output:
         added: list[Message] = []
         usages: list[Usage | None] = []
         results: list[Any] = []
-        meter().covers_output = meter().journalled is not None
         try:
-            await self._loop(request, added, usages, results)
+            await self._loop(request, call, added, usages, results)
         except RowError as error:
             if not added:
                 raise
@@ -48,12 +50,13 @@ class _Agent(Target):
         return _output(request, added, usages, results)
 
     async def _loop(
-        self, request: Any, added: list[Message], usages: list[Usage | None], results: list[Any]
+        self, request: Any, call: Call, added: list[Message], usages: list[Usage | None], results: list[Any]
     ) -> None:
         opening = request["system"] + request["messages"]
         for step in range(1, self._max_steps + 1):
-            meter().further_calls += step > 1
-            completion = await self._model.complete(opening + added, **self._offer)
+            messages = opening + added
+            ask = partial(self._model.complete, messages, call, **self._offer)
+            completion = await call.step(ask, Completion, key=messages if self._keeps_steps else None)
             added.append(completion.message)
             usages.append(completion.usage)
             if completion.unfinished:
@@ -62,10 +65,10 @@ class _Agent(Target):
             if "tool_calls" not in completion.message:
                 return
             if step < self._max_steps:
-                for call in completion.message["tool_calls"]:
-                    results.append(result := await self._toolbox.answer(call, request["tools"]))
+                for asked in completion.message["tool_calls"]:
+                    results.append(result := await self._toolbox.answer(asked, request["tools"], call))
                     content = "null" if result is None else as_text(result)
-                    added.append({"role": "tool", "tool_call_id": call["id"], "content": content})
+                    added.append({"role": "tool", "tool_call_id": asked["id"], "content": content})
         raise RowError(
             f"{self._model.name} was still calling tools after {self._max_steps} steps. "
             "If the task needs more, raise the target's `max_steps`."

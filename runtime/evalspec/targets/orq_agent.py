@@ -4,15 +4,15 @@ import re
 from typing import Any
 from uuid import uuid4
 
-from evalspec.chat.completions import read_usage
-from evalspec.chat.inputs import input_messages
 from evalspec.errors import RowError
-from evalspec.kinds import Context, Options, PartialOutputError, Scope, Target, Unpinned, build_output
+from evalspec.kinds import Call, Context, Options, PartialOutputError, Scope, Target, Unpinned, build_output
+from evalspec.language.templates import as_text
+from evalspec.providers.chat import read_usage
+from evalspec.providers.orq import Connection, is_pinned, read_object, segment
 from evalspec.results import Output
 from evalspec.services.excerpts import head
-from evalspec.services.orq import Connection, is_pinned, read_object, segment
+from evalspec.targets._inputs import input_messages
 from evalspec.targets._orq_items import read_items, to_input
-from evalspec.templates import as_text
 
 
 def build(options: Options, context: Context) -> Target:
@@ -58,10 +58,11 @@ class _Agent(Target):
                 )
         return request
 
-    async def call(self, request: Any) -> Output:
+    async def send(self, request: Any, call: Call) -> Output:
         reply = await self._orq.invoke(
             "/v3/router/responses",
             self._body(request),
+            call,
             what=f"agent `{self._key}` at version `{self._version}`",
             remedy="Check the target's `agent` and `version`, and the project of the key.",
             repeatable=self._repeatable,
@@ -70,7 +71,7 @@ class _Agent(Target):
         answer, calls, added = read_items(response.get("output") or [])
         output = build_output(
             {
-                "tool_calls": [call | {"name": call["name"].removeprefix(self._prefix)} for call in calls],
+                "tool_calls": [each | {"name": each["name"].removeprefix(self._prefix)} for each in calls],
                 "trace_id": reply.headers.get("x-orq-trace-id")
                 or (response.get("telemetry") or {}).get("trace_id"),
             }

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from evalspec.chat.completions import UNFINISHED, read_usage
-from evalspec.chat.inputs import input_messages
 from evalspec.errors import RowError
-from evalspec.kinds import Context, Options, PartialOutputError, Scope, Target, Unpinned, build_output
+from evalspec.kinds import Call, Context, Options, PartialOutputError, Scope, Target, Unpinned, build_output
+from evalspec.providers.chat import UNFINISHED, read_usage
+from evalspec.providers.orq import Connection, read_object
 from evalspec.results import Output
-from evalspec.services.orq import Connection, read_object
+from evalspec.targets._inputs import input_messages
 
 
 def build(options: Options, context: Context) -> Target:
@@ -32,10 +32,11 @@ class _Deployment(Target):
     def request(self, scope: Scope) -> Any:
         return {"key": self._key} | {name: render(scope) for name, render in self._fields.items()}
 
-    async def call(self, request: Any) -> Output:
+    async def send(self, request: Any, call: Call) -> Output:
         reply = await self._orq.invoke(
             "/v2/deployments/invoke",
             request,
+            call,
             what=f"deployment `{self._key}`",
             remedy="Check the target's `deployment`, and the project of the key.",
             repeatable=True,
@@ -53,8 +54,8 @@ class _Deployment(Target):
         output = build_output(
             {"messages": [message], "trace_id": (response.get("telemetry") or {}).get("trace_id")}
         )
-        for call in output.tool_calls or ():
-            call.name = call.name.removeprefix(self._prefix)
+        for made in output.tool_calls or ():
+            made.name = made.name.removeprefix(self._prefix)
         output.messages = [*request.get("messages", ()), message]
         output.usage = read_usage(response.get("usage"))
         if choice.get("finish_reason") in UNFINISHED:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from evalspec.chat.inputs import whole_row
 from evalspec.errors import RowError
-from evalspec.kinds import Context, Options, Scope, Target, build_output
+from evalspec.kinds import Call, Context, Options, Scope, Target, build_output
 from evalspec.results import Output
+from evalspec.targets._inputs import whole_row
 
 
 class _Python(Target):
@@ -19,8 +19,8 @@ class _Python(Target):
     def request(self, scope: Scope) -> Any:
         return self._keywords(scope) if self._keywords else whole_row(scope)
 
-    async def call(self, request: Any) -> Output:
-        await self._pacer.wait()
+    async def send(self, request: Any, call: Call) -> Output:
+        await self._pacer.wait(call)
         result = await (self._function(**request) if self._keywords else self._function(request))
         if isinstance(result, str):
             return Output(result, None, None)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from evalspec.expr import compile_expression
-from evalspec.kinds import Context, Options, Scope, Target, build_output
+from evalspec.kinds import Call, Context, Options, Scope, Target, build_output
+from evalspec.language.expr import compile_expression
 from evalspec.results import Output
 
 
@@ -14,7 +14,7 @@ class _Recorded(Target):
     def request(self, scope: Scope) -> dict[str, Any]:
         return {field: read(scope) for field, read in self._fields}
 
-    async def call(self, request: dict[str, Any]) -> Output:
+    async def send(self, request: dict[str, Any], call: Call) -> Output:
         return build_output(request)
 
 

@@ -24,7 +24,7 @@ def command(shards: tuple[Path, ...], reports: tuple[Path, ...], baseline: Path 
     from evalspec.runtime.merging import merge
     from evalspec.runtime.publishing import upload_and_write, writable_paths, write_reports
     from evalspec.runtime.store import DEFAULT_STORE, Store
-    from evalspec.services.environment import Environment
+    from evalspec.services.secrets.environment import Environment
 
     if twice := next((path for path in shards if shards.count(path) > 1), None):
         raise click.UsageError(f"{twice} is given twice. Give each shard once.")

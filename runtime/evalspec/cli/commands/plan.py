@@ -124,7 +124,7 @@ def _options(options: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _shown(value: Any) -> str:
-    from evalspec.templates import as_text
+    from evalspec.language.templates import as_text
 
     return clip(" ".join(as_text(value).split()), _VALUE_WIDTH)
 

@@ -95,7 +95,7 @@ def _upload(report: "Report", path: Path, show: Callable[[str], None]) -> None:
     from evalspec.reports.escape import terminal_text
     from evalspec.runtime.loops import run_in_loop
     from evalspec.runtime.publishing import upload_and_write
-    from evalspec.services.environment import Environment
+    from evalspec.services.secrets.environment import Environment
 
     if report.shard:
         raise EvalspecError(f"{path} is one shard of a run. Upload the report that `evalspec merge` writes.")

@@ -12,9 +12,9 @@ from string import Template
 
 from msgspec import Struct
 
+from evalspec.datasets import DatasetError, RowReader
 from evalspec.errors import EvalspecError
 from evalspec.plan import Dataset
-from evalspec.rows import DatasetError, RowReader
 
 _HERE = Path(__file__).parent
 # Patterns over a column's name, in lower case with spaces between its words. The likeliest come first.

@@ -17,8 +17,8 @@ from evalspec.services.http.refusals import describe, is_transient, raise_if_fat
 from evalspec.services.http.reply import Reply
 from evalspec.services.http.requests import REDIRECTS, build_request, redirected
 from evalspec.services.http.transport import Transport
-from evalspec.services.meter import meter
 from evalspec.services.pacer import Pacer
+from evalspec.services.timing import Timing
 
 _FIRST_BACKOFF = 0.5
 _LONGEST_BACKOFF = 30.0
@@ -50,6 +50,7 @@ class HttpClient:
         repeatable: bool = True,
         timeout: float | None = None,
         is_last: Callable[[Event], bool] | None = None,
+        timing: Timing | None = None,
     ) -> Reply:
         """The 2xx reply. Raises `HttpError` for another status, `RowError` for none, or `FatalError`.
 
@@ -61,20 +62,20 @@ class HttpClient:
         )
         name = request.url.netloc.decode()
         host = self._hosts.get(name) or self._hosts.setdefault(name, Host(self._run.concurrency))
-        spent = meter()
+        timing = timing or Timing()
         answers_before, successes = host.answers, host.successes
         retries, free_retries = self._run.retries, _FREE_RATE_LIMITS
         attempts, backoff = 0, _FIRST_BACKOFF
         while True:
             queued = monotonic()
             await host.slots.acquire()
-            spent.waited += monotonic() - queued
+            timing.waited += monotonic() - queued
             status, wait, connected = None, 0.0, True
             try:
-                await self._pacer.wait()
+                await self._pacer.wait(timing)
                 sent = monotonic()
                 attempts += 1
-                spent.attempts += 1
+                timing.attempts += 1
                 reply = await self._send(request, name)
                 host.answered(status := reply.status)
                 if status < 300:
@@ -108,7 +109,7 @@ class HttpClient:
                 backoff = _FIRST_BACKOFF
             await asyncio.sleep(wait + uniform(0, 0.25) * min(wait, 4) if wait else uniform(0.5, 1) * backoff)
             backoff = min(2 * backoff, _LONGEST_BACKOFF)
-            spent.waited += monotonic() - sent
+            timing.waited += monotonic() - sent
 
     async def _send(self, request: httpx.Request, host: str) -> Reply:
         for _ in range(_MOST_REDIRECTS + 1):

@@ -1,0 +1,99 @@
+"""Lines of cells to rows: what CSV files and worksheets have in common."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from evalspec.datasets.model import DatasetError, Records
+from evalspec.datasets.names import Names
+
+HEAD_LINES = 30
+"""How far down a header is looked for."""
+
+
+def filled(cells: list[str]) -> int:
+    return sum(1 for cell in cells if cell.strip())
+
+
+def find_header(head: list[list[str]], names: Names) -> int | None:
+    """Which of the first lines is the header. None when all are blank."""
+    widths = [filled(cells) for cells in head]
+    first = next((index for index, width in enumerate(widths) if width), None)
+    if first is None:
+        return None
+    matches = [names.matches(cells) for cells in head]
+    best = matches.index(max(matches))
+    # One cell can equal a column's name by chance, so the lines above it must also look like a title.
+    if matches[best] > 1 or (matches[best] and widths[best] > max(widths[:best], default=0)):
+        return best
+    wide = next((index for index, width in enumerate(widths) if width > 1), first)
+    # A bare line directly above wider ones may be the header of one column with unquoted commas.
+    is_title = bool(head[first][0]) and (len(head[first]) > 1 or not all(widths[first:wide]))
+    return wide if is_title and widths[wide] == max(widths) else first
+
+
+def table_records(lines: Iterable[tuple[int, list[str]]], names: Names) -> Records:
+    lines = _without_leading_blanks(iter(lines))
+    head = list(islice(lines, HEAD_LINES))
+    index = find_header([cells for _, cells in head], names)
+    if index is None:
+        return
+    header_line, header = head[index]
+    columns = _columns(header, names, header_line)
+    width, has_unnamed = len(columns), "" in columns
+    last_line, last_cells = header_line, header
+    for line, cells in chain(head[index + 1 :], lines):
+        if not (cells and cells[0].strip()) and not filled(cells):
+            continue
+        if len(cells) != width:
+            _check_width(cells, width, len(header), line, header_line)
+        if cells == header and width > 1:  # Exports that were joined end to end repeat their header.
+            continue
+        record = dict(zip(columns, cells))  # noqa: B905 - the width is checked, and the keyword is slow
+        if has_unnamed:
+            del record[""]
+        yield line, record
+        last_line, last_cells = line, cells
+    if last_line != header_line and _is_total(last_cells[:width]):
+        raise DatasetError(
+            "the last row looks like a total, not a row to evaluate; remove it", line=last_line
+        )
+
+
+def _is_total(cells: list[str]) -> bool:
+    first, *others = (cell.strip() for cell in cells)
+    is_labelled = first.rstrip(":").lower() in ("total", "totals", "grand total", "sum")
+    return is_labelled and "" in others and not any(letter.isalpha() for letter in "".join(others))
+
+
+def _without_leading_blanks(lines: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
+    first = next((line for line in lines if filled(line[1])), None)
+    return chain([first] if first else [], lines)
+
+
+def _columns(header: list[str], names: Names, line: int) -> list[str]:
+    """The names up to the last one. An unnamed column before that, such as pandas' index, is ''."""
+    columns = names.spell(header)
+    while columns and not columns[-1]:
+        columns.pop()
+    places: dict[str, int] = {}
+    for place, name in enumerate(columns, 1):
+        if "\0" in name:
+            message = "the header holds NUL characters; save as UTF-8, or set `encoding` (such as utf-16-le)"
+            raise DatasetError(message, line=line)
+        if name and places.setdefault(name, place) != place:
+            message = f"columns {places[name]} and {place} are both named {name!r:.80}; rename or remove one"
+            raise DatasetError(message, line=line)
+    return columns
+
+
+def _check_width(cells: list[str], named: int, total: int, line: int, header_line: int) -> None:
+    if len(cells) < named:
+        remedy = "add the missing ones, even if empty, or put quotes around a cell that holds a line break"
+    elif len(cells) > total or filled(cells[named:]):
+        remedy = "put quotes around a cell that holds the delimiter, name every column, or remove a title"
+    else:
+        return
+    count = f"{len(cells)} {'cell' if len(cells) == 1 else 'cells'}"
+    raise DatasetError(
+        f"this row has {count} and the header on line {header_line} names {named}; {remedy}", line=line
+    )

@@ -1,0 +1,1 @@
+"""The YAML reader that suites and datasets share. Every value keeps its position."""

@@ -1,1 +1,0 @@
-"""Talking to models over the Chat Completions protocol, and to targets over several turns."""

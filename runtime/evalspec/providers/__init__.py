@@ -1,0 +1,1 @@
+"""The services that answer for a model: one module for each API."""

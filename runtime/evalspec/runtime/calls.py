@@ -1,0 +1,99 @@
+"""Journals, counts and times the steps of a paid call."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from time import perf_counter, time
+from typing import Any, TypeVar
+
+import msgspec
+
+from evalspec.kinds import Call, PartialOutputError
+from evalspec.kinds.call import Sender
+from evalspec.results import KeptStep, RowResult, Usage, total_usage
+from evalspec.runtime.recall import Recall
+from evalspec.runtime.spending import Spending
+from evalspec.runtime.steps import Steps
+
+T = TypeVar("T")
+
+
+class Books(msgspec.Struct):
+    """What all the calls of a run share."""
+
+    steps: Steps
+    recall: Recall
+    spending: Spending
+    journal: Callable[[RowResult], None]
+
+
+class PaidCall(Call):
+    """Its kept steps are in `row.steps`, under keys that begin with the call's own."""
+
+    def __init__(self, books: Books, row: RowResult, scorer: str | None, key: str) -> None:
+        self._books = books
+        self._row = row
+        self._scorer = scorer
+        self._key = key
+        self._has_paid = False
+
+    async def make(self, kind: Sender[T], request: Any) -> T:
+        if kind.takes_steps:
+            return await kind.send(request, self)
+        try:
+            result: Any = await self.step(partial(kind.send, request, self), object)
+        except PartialOutputError as error:
+            self.spend(error.output.usage)
+            raise
+        self.spend(result.usage)
+        return result  # type: ignore[no-any-return]
+
+    async def step(
+        self, ask: Callable[[], Awaitable[T]], shape: type[T], *, key: Any = None, is_latency: bool = True
+    ) -> T:
+        books, row = self._books, self._row
+        if key is not None:
+            key = f"{self._key}/{books.steps.request_key(self._scorer, row.repeat, key)}"
+            if row.steps and key in row.steps:
+                kept = row.steps[key]
+                self.waited -= kept.latency
+                books.recall.count(kept.called_at)
+                return msgspec.convert(kept.reply, shape)
+        self._count()
+        started = perf_counter() - self.waited
+        try:
+            reply = await ask()
+        finally:
+            if not is_latency:
+                self.waited = perf_counter() - started
+        if key is not None:
+            latency = max(perf_counter() - self.waited - started, 0) if is_latency else 0
+            new = {key: KeptStep(msgspec.to_builtins(reply), round(latency, 6), round(time(), 3))}
+            row.steps = (row.steps or {}) | new
+            books.journal(RowResult(row.id, row.repeat, row.position, {}, None, {}, steps=new))
+        return reply
+
+    def spend(self, usage: Usage | None) -> None:
+        if usage is not None:
+            self.usage = total_usage((self.usage, usage))
+            self._books.spending.add(usage)
+
+    def forget(self) -> None:
+        if steps := self._row.steps:
+            self._row.steps = {key: each for key, each in steps.items() if not self._owns(key)} or None
+
+    def _count(self) -> None:
+        """Only the first step can be refused: a call that has begun is left to finish."""
+        spending = self._books.spending
+        if not self._has_paid:
+            plan = self._books.steps.context.plan
+            planned = plan.target.calls if self._scorer is None else plan.scorers[self._scorer].step.calls
+            kept = sum(map(self._owns, self._row.steps or ()))
+            spending.check(max(planned - kept, 1))
+            self._has_paid = True
+        if self._scorer is None:
+            spending.target_calls += 1
+        else:
+            spending.judge_calls += 1
+
+    def _owns(self, key: str) -> bool:
+        return key.startswith(self._key)

@@ -1,0 +1,1 @@
+"""Makes any live target hold a conversation."""

@@ -1,0 +1,1 @@
+"""What an agent said and did, in any shape that we know, as one `Output`."""

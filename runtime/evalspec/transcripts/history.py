@@ -1,0 +1,37 @@
+"""Tells the earlier turns that a live target was handed from those that it added."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from evalspec.transcripts.outputs import assistant_text
+
+
+def after_history(messages: list[dict[str, Any]], given: Iterable[Any]) -> list[dict[str, Any]]:
+    """What follows the longest of the `given` values that is a chat which `messages` goes on from."""
+    turns = _turns(messages)
+    start = 0
+    for history in map(_turns, filter(is_chat, given)):
+        # One that ends with another role may be a reference transcript. Users' messages may be reworded.
+        if (
+            1 < len(history) < len(turns)
+            and history[-1]["role"] == "user"
+            and list(map(_gist, history)) == list(map(_gist, turns[: len(history)]))
+        ):
+            start = max(start, len(history))
+    return turns[start:] if start else messages
+
+
+def is_chat(value: Any) -> bool:
+    return (
+        isinstance(value, list)
+        and bool(value)
+        and all(type(each) is dict and "role" in each for each in value)
+    )
+
+
+def _turns(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [message for message in messages if message.get("role") not in ("system", "developer")]
+
+
+def _gist(message: dict[str, Any]) -> tuple[Any, str]:
+    return message.get("role"), assistant_text(message) or ""
