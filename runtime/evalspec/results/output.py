@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from msgspec import UNSET, Struct
+from msgspec import UNSET, Struct, UnsetType
 
 
 class ToolCall(Struct, gc=False):
@@ -11,6 +11,10 @@ class ToolCall(Struct, gc=False):
     arguments: Any = UNSET
     result: Any = UNSET
     """Unset for a call that got no result. Null and the empty string are results."""
+    error: str | UnsetType | None = UNSET
+    """Why the call failed, or None if it did not. Unset where the source cannot tell."""
+    agent: str | UnsetType = UNSET
+    """The agent that made the call, where the source names it."""
 
 
 class Usage(Struct, omit_defaults=True, gc=False):
@@ -31,6 +35,8 @@ class Output(Struct, omit_defaults=True, gc=False):
     data: Any = None
     latency: float | None = None
     usage: Usage | None = None
+    reasoning: str | None = None
+    """What the model thought aloud. It is never part of the answer."""
 
 
 def total_usage(parts: Iterable[Usage | None]) -> Usage | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from msgspec import UNSET
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from evalspec.errors import FatalError
 from evalspec.results import Output, RowResult, Score, ToolCall
@@ -27,12 +27,11 @@ def redact(result: RowResult, environment: Environment) -> RowResult:
     mask, in_message = environment.redact, environment.redact_message
 
     def in_call(call: ToolCall) -> ToolCall:
-        return ToolCall(
-            *(UNSET if part is UNSET else mask(part) for part in (call.name, call.arguments, call.result))
-        )
+        return ToolCall(*(UNSET if part is UNSET else mask(part) for part in astuple(call)))
 
     def in_output(output: Output) -> Output:
-        texts = {field: mask(getattr(output, field)) for field in ("answer", "trace_id", "messages", "data")}
+        fields = ("answer", "reasoning", "trace_id", "messages", "data")
+        texts = {field: mask(getattr(output, field)) for field in fields}
         return replace(
             output, tool_calls=output.tool_calls and list(map(in_call, output.tool_calls)), **texts
         )

@@ -12,7 +12,7 @@ from evalspec.errors import RowError
 from evalspec.results import Output, ToolCall, Usage
 from evalspec.services.embedded_json import parse_embedded_json
 
-_FIELDS = frozenset(Output.__struct_fields__)
+_FIELDS = frozenset(("answer", "tool_calls", "trace_id", "messages", "data", "latency", "usage"))
 _ROLES = ("assistant", "user", "tool", "system", "developer")
 _ARGUMENTS_ALIASES = ("args", "input", "parameters")
 _USAGE_ALIASES = {"prompt_tokens": "input_tokens", "completion_tokens": "output_tokens", "total_cost": "cost"}

@@ -50,7 +50,9 @@ NUMBER: Type = Scalar("number")
 BOOLEAN: Type = Scalar("boolean")
 NULL: Type = Scalar("null")
 OBJECT: Type = Record({}, open=True)
-TOOL_CALLS: Type = ListOf(Record({"name": TEXT, "arguments": ANY, "result": ANY}))
+TOOL_CALLS: Type = ListOf(
+    Record({"name": TEXT, "arguments": ANY, "result": ANY, "error": TEXT, "agent": TEXT})
+)
 
 KINDS: dict[type, str] = {
     str: "text",
@@ -81,6 +83,7 @@ _BATCH = 1000
 def output_type(unreported: Collection[str] = ()) -> Type:
     fields = {
         "answer": TEXT,
+        "reasoning": TEXT,
         "tool_calls": TOOL_CALLS,
         "trace_id": TEXT,
         "messages": ListOf(OBJECT),
