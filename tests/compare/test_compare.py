@@ -56,11 +56,56 @@ def test_p_is_corrected_for_the_number_of_scorers():
     old = [dict.fromkeys(scorers, T)] * 30
     comparison = compared(old, [old[0] | {"s": F}] * 6 + old[6:], scorers=scorers)
     change = comparison.scorers[0]
-    assert (change.p, change.adjusted_p, comparison.regressed) == (1 / 32, 3 / 32, False)
+    assert (change.p, change.adjusted_p, change.status) == (1 / 32, 3 / 32, "not significant")
     assert change.detectable == 7 / 30
-    assert compared(old, [old[0] | {"s": F}] * 7 + old[7:], scorers=scorers).regressed
+    seven = compared(old, [old[0] | {"s": F}] * 7 + old[7:], scorers=scorers)
+    assert seven.scorers[0].status == "regressed"
     assert "smallest drop that could have been detected: 0.23" in render.text(comparison)
-    assert "6 rows turned red" in render.text(comparison).splitlines()[-1]
+
+
+@pytest.mark.parametrize("count", [2, 3, 8, 40])
+def test_harm_that_is_spread_over_scorers_shows_in_whole_rows(count):
+    names = ["s", *(f"s{index}" for index in range(1, count))]
+    old = [dict.fromkeys(names, T)] * 30
+    new = [old[0] | {names[index % count]: F} for index in range(8)] + old[8:]
+    comparison = compared(old, new, scorers=dict.fromkeys(names, BOOLEAN))
+    *singles, whole = comparison.scorers
+    assert {each.status for each in singles} == {"not significant"}
+    assert (whole.scorer, whole.adjusted_p, comparison.exit_code) == ("all_scorers", 2 / 256, 1)
+    assert render.text(comparison).endswith("significant regression in whole rows")
+
+
+def test_a_whole_row_is_right_when_a_scorer_under_a_max_is_false():
+    suite = {"min": 0}, {"scorer": "rude", "max": 1}
+    scorers = {"s": BOOLEAN, "rude": BOOLEAN}
+    old = [{"s": T, "rude": F}] * 30
+    new = [{"s": F, "rude": F}] * 4 + [{"s": T, "rude": T}] * 3 + [{"s": T, "rude": ABSENT}] + old[8:]
+    whole = compared(old, new, *suite, scorers=scorers).scorers[-1]
+    assert whole.status == "regressed"
+    assert [row.reason for row in whole.worse] == ["failed s"] * 4 + ["failed rude"] * 4
+    assert compared(new, old, *suite, scorers=scorers).scorers[-1].status == "improved"
+
+
+def test_a_check_that_only_one_run_made_turns_no_whole_row_red():
+    two = dict.fromkeys(("s", "b"), BOOLEAN)
+    old = report_of(rules({"min": 0}, scorers=two), results([{"s": T, "b": T}] + [{"s": T, "b": SKIP}] * 9))
+    rows = [{"s": T, "b": T, "new": F}] + [{"s": T, "b": F, "new": F}] * 9
+    comparison = compare(old, report_of(rules({"min": 0}, scorers=two | {"new": BOOLEAN}), results(rows)))
+    assert (comparison.scorers[-1].rows, comparison.scorers[-1].worse, comparison.exit_code) == (10, [], 0)
+
+
+def test_whole_rows_are_judged_repeat_by_repeat():
+    right = {"s": T, "b": T}
+    new = [[right | {"s": F}, right | {"b": F}, right]] * 10
+    comparison = compared([[right] * 3] * 10, new, scorers=dict.fromkeys(right, BOOLEAN), repeats=3)
+    assert comparison.scorers[-1].new == pytest.approx(1 / 3)
+
+
+def test_a_lone_check_is_the_whole_row_however_many_numbers_stand_beside_it():
+    scorers = {"s": BOOLEAN} | dict.fromkeys("abcdefgh", NUMBER)
+    old = [dict.fromkeys(scorers, 1) | {"s": T}] * 30
+    comparison = compared(old, [old[0] | {"s": F}] * 8 + old[8:], scorers=scorers)
+    assert ([each.scorer for each in comparison.scorers], comparison.exit_code) == (list(scorers), 1)
 
 
 def test_harm_that_is_not_significant_is_still_told_as_harm():
@@ -162,8 +207,9 @@ def test_the_examples_versions_differ_in_exactly_the_rows_that_were_fixed(projec
     project.run(suite=suite, report="new.json")
     result = project.evalspec("compare", "old.json", "new.json", "--format", "json")
     assert result.code == 0
-    changes = json.loads(result.stdout)["scorers"]
-    assert len(changes) == 3
+    *changes, whole = json.loads(result.stdout)["scorers"]
+    assert (len(changes), len(whole["better"]), whole["p"]) == (3, 8, 2 / 256)
+    assert project.evalspec("compare", "new.json", "old.json").code == 1
     for change in changes:
         flawed = [
             row["id"] for row in old.report["rows"] if row["scores"][change["scorer"]]["status"] == "failed"

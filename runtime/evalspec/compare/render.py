@@ -7,6 +7,7 @@ import msgspec
 
 from evalspec.compare.model import Comparison, RowChange, RunName, ScorerChange
 from evalspec.phrases import clip, counted
+from evalspec.plan import ALL_SCORERS
 from evalspec.reports.escape import markdown_text, terminal_text
 from evalspec.reports.figures import figure
 from evalspec.reports.wording import listed, plain
@@ -112,6 +113,8 @@ def _rows(comparison: Comparison) -> str:
 
 
 def _name(change: ScorerChange) -> str:
+    if change.scorer == ALL_SCORERS:
+        return "whole rows"
     return change.scorer + (" (gave a number)" if change.measure == "produced" else "")
 
 

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from evalspec.compare.changes import Paired, changes, pair
 from evalspec.compare.model import Comparison, RowChange, RunName, ScorerChange
+from evalspec.compare.whole_rows import whole_rows
 from evalspec.errors import EvalspecError
-from evalspec.gates.baseline import outcomes_by_row, shared_scorers, why_incomplete, why_unpaired
+from evalspec.gates.baseline import RowOutcomes, outcomes_by_row, shared_scorers, why_incomplete, why_unpaired
 from evalspec.gates.outcomes import Series
 from evalspec.phrases import counted
 from evalspec.plan import ALL_SCORERS
-from evalspec.results import Report, RowResult
+from evalspec.results import Report, RowResult, Rules, Score
 
 
 def compare(old: Report, new: Report) -> Comparison:
@@ -23,15 +24,19 @@ def compare(old: Report, new: Report) -> Comparison:
     if problem := why_unpaired(paired, max(len(old_ids), len(new_ids))):
         raise EvalspecError(f"{problem}.")
     names = shared_scorers(old.rules, new.rules)
-    if names and any(each.scorer == ALL_SCORERS for each in new.rules.thresholds):
-        names.append(ALL_SCORERS)
     measures = [
         each for name in names for each in pair(name, before[Series(name)], after[Series(name)], new.rules)
     ]
     notes = [*_differences(old, new), *_unpaired(measures, old, new)]
     if not (measures := [each for each in measures if each.rows]):
         raise EvalspecError("no scorer judged the same row in both runs. Give two reports of one suite.")
-    found = changes(measures)
+    checks = [each for each in measures if each.measure == "boolean" and each.direction]
+    # A lone check is the whole row already.
+    whole = _whole_rows(checks, before, after, new.rules) if len(checks) > 1 else checks
+    # Each of the two families takes noise for harm at most half of LEVEL of the time.
+    families = [each for each in measures if each not in whole], whole
+    found = [change for family in families if family for change in changes(family)]
+    found.sort(key=lambda change: [*names, ALL_SCORERS].index(change.scorer))
     _add_reasons(found, old, new)
     return Comparison(
         old=_name(old),
@@ -43,6 +48,16 @@ def compare(old: Report, new: Report) -> Comparison:
         notes=notes,
         scorers=found,
     )
+
+
+def _whole_rows(
+    checks: list[Paired], before: dict[Series, RowOutcomes], after: dict[Series, RowOutcomes], rules: Rules
+) -> list[Paired]:
+    outcomes = [
+        (before[Series(each.scorer)], after[Series(each.scorer)], each.direction == "higher")
+        for each in checks
+    ]
+    return list(pair(ALL_SCORERS, *whole_rows(outcomes), rules))
 
 
 def _name(report: Report) -> RunName:
@@ -88,14 +103,18 @@ def _add_reasons(found: list[ScorerChange], old: Report, new: Report) -> None:
                 wanted.setdefault(row.id, []).append((change, row))
         for result in report.rows if wanted else ():
             for change, row in wanted.get(result.id, ()):
-                row.reason = row.reason or _reason(change, result)
+                row.reason = row.reason or _reason(change, result, found)
 
 
-def _reason(change: ScorerChange, result: RowResult) -> str:
-    if change.scorer == ALL_SCORERS:
-        failed = [name for name, score in result.scores.items() if score.status == "failed"]
-        return f"failed {', '.join(failed)}" if failed else ""
-    score = result.scores[change.scorer]
+def _reason(change: ScorerChange, result: RowResult, found: list[ScorerChange]) -> str:
+    if change.scorer != ALL_SCORERS:
+        score = result.scores[change.scorer]
+        return score.reason if _is_telling(change, score) else ""
+    checks = [each for each in found if each.measure == "boolean" and each.direction and each is not change]
+    failed = [each.scorer for each in checks if _is_telling(each, result.scores[each.scorer])]
+    return f"failed {', '.join(failed)}" if failed else ""
+
+
+def _is_telling(change: ScorerChange, score: Score) -> bool:
     bad = "passed" if change.direction == "lower" else "failed"
-    telling = score.not_produced or score.status == ("scored" if change.measure == "number" else bad)
-    return score.reason if telling else ""
+    return score.not_produced or score.status == ("scored" if change.measure == "number" else bad)
