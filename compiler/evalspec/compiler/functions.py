@@ -93,7 +93,11 @@ def _bindings(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
 
 
 def _check_signature(workspace: Workspace, node: Node, block: Node, function: _Function) -> None:
-    spec, option = function.args, node.schema.get("x-keywords", "")
+    count, spec = node.schema.get("x-positional"), function.args
+    if count is None:
+        return
+    takes_args = node is block.entries.get("function") and "args" in block.schema["properties"]
+    option = "args" if takes_args else ""
     positional = [each.arg for each in (*spec.posonlyargs, *spec.args)]
     required = positional[: len(positional) - len(spec.defaults)]
     required += [
@@ -110,8 +114,7 @@ def _check_signature(workspace: Workspace, node: Node, block: Node, function: _F
             message = f"`{function.name}` also needs {listing(missing, 'and')}"
             workspace.report(given.label, "signature", message, f"add that to `{option}`")
         return
-    count = node.schema.get("x-positional")
-    if count is None or block.given(option):
+    if block.given(option):
         return
     if (len(positional) < count and not spec.vararg) or set(required) - set(positional[:count]):
         arguments = f"{count} argument{'' if count == 1 else 's'}"

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 
 from msgspec import Struct
 
+from evalspec.compiler.kinds import rules_of
 from evalspec.compiler.nodes import Node
 from evalspec.compiler.params import params_type, render_now
 from evalspec.compiler.quoting import check_backspace, check_comment_cut, check_false_quotes
@@ -39,6 +40,8 @@ class _Text(Struct):
     node: Node
     lets: Node | None
     """The bindings that it can read."""
+    block: Node | None
+    """The target or scorer that it is in."""
 
 
 class Languages:
@@ -52,7 +55,7 @@ class Languages:
         }
         if "target" in root and any(map(root["target"].given, ("turns", "user"))):
             self._names["turn"] = _TURN
-        self._texts = list(_texts(root, None))
+        self._texts = list(_texts(root, None, None))
         self._lets: dict[Node, dict[str, Checked]] = {}
 
     def first_round(self) -> None:
@@ -107,7 +110,9 @@ class Languages:
         node = text.node
         for problem in checked.problems:
             message = problem.message + (f", in the default `{node.value}`" if node.is_default else "")
-            fix = node.schema.get("x-unseen", {}).get(node.value[problem.start : problem.end], problem.fix)
+            name = node.value[problem.start : problem.end]
+            advice = rules_of(text.block).advice(node, name) if text.block else None
+            fix = advice or problem.fix
             self._workspace.report(node, problem.code, message, fix, (problem.start, problem.end))
         is_sound = not checked.problems and not (text.lets and _has_mistakes(text.lets))
         if is_sound and node.schema.get("x-must-vary") and not roots(node) & {"row", "output"}:
@@ -153,18 +158,19 @@ def is_open_template(node: Node) -> bool:
     return node.checked is not None and language(node) in ("template", "pattern")
 
 
-def _texts(node: Node, lets: Node | None) -> Iterator[_Text]:
+def _texts(node: Node, lets: Node | None, block: Node | None) -> Iterator[_Text]:
     if isinstance(node.value, str):
         if not {"enum", "const"} & node.schema.keys() and language(node) not in ("verbatim", "json-schema"):
-            yield _Text(node, lets)
+            yield _Text(node, lets, block)
     elif isinstance(node.value, list):
         for item in node.value:
-            yield from _texts(item, lets)
+            yield from _texts(item, lets, block)
     else:
         own = next((each for each in node.entries.values() if _holds_bindings(each)), lets)
         for key, child in node.entries.items():
             # `when` belongs to the runner, which decides before the kind and its bindings come into play.
-            yield from _texts(child, None if key == "when" and language(node) != "bindings" else own)
+            is_when = key == "when" and language(node) != "bindings"
+            yield from _texts(child, None if is_when else own, node if node.family else block)
 
 
 def _holds_bindings(node: Node) -> bool:

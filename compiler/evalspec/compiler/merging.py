@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from evalspec.compiler.diagnostics import suggestion
 from evalspec.compiler.nodes import Node, Source, display_path
 from evalspec.compiler.parsing import parse
-from evalspec.compiler.schema_walk import entry_schema, is_file_reference, marked, specialised
+from evalspec.compiler.schema_walk import accepts, entry_schema, is_file_reference, marked, specialised
 from evalspec.compiler.workspace import Workspace
-from evalspec.schemas import Schema, json_type, kind_schema, kinds, suite_schema
+from evalspec.schemas import Schema, allowed_types, json_type, kind_schema, kinds, suite_schema
 
 MAX_EXTENDS = 20
 _ORIGIN = re.compile(r"(?:\w+://)?[^/?#]*")
@@ -49,7 +49,16 @@ def _load(workspace: Workspace, named_at: Node, chain: list[Path]) -> Node | Non
     if base is None:
         return None
     _follow_default_hosts(base, root)
-    return merge(base, root, suite_schema())
+    return merge(base, root, _schema_with_defaults())
+
+
+def _schema_with_defaults() -> Schema:
+    """Each entry of `defaults` merges as a scorer of its kind does."""
+    defaults = {
+        "type": "object",
+        "properties": {kind: kind_schema("scorers", kind) for kind in kinds("scorers")},
+    }
+    return suite_schema() | {"properties": suite_schema()["properties"] | {"defaults": defaults}}
 
 
 def _follow_default_hosts(base: Node, over: Node) -> None:
@@ -85,8 +94,8 @@ def apply_defaults(workspace: Workspace, root: Node) -> None:
 
 
 def merge(base: Node, over: Node, schema: Schema) -> Node:
-    if json_type(base.value) == "number" and (key := specialised(schema, over).get("x-short-for")):
-        base = replace(base, value={key: base})
+    if json_type(base.value) == "number" and _takes_bare_minimum(schema, over):
+        base = replace(base, value={"min": base})
     if not (_is_mapping(base, schema) and _is_mapping(over, schema)):
         return over
     if "x-family" in schema and "type" in over and base.get("type", over.get("type")) != over.get("type"):
@@ -101,6 +110,11 @@ def merge(base: Node, over: Node, schema: Schema) -> Node:
         else:
             entries[key] = merge(entries[key], node, entry_schema(schema, key)) if key in entries else node
     return replace(over, value=entries)
+
+
+def _takes_bare_minimum(schema: Schema, over: Node) -> bool:
+    """A threshold may be a number, which is short for its `min`."""
+    return accepts(allowed_types(schema), 0) and "min" in specialised(schema, over).get("properties", ())
 
 
 def _is_mapping(node: Node, schema: Schema) -> bool:

@@ -59,6 +59,8 @@ class Node(Struct, eq=False):
     key: Node | None = None
     schema: Schema = {}
     """What the value must fit, with the `x-` keywords that it inherits."""
+    family: str = ""
+    """On the block of a dataset, target or scorer: the folder of its kind's schema."""
     is_default: bool = False
     faulty: set[str] | None = None
     """The keys that were dropped for their mistakes, so that none is then called missing."""
@@ -101,6 +103,11 @@ class Node(Struct, eq=False):
     def drop(self, key: str) -> None:
         self.entries.pop(key, None)
         self.faulty = {key, *(self.faulty or ())}
+
+    def drop_final_line_break(self) -> None:
+        """Every block and file ends in one, which would change what is looked for or sent."""
+        if self.style in ("|", ">", WHOLE_FILE):
+            self.value = self.written = self.written.rstrip("\n")
 
     def plain(self) -> Any:
         if isinstance(self.value, dict):

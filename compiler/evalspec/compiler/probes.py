@@ -5,9 +5,10 @@ from typing import Any
 
 from msgspec import Struct
 
+from evalspec.compiler.kinds import rules_of
 from evalspec.compiler.languages import fields_read, is_open_template, roots
 from evalspec.compiler.nodes import Node
-from evalspec.compiler.steps import is_blank, paid_calls
+from evalspec.compiler.steps import is_blank
 from evalspec.compiler.thresholds import threshold_sections
 from evalspec.datasets import Row
 from evalspec.errors import EvalspecError, RowError
@@ -43,7 +44,7 @@ def probes(root: Node) -> Iterator[Probe]:
             if node.schema.get("x-host"):
                 yield Probe(node, _keeps_host(node))
     # A scorer's faults show soon enough in a run that costs nothing.
-    is_paid = "target" in root and paid_calls(root["target"]) > 0
+    is_paid = "target" in root and rules_of(root["target"]).calls() > 0
     gated = {name for _, section in threshold_sections(root) for name in section.entries}
     for name, scorer in root.section("scorers").items():
         yield from _scorer_probes(name, scorer, is_gated=name in gated, is_paid=is_paid)

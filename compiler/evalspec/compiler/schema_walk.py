@@ -6,8 +6,8 @@ from evalspec.schemas import Schema, allowed_types, branches, json_type, kind_sc
 EXPRESSIONS = ("expression", "bindings")
 """The values of `x-language` that mean an expression."""
 
-_INHERITED = ("x-language", "x-sees", "x-credential", "x-runs-files", "x-tool-names")
-_INHERITED_BY_ITEMS = (*_INHERITED, "x-yields", "x-must-vary", "x-not-blank", "x-chomp")
+_INHERITED = ("x-language", "x-sees", "x-credential")
+_INHERITED_BY_ITEMS = (*_INHERITED, "x-yields", "x-must-vary", "x-not-blank")
 
 
 def specialised(schema: Schema, node: Node) -> Schema:
@@ -26,8 +26,6 @@ def accepts(types: set[str] | None, value: object) -> bool:
 
 
 def entry_schema(schema: Schema, key: str) -> Schema:
-    if (family := schema.get("x-keyed-by-type")) and key in kinds(family):
-        return kind_schema(family, key)
     own = schema.get("properties", {}).get(key, schema.get("additionalProperties"))
     return _inherit(schema, _INHERITED) | (own if isinstance(own, dict) else {})
 

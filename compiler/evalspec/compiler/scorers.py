@@ -1,12 +1,12 @@
 """A scorer's block to its `Scorer`: what it returns, and whether the target gives what it needs."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from evalspec.compiler.diagnostics import listing
+from evalspec.compiler.kinds import rules_of
+from evalspec.compiler.kinds.scales import bounds_of
 from evalspec.compiler.nodes import Node
 from evalspec.compiler.python_files import PythonFiles
-from evalspec.compiler.schema_walk import marked
 from evalspec.compiler.steps import build_step
 from evalspec.compiler.workspace import Workspace
 from evalspec.plan import ALL_SCORERS, Bounds, Returns, Scorer
@@ -22,11 +22,8 @@ def build_scorer(
             message = f"`{block.get('type')}` reads `output.{field}`, which the target does not report"
             fix = f"give the target {listing(unreported[field])}" if unreported[field] else None
             workspace.report(block["type"], "unreported", message, fix)
-    for option in block.entries.values() if block.get("negate") else ():
-        if option.is_default and "x-negated-default" in option.schema:
-            option.assign(option.schema["x-negated-default"])
-    returns, bounds = _returns(workspace, block)
-    cutoff = _bounds(block.get("cutoff")) if "cutoff" in block else None
+    returns, bounds = rules_of(block).score()
+    cutoff = bounds_of(block.get("cutoff")) if "cutoff" in block else None
     if not block.faulty:
         _check_conversion(workspace, block, returns, bounds, cutoff)
     if cutoff is not None:
@@ -80,39 +77,6 @@ def check_limits(
         )
 
 
-def _returns(workspace: Workspace, block: Node) -> tuple[Returns, Bounds | None]:
-    for rule in block.schema.get("x-returns", ()):
-        if all(_meets_rule(block.get(option), wanted) for option, wanted in rule["if"].items()):
-            extent = rule.get("range")
-            if not isinstance(extent, str):
-                return rule["returns"], extent and _bounds(extent)
-            return rule["returns"], _range_option(workspace, block[extent]) if extent in block else None
-    return "boolean", None
-
-
-def _range_option(workspace: Workspace, option: Node) -> Bounds | None:
-    values = option.plain()
-    if option.faulty or not values:
-        return None
-    is_range = "min" in option.schema.get("properties", ())
-    bounds = _bounds(values) if is_range else Bounds(float(min(values.values())), float(max(values.values())))
-    if bounds.min is not None and bounds.max is not None and bounds.min >= bounds.max:
-        message = "`min` must be below `max`" if is_range else "all of these give the same score"
-        workspace.report(option.label, "value", message)
-        return None
-    return bounds
-
-
-def _meets_rule(value: Any, wanted: Any) -> bool:
-    if wanted is True:
-        return value is not None and value is not False
-    return bool(value == wanted)
-
-
-def _bounds(limits: Mapping[str, float]) -> Bounds:
-    return Bounds(**{key: float(limits[key]) for key in ("min", "max") if key in limits})
-
-
 def _check_conversion(
     workspace: Workspace, block: Node, returns: Returns, bounds: Bounds | None, cutoff: Bounds | None
 ) -> None:
@@ -131,9 +95,4 @@ def _check_conversion(
 
 def _tools(block: Node) -> tuple[str, ...]:
     names = {tool for _, node in block.walk() if node.checked for tool in node.checked.tools}
-    for option in marked(block.schema, "x-tool-names"):
-        for item in block[option].items if option in block else ():
-            name = item.entries.get("name", item)
-            if isinstance(name.value, str) and name.checked is None:
-                names.add(name.value)
-    return tuple(sorted(names))
+    return tuple(sorted({*names, *rules_of(block).tools()}))

@@ -1,10 +1,13 @@
 """Gives each node its schema, and the form that the schema expects: files read, text as text, defaults in."""
 
+from itertools import pairwise
+
 from msgspec.structs import replace
 
 from evalspec.compiler.diagnostics import listing, suggestion
 from evalspec.compiler.keys import check_presence, check_unknown_keys
-from evalspec.compiler.nodes import WHOLE_FILE, Node, file_node
+from evalspec.compiler.kinds import rules_of
+from evalspec.compiler.nodes import Node, file_node
 from evalspec.compiler.params import params_type, render_now
 from evalspec.compiler.parsing import parse
 from evalspec.compiler.quoting import check_misread
@@ -19,17 +22,17 @@ from evalspec.schemas import Schema, allowed_types, json_type, kinds
 def shape(workspace: Workspace, node: Node, schema: Schema, parents: tuple[Node, ...] = ()) -> Node | None:
     """The node to use, or None if it is beyond use. What is wrong inside it is reported and dropped."""
     types = allowed_types(schema)
-    if is_file_reference(node) and _takes_file(workspace, node, schema):
+    if is_file_reference(node) and _takes_file(workspace, node, schema, parents):
         read = _read_file(workspace, node, schema)
         if read is None:
             return None
         node = read
     _fit_scalar(node, types)
-    if node.style in ("|", ">", WHOLE_FILE) and _is_chomped(schema):
-        node.value = node.written = node.written.rstrip("\n")
+    if schema.get("x-language") == "pattern" or schema.get("x-host") or schema.get("x-credential"):
+        node.drop_final_line_break()
     if "x-family" in schema and isinstance(node.value, dict) and not _has_kind(workspace, node, schema):
         return None
-    node.schema = specialised(schema, node)
+    node.schema, node.family = specialised(schema, node), schema.get("x-family", "")
     if isinstance(node.value, dict | list) and types and "string" in types and check_misread(workspace, node):
         return None
     if not accepts(types, node.value):
@@ -38,8 +41,10 @@ def shape(workspace: Workspace, node: Node, schema: Schema, parents: tuple[Node,
         _shape_items(workspace, node, parents)
     elif isinstance(node.value, dict):
         _shape_entries(workspace, node, parents)
-        if "x-family" in schema or not parents:
+        if node.family or not parents:
             validate(workspace, node)
+        if node.family:
+            rules_of(node).adjust()
     return node
 
 
@@ -73,13 +78,6 @@ def _fit_scalar(node: Node, types: set[str] | None) -> None:
         node.value = int(node.value)
 
 
-def _is_chomped(schema: Schema) -> bool:
-    """Whether the line break that ends every block and file would change what is looked for or sent."""
-    return schema.get("x-language") == "pattern" or any(
-        map(schema.get, ("x-chomp", "x-host", "x-credential"))
-    )
-
-
 def _has_kind(workspace: Workspace, node: Node, schema: Schema) -> bool:
     known, what = kinds(schema["x-family"]), schema["x-family"].removesuffix("s")
     if "type" not in node:
@@ -94,15 +92,22 @@ def _has_kind(workspace: Workspace, node: Node, schema: Schema) -> bool:
     return node.get("type") in known
 
 
-def _takes_file(workspace: Workspace, node: Node, schema: Schema) -> bool:
+def _takes_file(workspace: Workspace, node: Node, schema: Schema, parents: tuple[Node, ...]) -> bool:
     """Where a mapping may stand too, `{file: …}` is data in rows and tool calls, or if it reads the row."""
     types, language = allowed_types(schema), schema.get("x-language", "template")
     if language == "json-schema":
         return types is not None
     if types is not None and not {"string", "object"} <= types:
         return "string" in types
-    is_text = language == "template" and not schema.get("x-tool-names")
+    is_text = language == "template" and not _is_in_data((*parents, node))
     return is_text and not _path_problems(workspace, node["file"])
+
+
+def _is_in_data(chain: tuple[Node, ...]) -> bool:
+    return any(
+        block.family and any(block.entries.get(name) is option for name in rules_of(block).data_options)
+        for block, option in pairwise(chain)
+    )
 
 
 def _path_problems(workspace: Workspace, name: Node) -> list[str]:

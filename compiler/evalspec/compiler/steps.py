@@ -1,13 +1,13 @@
-"""A target's or scorer's block to its `Step`, by the `x-` keywords of its kind."""
+"""A target's or scorer's block to its `Step`, by the schema and rules of its kind."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
 from evalspec.compiler.functions import resolve_function
+from evalspec.compiler.kinds import rules_of
 from evalspec.compiler.languages import fields_read, is_open_template, language, reads
-from evalspec.compiler.mistakes import check_mistakes
 from evalspec.compiler.nodes import Node
 from evalspec.compiler.params import with_spellings
 from evalspec.compiler.python_files import PythonFiles
@@ -19,8 +19,13 @@ from evalspec.plan import Step
 
 def build_step(workspace: Workspace, files: PythonFiles, block: Node, shared: Collection[str] = ()) -> Step:
     """`shared` names the options that the runner reads, and the kind does not."""
+    rules = rules_of(block)
     code = _check_options(workspace, files, block, block)
-    check_mistakes(workspace, block)
+    for file in _command_files(workspace, rules.command_line()):
+        code |= files.code(file)
+    for mistake in () if block.faulty else rules.mistakes():
+        if not workspace.has_problem_at(mistake.place):
+            workspace.report(*mistake)
     templates = []
     for path, node in block.walk():
         if is_open_template(node):
@@ -37,7 +42,7 @@ def build_step(workspace: Workspace, files: PythonFiles, block: Node, shared: Co
             name: tuple(each) for name, each in default_columns(block).items() if each is not True
         },
         code=code,
-        calls=paid_calls(block),
+        calls=rules.calls(),
     )
 
 
@@ -51,14 +56,6 @@ def default_columns(block: Node) -> dict[str, list[str] | Literal[True]]:
         and name not in block
         and all(other in block for other in needs.get(name, ()))
     }
-
-
-def paid_calls(block: Node) -> int:
-    paid = block.schema.get("x-paid", False)
-    if not (paid["if"] in block if isinstance(paid, dict) else paid):
-        return 0
-    each = block.schema.get("x-calls-each", "")
-    return len(block[each].items) if each in block else 1
 
 
 def unreported_fields(target: Node) -> dict[str, list[str]]:
@@ -103,13 +100,22 @@ def _check_text(workspace: Workspace, files: PythonFiles, node: Node, parent: No
         return resolve_function(workspace, files, node, parent)
     if language(node) == "pattern" and (problem := pattern_problem(node.value)):
         workspace.report(node, "regex", problem)
-    return _local_file(workspace, node, parent) if node.schema.get("x-runs-files") else None
+    return None
 
 
-def _local_file(workspace: Workspace, node: Node, parent: Node) -> Path | None:
+def _command_files(workspace: Workspace, arguments: list[Node]) -> Iterator[Path]:
+    previous = None
+    for node in arguments:
+        if node.checked is None and isinstance(node.value, str):
+            path = _local_file(workspace, node, is_module=previous == "-m")
+            if path:
+                yield path
+        previous = node.value
+
+
+def _local_file(workspace: Workspace, node: Node, *, is_module: bool) -> Path | None:
     """The file that an argument of a command names, if any. The argument is rebased to the suite's folder."""
-    index = parent.items.index(node) if node in parent.items else 0
-    if index and parent.items[index - 1].value == "-m":
+    if is_module:
         roots = [workspace.folder]
         return find_module(f"{node.value}.__main__", roots) or find_module(node.value, roots)
     folder = node.source.path.parent

@@ -67,7 +67,7 @@ def row_changes(old: Side, new: Side) -> Iterator[Change]:
 def _telling(old: Side, side: Side) -> Callable[[Values], Values]:
     """What tells a row from its copy: what a live agent is asked, or else all that the suite reads."""
     labels = (side.plan.dataset.id or "id", side.plan.dataset.trial)
-    is_asked = old.plan.target.type != "recorded" and old.target_columns.difference(labels)
+    is_asked = old.target_rules.is_live and old.target_columns.difference(labels)
     return picker(old.target_columns if is_asked else old.target_columns | old.grading_columns, labels)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evalspec.compiler import Compilation
+from evalspec.compiler.kinds import rules_of
 from evalspec.compiler.masking import masked_plan
 from evalspec.compiler.workspace import settled
 from evalspec.datasets import RowReader
@@ -33,6 +34,7 @@ class Side:
         self.plan, self.root, self.top = compilation.plan, compilation.root, top
         self.files, self.outside = compilation.files, outside
         self.masked = masked_plan(self.plan)
+        self.target_rules = rules_of(self.root["target"])
         self.folder = Path(self.plan.folder)
         self.gates = [each for each in self.plan.thresholds if each.level == "error"]
         self.has_max_drop = any(each.max_drop is not None for each in self.gates)

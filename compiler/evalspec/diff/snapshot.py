@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from evalspec.compiler import Compilation, find_suites
+from evalspec.compiler.kinds import rules_of
 from evalspec.compiler.languages import language
 from evalspec.compiler.python_files import imported_names
 from evalspec.diff.data_files import named_paths
@@ -94,8 +95,10 @@ class Snapshot:
         modules = {
             name for file in compilation.files if file.suffix == ".py" for name in imported_names(file)
         }
+        blocks = (node for _, node in compilation.root.walk() if node.family and node.entries)
+        arguments = {node for block in blocks for node in rules_of(block).command_line()}
         for path, node in compilation.root.walk():
-            runs = node.schema.get("x-runs-files") or language(node) == "function"
+            runs = node in arguments or language(node) == "function"
             if isinstance(node.value, str) and (runs or path[:1] == ("python_path",)):
                 yield from _relative([node.source.path.parent / node.value], top)
                 modules.add(node.value)

@@ -19,7 +19,6 @@ from evalspec.diff.wording import some
 from evalspec.plan import OptionPath
 
 _SUBJECT = "target"
-_HARNESS = ("format", "turns", "user")
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}", re.DOTALL)
 _ONE_COLUMN = re.compile(r"\{\{ row\.(\w+) \}\}")
 _ONE_VALUE = re.compile(r"\{\{ \w+\.\w+ \}\}")
@@ -29,15 +28,14 @@ _Inputs = dict[tuple[OptionPath, str], Columns]
 
 
 def target_changes(old: Side, new: Side) -> Iterator[Change]:
-    was, now = old.plan.target.type, new.plan.target.type
-    if now == "recorded" != was:
-        message = f"the live {was} target is swapped for recorded answers"
+    if old.target_rules.is_live and not new.target_rules.is_live:
+        message = f"the live {old.plan.target.type} target is swapped for recorded answers"
         yield new.change("review", ("target", "type"), _SUBJECT, message, ["the agent is no longer called"])
         return
     (old_harness, old_agent), (harness, agent) = _split(old), _split(new)
     if found := differences(old_harness, harness):
         message = "how the agent is questioned or its reply is read changed"
-        if now == "recorded":
+        if not new.target_rules.is_live:
             message = "the recorded output is read differently"
         yield new.change("review", ("target", *next(iter(found))), _SUBJECT, message, found.values())
     yield from _input_changes(old, new)
@@ -59,8 +57,7 @@ def _split(side: Side) -> tuple[Options, Options]:
     harness: Options = {}
     agent: Options = {}
     for path, option in options(block, side.plan.params, side.masked.target).items():
-        is_canned_result = path[0] == "tools" and path[2:3] == ("result",)
-        is_harness = path[0] in mappings or is_canned_result or path[0] in _HARNESS
+        is_harness = path[0] in mappings or side.target_rules.is_harness(path)
         (harness if is_harness and "api_key" not in path[:2] else agent)[path] = option
     return harness, agent
 
@@ -84,12 +81,11 @@ def _inputs(side: Side) -> _Inputs:
 
 def _channel(side: Side, path: OptionPath) -> OptionPath:
     """An agent that is a program sees all its arguments, whatever their names and order."""
-    is_whole = path[:1] in (("args",), ("argv",)) or (side.plan.target.type, *path[:1]) == ("http", "body")
-    return path[:1] if is_whole else path
+    return path[:1] if path and path[0] in side.target_rules.whole_inputs else path
 
 
 def _input_changes(old: Side, new: Side) -> Iterator[Change]:
-    if "recorded" in (old.plan.target.type, new.plan.target.type):
+    if not (old.target_rules.is_live and new.target_rules.is_live):
         return
     before, after = _inputs(old), _inputs(new)
     given = {text for _, text in after}

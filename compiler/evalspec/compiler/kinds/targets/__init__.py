@@ -1,0 +1,1 @@
+"""The rules of the kinds of target that have any."""
