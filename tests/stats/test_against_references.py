@@ -20,6 +20,14 @@ def test_wilson(passed, rows):
     assert intervals.wilson(passed / rows, rows) == pytest.approx(expected, abs=1e-12)
 
 
+@pytest.mark.parametrize(("top", "rows"), [(0, 2), (1, 2), (28, 30), (30, 30), (4321, 10_000), (4e5, 1e6)])
+def test_scores_at_the_ends_of_their_range_get_clopper_and_pearsons_interval(top, rows):
+    share = top / rows
+    variance, seen = share * (1 - share) * rows / (rows - 1), (top == rows, top > 0)
+    expected = proportion.proportion_confint(top, rows, method="beta")
+    assert intervals.ranged_interval(share, variance, rows, seen, (0, 1)) == pytest.approx(expected, abs=1e-4)
+
+
 @pytest.mark.parametrize("degrees", [0.5, 1, 2, 7.3, 29, 1_000, 999_999])
 def test_student(degrees):
     for value in (-3, -0.2, 0, 0.7, 2, 9):

@@ -1,5 +1,6 @@
 """One series over one group, and the metrics that it gives."""
 
+import math
 from collections import Counter
 from fractions import Fraction
 from itertools import product
@@ -8,7 +9,7 @@ from typing import Literal
 from evalspec.gates.outcomes import ERROR, NOT_PRODUCED, SKIPPED, Outcome, Series, is_boolean, score_range
 from evalspec.gates.stats.agreement import kappa
 from evalspec.gates.stats.exact import as_float, exact
-from evalspec.gates.stats.intervals import Interval, clustered_wilson, t_interval
+from evalspec.gates.stats.intervals import Interval, clustered_wilson, ranged_interval, t_interval
 from evalspec.gates.stats.sample import Sample
 from evalspec.results import Rules
 
@@ -82,6 +83,9 @@ class Cell:
         if (interval := t_interval(mean, sample.variance(), sample.rows)) is None:
             return None
         (low, high), least, most = interval, self.range.min, self.range.max
+        if least is not None and most is not None and math.isfinite(most - least):
+            seen = as_float(sample.lowest_row()), as_float(sample.highest_row())
+            return ranged_interval(mean, sample.variance(), sample.rows, seen, (least, most))
         return low if least is None else max(low, least), high if most is None else min(high, most)
 
     def confusion(self) -> dict[str, dict[str, int]]:

@@ -1,4 +1,4 @@
-"""The tails of Student's t and of the negative binomial, which are both the incomplete beta function."""
+"""The tails of Student's t, the negative binomial and the beta: all are the incomplete beta function."""
 
 import math
 from functools import cache
@@ -32,6 +32,19 @@ def negative_binomial_tail(count: float, seen: float, exposure: float) -> float:
     if count <= 0:
         return 1.0
     return _incomplete_beta(exposure / (1 + exposure), count, seen) if seen > 0 else 0.0
+
+
+def beta_floor(a: float, b: float) -> float:
+    """The value that a beta distribution falls below 2.5% of the time, to 1/10,000 of its deviation."""
+    high = a / (a + b)
+    deviation = math.sqrt(high * (1 - high) / (a + b + 1))
+    if min(a, b) > 1e5:
+        return high - Z * deviation
+    low = max(high - 6.25 * deviation, 0.0)  # Cantelli's inequality
+    for _ in range(16):
+        middle = (low + high) / 2
+        low, high = (middle, high) if _incomplete_beta(middle, a, b) < 0.025 else (low, middle)
+    return low
 
 
 def _incomplete_beta(x: float, a: float, b: float) -> float:

@@ -2,7 +2,7 @@
 
 import math
 
-from evalspec.gates.stats.distributions import Z, t_critical
+from evalspec.gates.stats.distributions import Z, beta_floor, t_critical
 
 Interval = tuple[float, float]
 
@@ -31,6 +31,30 @@ def t_interval(mean: float, variance: float, size: int) -> Interval | None:
         return None
     reach = t_critical(size - 1) * math.sqrt(variance / size)
     return (mean - reach, mean + reach) if math.isfinite(abs(mean) + reach) else None
+
+
+def ranged_interval(mean: float, variance: float, size: int, seen: Interval, scale: Interval) -> Interval:
+    """For values on a `scale`, of which the lowest and the highest were `seen`.
+
+    Rare bad scores are often missing from a sample, so each end allows for one more value at that end of the
+    scale. For values that lie only at the ends, this is Clopper and Pearson's interval.
+    """
+    return (
+        _towards(scale[0], seen[1], mean, variance, size),
+        _towards(scale[1], seen[0], mean, variance, size),
+    )
+
+
+def _towards(end: float, farthest: float, mean: float, variance: float, size: int) -> float:
+    """Fits a beta distribution to the mean of the values and `end` under uniformly random weights."""
+    width = farthest - end
+    if not width:
+        return end
+    share = min(max((mean - end) / width, 1 / size), 1.0)
+    centre = share * size / (size + 1)
+    spread = (variance / width / width * (size - 1) + share * centre) / (size + 1)
+    weight = max(centre * (1 - centre) * (size + 2) / spread - 1, size + 1)
+    return end + width * beta_floor(centre * weight, (1 - centre) * weight)
 
 
 def paired_shares(gained: int, lost: int, pairs: int) -> Interval:
