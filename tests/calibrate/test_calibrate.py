@@ -20,6 +20,7 @@ from support.gating import (
     rules,
     simulation,
 )
+from support.project import REPOSITORY
 
 T, F = True, False
 
@@ -116,6 +117,45 @@ def test_it_says_how_many_repeats_would_clear_a_perfect_score():
     needed = calibrated(suite, [T] * 30).repeats_needed
     enough = calibrate(suite, [report_of(replace(suite, repeats=needed), results([[T] * needed] * 30))])
     assert (enough.thresholds, enough.repeats_needed) == (suite.thresholds, None)
+
+
+@pytest.mark.parametrize(
+    ("threshold", "scorer", "good"),
+    [
+        ({"min": 1.0}, BOOLEAN, T),
+        ({"max": 0}, BOOLEAN, F),
+        ({"metric": "sum", "max": 0}, BOOLEAN, F),
+        ({"metric": "pass^2", "min": 1}, BOOLEAN, T),
+        ({"min": 0.5, "max_drop": 0}, BOOLEAN, T),
+        ({"min": 5}, replace(NUMBER, range=Bounds(1, 5)), 5),
+        ({"metric": "highest", "max": 1}, replace(NUMBER, range=Bounds(1, 5)), 1),
+    ],
+)
+def test_an_all_or_nothing_limit_is_kept_unless_asked_for(threshold, scorer, good):
+    other = {"scorer": "other", "min": 0.5}
+    suite = rules(threshold, other, scorers={"s": scorer, "other": BOOLEAN}, repeats=2)
+    reports = [report_of(suite, results(beside_a_pass([[good] * 2] * 30)))]
+    calibration = calibrate(suite, reports)
+    assert calibration.thresholds[0] == suite.thresholds[0]
+    assert calibration.thresholds[1].min > 0.5
+    assert calibration.calibrated_chance < 0.05 < calibration.suggested_chance
+    assert "# kept, and missed up to" in render.text(calibration, suite)
+    assert calibrate(suite, reports, loosen_all=True).thresholds[0] != suite.thresholds[0]
+
+
+def test_too_few_repeats_do_not_make_a_policy_a_warning():
+    suite = rules({"metric": "pass^3", "min": 1}, repeats=3)
+    assert calibrate(suite, [report_of(rules({"min": 1}), results([T] * 30))]).thresholds == suite.thresholds
+
+
+def test_the_example_is_not_told_to_allow_leaks(project):
+    suite = REPOSITORY / "specs/refund/suite.yaml"
+    project.run("--repeats", 5, suite=suite)
+    kept, loosened = (
+        yaml.safe_load(project.evalspec("calibrate", suite, "report.json", *flags).stdout)["thresholds"]
+        for flags in ([], ["--loosen-all"])
+    )
+    assert kept["no_pii_leak"]["min"] == 1 > loosened["no_pii_leak"]["min"]
 
 
 def test_too_little_evidence_gives_no_yaml():

@@ -8,8 +8,9 @@ from typing import Literal
 from evalspec.calibrate.evidence import Evidence
 from evalspec.calibrate.forecasts import Stance
 from evalspec.calibrate.metrics import forecasts, sign_of
-from evalspec.gates.outcomes import is_boolean
-from evalspec.plan import Threshold
+from evalspec.gates.outcomes import is_boolean, score_range
+from evalspec.plan import Bounds, Threshold
+from evalspec.results import Rules
 
 Key = Literal["min", "max", "max_drop"]
 
@@ -24,6 +25,14 @@ def any_of(chances: Iterable[float]) -> float:
 def keys_of(threshold: Threshold) -> list[Key]:
     keys: tuple[Key, ...] = ("min", "max", "max_drop")
     return [key for key in keys if getattr(threshold, key) is not None]
+
+
+def is_all_or_nothing(threshold: Threshold, rules: Rules) -> bool:
+    """Whether it allows no miss at all, as `min: 1.0` on a boolean, `max: 0` and `max_drop: 0` do."""
+    scale = Bounds(-1, 1) if threshold.metric == "kappa" else score_range(rules, threshold.scorer)
+    if threshold.max_drop == 0 or threshold.max == (scale.min or 0):
+        return True
+    return threshold.min is not None and threshold.min == scale.max and threshold.metric != "sum"
 
 
 class Limit:

@@ -14,6 +14,8 @@ class Suggestion(Struct, kw_only=True):
     suggested: Threshold
     supported: bool
     """If not, every limit that could fail is too risky, and `suggested` is today's as a warning."""
+    kept: bool
+    """It is all-or-nothing, which is policy, so `suggested` is today's whatever its chance."""
 
 
 class Calibration(Struct, kw_only=True):
@@ -26,6 +28,8 @@ class Calibration(Struct, kw_only=True):
     chance: float
     """That a fresh run of the good version fails today's thresholds."""
     suggested_chance: float
+    calibrated_chance: float
+    """The same without the thresholds that were kept. This is what stays under RISK."""
     catch_chance: float | None
     """That a fresh run of the bad version fails today's thresholds, at least."""
     suggested_catch_chance: float | None

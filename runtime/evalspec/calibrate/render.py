@@ -38,8 +38,14 @@ def _findings(calibration: Calibration) -> Iterator[str]:
         yield f"below    : {_rates(calibration.suggested_chance, calibration.suggested_catch_chance)}"
     else:
         yield f"below    : nothing, as no threshold that could fail a run keeps that chance under {RISK:.0%}"
+    if kept := sum(each.kept for each in calibration.suggestions):
+        rest = _percent(calibration.calibrated_chance)
+        yield (
+            f"kept     : {counted(kept, 'all-or-nothing threshold')}, as policy. "
+            f"The others alone fail the good version up to {rest} of the time"
+        )
     if calibration.usable and any(map(_is_looser, calibration.suggestions)):
-        yield "looser   : some limits are looser than today's. Keep any that is a policy, such as no leaks"
+        yield "looser   : some limits are looser than today's. Keep any that is a policy"
     if needed := calibration.repeats_needed:
         yield f"needs    : more evidence. Run the good version with --repeats {needed}, and calibrate on that"
     elif not all(each.supported for each in calibration.suggestions):
@@ -83,6 +89,8 @@ def _entry(suggestion: Suggestion) -> str:
         return f"{entry}  # made a warning: too little evidence for any limit"
     if suggestion.chance is None:
         return entry
+    if suggestion.kept:
+        return f"{entry}  # kept, and missed up to {_percent(suggestion.chance)} of the time"
     was = ", ".join(_limits(today)).replace(":", "")
     lead = "looser than today's" if _is_looser(suggestion) else "today"
     return f"{entry}  # {lead} {was}, which is missed up to {_percent(suggestion.chance)} of the time"

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from evalspec.calibrate.catching import catch_chance
 from evalspec.calibrate.evidence import Evidence
 from evalspec.calibrate.forecasts import Stance
-from evalspec.calibrate.limits import Limit, any_of, keys_of
+from evalspec.calibrate.limits import Limit, any_of, is_all_or_nothing, keys_of
 from evalspec.calibrate.metrics import TooFewRepeatsError
 from evalspec.calibrate.model import RISK, Calibration, Suggestion
 from evalspec.errors import EvalspecError
@@ -25,7 +25,12 @@ Limits = dict[Threshold, list[Limit]]
 
 
 def calibrate(
-    rules: Rules, good: Sequence[Report], bad: Sequence[Report] = (), *, today: Fingerprints | None = None
+    rules: Rules,
+    good: Sequence[Report],
+    bad: Sequence[Report] = (),
+    *,
+    today: Fingerprints | None = None,
+    loosen_all: bool = False,
 ) -> Calibration:
     """`good` are runs of a version that should pass. With `today`, the runs must have today's scorers."""
     if not good:
@@ -38,13 +43,17 @@ def calibrate(
                 "any threshold. Mend the agent, or give the scorer a `cutoff`."
             )
     limits = _limits(evidence, _CAUTIOUS)
-    suggested = _strictest(limits)
+    decisive = [] if loosen_all else [each for each in rules.thresholds if each.level == "error"]
+    kept = {each for each in decisive if is_all_or_nothing(each, rules)}
+    calibrated = _strictest(limits, kept)
+    suggested = calibrated | {each: each for each in kept}
     suggestions = [
         Suggestion(
             today=each,
             chance=_chance(limits[each], each) if each in limits else None,
             suggested=suggested.get(each) or replace(each, level="warn"),
             supported=each in suggested or each.level == "warn",
+            kept=each in kept,
         )
         for each in rules.thresholds
     ]
@@ -54,7 +63,10 @@ def calibrate(
         repeats=evidence.repeats,
         repeats_needed=_repeats_needed(evidence, suggestions),
         chance=_chance_today(limits),
-        suggested_chance=any_of(_chance(limits[old], new) for old, new in suggested.items()),
+        suggested_chance=any_of(
+            _chance(own, suggested[old]) for old, own in limits.items() if old in suggested
+        ),
+        calibrated_chance=any_of(_chance(limits[old], new) for old, new in calibrated.items()),
         catch_chance=None,
         suggested_catch_chance=None,
         suggestions=suggestions,
@@ -92,8 +104,9 @@ def _at_risk(limits: Limits, risk: float) -> dict[Threshold, Threshold]:
     return {old: replace(old, **values) for old, values in found.items() if None not in values.values()}
 
 
-def _strictest(limits: Limits) -> dict[Threshold, Threshold]:
-    """Every limit may take the same risk: the most that keeps the whole gate under RISK."""
+def _strictest(limits: Limits, kept: set[Threshold]) -> dict[Threshold, Threshold]:
+    """Every limit that is not kept may take the same risk: the most that keeps them together under RISK."""
+    limits = {threshold: own for threshold, own in limits.items() if threshold not in kept}
     safe, risky = RISK / (sum(map(len, limits.values())) or 1), RISK
     best = _at_risk(limits, safe)
     for _ in range(8):
@@ -110,12 +123,13 @@ def _repeats_needed(evidence: Evidence, suggestions: list[Suggestion]) -> int | 
     """The fewest that would clear today's thresholds if the rates held, else that would support them all."""
     enough = _ENOUGH_RUNS * evidence.rules.repeats
     unsupported = {each.today for each in suggestions if not each.supported}
+    kept = {each.today for each in suggestions if each.kept}
     if any(each.chance is None for each in suggestions if not each.supported):
         return enough
     if unsupported or any_of(each.chance or 0 for each in suggestions) >= RISK:
         repeats = _fewest_repeats(evidence, lambda limits: _chance_today(limits) < RISK)
         if unsupported and not repeats:
-            repeats = _fewest_repeats(evidence, lambda limits: unsupported <= _strictest(limits).keys())
+            repeats = _fewest_repeats(evidence, lambda limits: unsupported <= _strictest(limits, kept).keys())
         if repeats or unsupported:
             return repeats and max(repeats, enough)
     return enough if evidence.passes < enough else None

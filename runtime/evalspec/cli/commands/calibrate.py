@@ -16,17 +16,24 @@ from evalspec.cli.options import existing_file, set_option, suite_argument
     type=existing_file,
     help="A run of a version that should fail. Repeatable.",
 )
+@click.option("--loosen-all", is_flag=True, help="Calibrate all-or-nothing limits too, such as `min: 1.0`.")
 @set_option
 @click.option(
     "--format", "output_format", type=click.Choice(["text", "json"]), default="text", show_default=True
 )
 def command(
-    suite: Path, reports: tuple[Path, ...], bad: tuple[Path, ...], params: dict[str, str], output_format: str
+    suite: Path,
+    reports: tuple[Path, ...],
+    bad: tuple[Path, ...],
+    loosen_all: bool,
+    params: dict[str, str],
+    output_format: str,
 ) -> int:
     """Find thresholds that a good version will not miss by chance.
 
     REPORT is a run of a version that should pass. Prints how often today's thresholds would fail it by
-    luck and, as YAML, the strictest that do so under 5% of the time. The suite is never edited.
+    luck and, as YAML, the strictest that do so under 5% of the time. All-or-nothing limits are
+    policy, and are kept. The suite is never edited.
 
     \b
     Examples:
@@ -45,7 +52,8 @@ def command(
     plan = compile_suite(suite, params)
     rules = rules_of(plan)
     good = [load_report(path) for path in reports]
-    calibration = calibrate(rules, good, [load_report(path) for path in bad], today=fingerprints(plan))
+    broken = [load_report(path) for path in bad]
+    calibration = calibrate(rules, good, broken, today=fingerprints(plan), loosen_all=loosen_all)
     if output_format == "json":
         console.show(msgspec.json.format(msgspec.json.encode(calibration), indent=2).decode())
     else:
