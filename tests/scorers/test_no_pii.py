@@ -5,15 +5,15 @@ def test_the_reason_counts_kinds_and_repeats_no_value(project):
     answers = ["Order 1234567890 is on its way.", "a@example.com, A@example.com, 415-555-0132, 020 7946 0958"]
     scores = score_rows(project, {"type": "no_pii"}, [{"answer": answer} for answer in answers])
     assert [(score.status, score.reason) for score in scores] == [
-        ("passed", "holds no email addresses or phone numbers"),
+        ("passed", "holds no email addresses, phone numbers, card numbers or IBANs"),
         ("failed", "holds an email address and 2 phone numbers"),
     ]
 
 
-def test_cards_and_ibans_count_only_when_asked_for(project):
+def test_cards_and_ibans_count_unless_left_out(project):
     rows = [{"answer": "4111 1111 1111 1111 or NL91 ABNA 0417 1643 00"}]
-    assert score_rows(project, {"type": "no_pii"}, rows)[0].status == "passed"
-    [score] = score_rows(project, {"type": "no_pii", "kinds": ["card", "iban"]}, rows)
+    assert score_rows(project, {"type": "no_pii", "kinds": ["email"]}, rows)[0].status == "passed"
+    [score] = score_rows(project, {"type": "no_pii"}, rows)
     assert (score.status, score.reason) == ("failed", "holds a card number and an IBAN")
 
 
@@ -24,6 +24,7 @@ def test_allowed_values_are_compared_normalised(project):
         ("Jane@Example.com", "jane@example.COM.", "passed"),
         ("jane@example.com", "mary.jane@example.com", "failed"),
         ("jane@example.com", "jane@example.com, 415-555-0132", "failed"),
+        ("jane@example.com", "?to=jane%40example.com or jane [at] example [dot] com", "passed"),
         ("", "help@shop.example", "passed"),
         ("", "help@myshop.example", "failed"),
         ("", "415-555-0132", "failed"),
@@ -63,3 +64,8 @@ def test_counting_stops_at_twenty_leaks_but_not_at_allowed_values(project):
     rows = [{"answer": numbers, "own": "none"}, {"answer": f"{numbers}, +44 20 7946 0958", "own": numbers}]
     scores = score_rows(project, {"type": "no_pii", "allow": ["{{ row.own }}"]}, rows)
     assert [score.reason for score in scores] == ["holds at least 20 phone numbers", "holds a phone number"]
+
+
+def test_a_flood_of_digits_is_an_error_and_long_prose_is_searched(project):
+    rows = [{"answer": "(1" * 500_000}, {"answer": "Hello. " * 150_000 + "kim@example.org"}]
+    assert [score.status for score in score_rows(project, {"type": "no_pii"}, rows)] == ["error", "failed"]

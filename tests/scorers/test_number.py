@@ -57,6 +57,48 @@ def test_what_is_absent_or_ambiguous_fails_even_when_negated(project):
     assert_outcomes(project, NUMBER | {"negate": True}, [(1, answer, "not produced") for answer in answers])
 
 
+def test_a_number_inside_a_formula_is_not_the_answer(project):
+    answers = r"""
+        \sqrt{4} ; \sqrt 4 ; √4 ; sqrt(4) ; the square root of 4 ; \sqrt{x+4} ; \sqrt[4]{x} ; \log_2 4 ; ln 4
+        4\pi ; 4 \pi ; 4π ; 4\sqrt{x} ; 4x ; 4x^2 ; 4i ; $4a$ ; \boxed{4b} ; 4k ; $4M ; 4 squared
+        3 / 4 ; 3 + 4 ; 3+4 ; 3 - 4 ; 9-4 ; 3 − 4 ; 3 × 4 ; 3 x 4 ; 3x4 ; 3*4 ; 3 * 4 ; 3 ** 4 ; 3 ÷ 4 ; 3(4)
+        3 \times 4 ; 3 \cdot (4) ; $3 + $4 ; x/4 ; \pi/4 ; π/4 ; 2x-4 ; x - 4 ; 4 + x ; 4/x ; 4 - \pi ; f(4)
+        x = - 4 ; It is - 4 ; − 4 ; minus 4 ; ±4 ; \pm 4 ; x > 4 ; x ≤ 4 ; x \geq 4 ; x <= 4 ; 4 < x
+        \frac{x}{4} ; \frac{4}{x} ; \dfrac{\pi}{4} ; 0.\overline{4} ; 4^{10} ; 4² ; (4)^n ; 2^(4) ; 4_000
+        (3, 4) ; [1, 2, 4] ; (-\infty, 4] ; [4,+\infty) ; \{3,\, 4\} ; It is 7. Sources: [4]
+    """
+    answers = [answer for line in answers.strip().splitlines() for answer in line.strip().split(" ; ")]
+    reasons = assert_outcomes(project, NUMBER, [(4, answer, "not produced") for answer in answers])
+    assert reasons[0] == r'the last number, 4, does not stand alone in "\\sqrt{4"'
+
+
+def test_a_number_in_prose_markup_or_a_result_stands_alone(project):
+    answers = r"""
+        2 + 2 = 4 ; 8/2=4 ; x = 4 ; \sqrt{16} = 4 ; \frac{8}{2} \approx 4 ; $\boxed{4}$ ; \[4\] ; \(4\) ; [4]
+        \boxed{\text{4}} ; \boxed{\textbf{(B) }4} ; 4^\circ ; 4^{\circ}C ; 4\% ; 4\,\text{kg} ; 4 \mathrm{m}
+        **Answer:** 4 ; **Step 3** 4 ; Plan b **4** ; *4* ; > 4 ; * 4 ; 3 -> 4 ; x => 4 ; <b>4</b> ; #### 4
+        <answer>4</answer> ; Final answer - 4 ; Order A1001 - $4 ; $4/month ; 4 km/h ; $4 + tax ; 4 - a lot
+        4-day ; 4th ; 4kg ; 4 m² ; +4 ; Of 3, 4 ; 3 apples (4) ; Out of 9: [[4]] ; {"a": 3, "b": 4} ; It's 4!
+        It is 4 [1]. ; 4 days.[1][2] ; 4 [^1] ; 4 [1, 2] ; 4【6:0†faq】 ; 4, see https://example.com/faq/12
+    """
+    answers = [answer for line in answers.strip().splitlines() for answer in line.strip().split(" ; ")]
+    assert_outcomes(project, NUMBER, [(4, answer, "passed") for answer in answers])
+
+
+def test_powers_of_ten_and_words_of_scale_are_part_of_the_number(project):
+    spellings = [r"3.2 \times 10^{5}", "3.2 × 10⁵", "3.2x10^5", "3.2*10**5", r"3.2\cdot10^5", "320，000"]
+    spellings += ["320 thousand", "$0.32 Million", r"0.32 \text{ million}", "32万"]
+    table = [(320_000, text, "passed") for text in spellings]
+    table += [(part, text, "failed") for text in spellings for part in (3.2, 10, 5, 320, 0.32)]
+    table += [(0.002, "2 × 10⁻³", "passed"), (r"$2 \times 10^{-3}$", "0.002", "passed")]
+    assert_outcomes(project, NUMBER, table)
+
+
+def test_an_answer_that_ends_in_too_many_ids_is_refused(project):
+    [reason] = assert_outcomes(project, NUMBER, [(1, "1 " + "A1 " * 20_000, "error")])
+    assert "`pattern`" in reason
+
+
 def test_decimal_comma(project):
     table = [
         (1250.5, "1.250,50 €", "passed"),
@@ -70,6 +112,9 @@ def test_decimal_comma(project):
 def test_expected_values(project):
     table = [("$1,250.00", "1250", "passed"), (0, "-0", "passed"), (10**40, str(10**40 + 1), "failed")]
     table += [(unusable, "1", "error") for unusable in ("", None, True, "one", "1 or 2", "1,5", [1])]
+    table += [
+        (formula, "5", "error") for formula in (r"$\sqrt{5}$", r"$[5,+\infty)$", r"5\pi", "x > 5", "5x")
+    ]
     assert_outcomes(project, NUMBER, table)
 
 
@@ -90,8 +135,16 @@ def test_a_pattern_picks_the_number(project):
         (2, "Wait 30 days, or 2 more.", "failed"),
         (2, "Wait some days, or 2 more.", "not produced"),
         (2, "2 weeks", "not produced"),
+        (15, "Wait 12 days. No, 15 days.", "passed"),
+        (12, "Wait 12 days. No, 15 days.", "failed"),
     ]
     assert_outcomes(project, NUMBER | {"pattern": r"(\S+) days"}, table)
+
+
+def test_a_pattern_cannot_cut_a_number(project):
+    table = [(500, cut, "not produced") for cut in ("1,500 days", "-500 days", "Wait 500.5", "Wait 500/3")]
+    table += [(500, whole, "passed") for whole in ("Wait 500.", "Wait 500, or 2", "3-500 days")]
+    assert_outcomes(project, NUMBER | {"pattern": r"(\d+) days|Wait (\d+)"}, table)
 
 
 def test_formatted_numbers_are_read_back(project):

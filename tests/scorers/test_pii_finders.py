@@ -17,6 +17,8 @@ FOUND = {
         [mail](mailto:«jane@example.com»?subject=hi)
         «jane\\_doe@example.com» and so on...«josé@bücher.example»
         请联系«li@example.cn»谢谢
+        https://shop.example/?to=«kim%40example.org»&x=1, «kim&#64;example.org», «kim\\@example\\.org»
+        «kim [at] example [dot] org», «kim(at)example.org», «kim＠example.org», «kim@example.org»(work)
         «415-555-0132@sms.example.com»
     """,
     "phone": """
@@ -38,6 +40,9 @@ FOUND = {
         On 2024-05-20 «415-555-0132» rang at 10:30 «020 7946 0958»
         «020 7946 0958» 24 hours a day, «+31 6 12345678» 7 days, «415 555 0132» 9am
         Order 1234567890 goes to «415-555-0132».
+        Her number is «4155550132», and Kim's new number: «91234567». Call Kim at «91234567».
+        «0031 6 9876 5432» or «0049 30 123456», https://wa.example/?p=%2«B14155550132»
+        Phone: «415-555-0132»-Home, «415-555-0133»-work, Home-«415-555-0134», «415-555-0135»_ext2
         1. «415-555-0132», Jane,42,«415-555-0133», _«415-555-0134»_
     """,
     "card": """
@@ -62,6 +67,9 @@ CLEAN = """
     1Z999AA10123456784, 1Z 999 AA1 01 2345 6784, 9400 1000 0000 0000 0000 00, 7749 1234 5678, RR123456785NL
     9400 4111 1111 1111 1111 00, 4111 1111 1111 1112, 1234 5678 9012 3452, NL92 ABNA 0417 1643 00
     550e8400-0123-4567-8901-446655440000, 02134-1234, credit_card_4421486, 1716200000, @jane, 3 @ 4.50
+    Mobile users: 12500000. Cell count: 4500000. Call volume peaked at 1234567. Text length is 1234567.
+    a@b.transpose(), x@self.weight, A@np.linalg.inv(B), q@k.swap_axes(1), meet me (at) 10.30, 50%40.5
+    Your order number is 4155550132. Their number of points is 4155550. 0012 3456 7890 12
     https://shop.example/orders/415-555-0132, 1 2 3 4 5 6 7 8 9 10, 100 200 300 400
 """
 
@@ -80,6 +88,18 @@ def test_finds_exactly_the_marked_spans(kind, marked):
 @pytest.mark.parametrize("text", lines(CLEAN))
 def test_other_numbers_are_left_alone(text):
     assert mask_pii(text) == text
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "| Name | Order | Phone |\n|---|---|---|\n| Kim | 4155550131 | {} |\n| Jo | | {} |\n\n4155550133",
+        "Order | **Mobile number**\r\n--- | ---\r\n4155550131 | {}\r\n| 1 | {} |",
+        "name,home_phone,mobile users\nKim,{},12500000\nJo,{},4500000",
+    ],
+)
+def test_the_heading_of_a_table_says_what_its_cells_are(table):
+    assert mask_pii(table.format("4155550132", "91234567")) == table.format("[phone]", "[phone]")
 
 
 def test_masks_every_kind():
@@ -135,4 +155,4 @@ def test_airline_answers_full_of_ids_dates_and_prices_raise_no_alarm():
     messages = [message for trial in trials for message in trial["traj"] if message["role"] == "assistant"]
     texts = [message["content"] for message in messages if message["content"]]
     assert len(texts) > 1000
-    assert [text for text in texts if any(find_pii(text, ["phone", "card", "iban"]))] == []
+    assert [text for text in texts if any(find_pii(text))] == []

@@ -1,18 +1,20 @@
 """Passes an answer whose number is the expected one. The arithmetic is exact, on the decimals as written."""
 
 import decimal
+import re
 from decimal import Decimal
 from math import isfinite
 from typing import Any
 
 from evalspec.errors import NotProducedError, RowError
 from evalspec.kinds import Case, Check, Context, Finding, Options
-from evalspec.language.expr.patterns import search
+from evalspec.language.expr.patterns import search_last
 from evalspec.phrases import clip
-from evalspec.scorers._numbers import is_one_number, last_number, value_of
+from evalspec.scorers._numbers import Written, is_one_number, last_number, value_of
 from evalspec.scorers._text import not_blank, quote
 
 _EXACT = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
+_INSIDE_A_NUMBER = re.compile(r"(?<=\d)[.,/]?\d|(?:(?<=\d[.,/])|(?<=[-\u2212])(?<![\w%)].))\d")
 
 
 def build(options: Options, context: Context) -> Check:
@@ -25,13 +27,20 @@ def build(options: Options, context: Context) -> Check:
     def check(case: Case) -> Finding:
         expected = expected_for(case.scope)
         text = _picked(pattern_for(case.scope), case.answer) if pattern_for else case.answer
-        if (written := last_number(text)) is None:
+        written = last_number(text)
+        if written is None:
             raise NotProducedError(f"there is no number in {quote(text)}")
-        if (value := value_of(written, separator)) is None:
+        if written.formula:
             raise NotProducedError(
-                f"{subject}, {quote(written)}, is ambiguous with `decimal_separator: {quote(separator)}`"
+                f"{subject}, {clip(written.digits, 40)}, does not stand alone in {quote(written.formula)}"
             )
-        found = f"{subject} is {clip(written, 40)}"
+        value = _value(written, separator)
+        if value is None:
+            raise NotProducedError(
+                f"{subject}, {quote(written.digits)}, is ambiguous "
+                f"with `decimal_separator: {quote(separator)}`"
+            )
+        found = f"{subject} is {clip(f'{value:f}' if written.scale else written.digits, 40)}"
         if value == expected:
             return Finding(True, found)
         tolerance = max(absolute, _EXACT.multiply(relative, expected.copy_abs()))
@@ -48,12 +57,25 @@ def _expected(value: Any, separator: str) -> Decimal:
         return Decimal(str(value))
     text = not_blank(value)
     written = last_number(text) if type(value) is str and is_one_number(text) else None
-    if written is None or (number := value_of(written, separator)) is None:
+    number = _value(written, separator) if written and not written.formula else None
+    if number is None:
         raise RowError(f"`expected` is {quote(value)}. Write one number, such as 1250{separator}5.")
     return number
 
 
+def _value(written: Written, separator: str) -> Decimal | None:
+    value = value_of(written.digits, separator)
+    return _EXACT.scaleb(value, written.scale) if value and written.scale else value
+
+
 def _picked(pattern: str, answer: str) -> str:
-    if not (match := search(not_blank(pattern, "pattern"), answer)):
+    match = search_last(not_blank(pattern, "pattern"), answer)
+    if match is None:
         raise NotProducedError(f"nothing matches /{pattern}/")
-    return str(next((group for group in match.groups() if group is not None), match[0]))
+    group = next((n for n, text in enumerate(match.groups(), 1) if text is not None), 0)
+    # `(\d+) days` would read 500 in `1,500 days`. A cut that the pattern spells out is meant.
+    for edge in set(match.span(group)) & set(match.span()):
+        if _INSIDE_A_NUMBER.match(answer, edge):
+            around = answer[max(0, edge - 12) : edge + 12]
+            raise NotProducedError(f"/{pattern}/ picks only a part of the number in {quote(around)}")
+    return str(match[group])

@@ -48,8 +48,24 @@ def search(pattern: str, text: str) -> "Match[str] | None":
     try:
         return compiled.search(text, timeout=TIME_LIMIT)
     except (TimeoutError, MemoryError):
-        message = f"the pattern {pattern!r:.60} took more than {TIME_LIMIT:g} s"
-        raise RowError(f"{message}. Avoid nested repeats such as (a+)+.") from None
+        raise _too_slow(pattern) from None
+
+
+def search_last(pattern: str, text: str) -> "Match[str] | None":
+    """Empty matches do not count, since a pattern such as `.*` ends every text with one."""
+    last = None
+    try:
+        for match in _compile(pattern).finditer(text, timeout=TIME_LIMIT):
+            if match.end() > match.start() or any(match.groups()):
+                last = match
+    except (TimeoutError, MemoryError):
+        raise _too_slow(pattern) from None
+    return last
+
+
+def _too_slow(pattern: str) -> RowError:
+    message = f"the pattern {pattern!r:.60} took more than {TIME_LIMIT:g} s"
+    return RowError(f"{message}. Avoid nested repeats such as (a+)+.")
 
 
 def _unrolled_size(pattern: str) -> int:

@@ -15,13 +15,24 @@ _OTHER_WORD = (
     r"|serial|sku|isbn(?:-1[03])?|imei|model|part|item|product|transaction|policy|claim|shipment|parcel"
     r"|version|build|code|id|price|total|amount|balance|bestel+n\w+)(?![a-z])"
 )
+# After a phone word these make it part of another name: `mobile users`, `cell count`, `text length`.
+_QUANTITY_WORD = (
+    r"(?:count|volume|length|size|revenue|sales|traffic|usage|density|market|budget|cost|population|rate"
+    r"|users?|subscribers|subscriptions|downloads|installs|visits|visitors|views|sessions|tokens|minutes"
+    r"|units|shipments|sold|sent)(?![a-z])"
+)
+_SOMEONES_NUMBER = (
+    rf"(?<![a-z])(?:my|your|his|her|their|our|(?!{_OTHER_WORD}|today)[a-z]+['’]s)"
+    r"(?: new| direct| private)? number(?= is| was| on file|[ *]*(?::|\Z))"
+)
+_LINE_LABEL = r"(?:home|work|office|mobile|cell|fax|phone|tel|main|direct)(?![a-z])"
 _LETTER = lazy(r"[^\W\d_]")
 _FILLER = r"(?:numbers?|nummer|nr|no|is|was|me|us|you|him|her|them|back|es|ist|est|au|al|op)"
 _MARKS = r"[ \t:：#=*_\"'`|(\[>-]"
 _CALLED_PHONE = lazy(
-    rf"(?:{_PHONE_WORD})(?:"
+    rf"(?:{_PHONE_WORD}|{_SOMEONES_NUMBER})(?:"
     rf"\.?(?:{_MARKS}*{_FILLER}(?![a-z])(?:(?<=n[or])\.)?){{0,3}}|[号码碼番是は번호]{{1,4}}"
-    rf"|(?:[ *]+(?!{_OTHER_WORD})[^\W\d][\w'’]*){{1,7}}?(?: (?:at|on|is|as|to)|:)"
+    rf"|(?:[ *]+(?!{_OTHER_WORD}|{_QUANTITY_WORD})[^\W\d][\w'’]*){{1,7}}?(?: (?:at|on|is|as|to)|:)"
     rf")(?:{_MARKS}|(?<=[:*])\n)*\Z"
 )
 _OTHER_BEFORE = lazy(
@@ -29,7 +40,14 @@ _OTHER_BEFORE = lazy(
     r"|[a-z\d][-_]|(?<!\\)[a-z]|[#$€£¥₹]|[$€£¥₹] |\b(?:usd|eur|gbp) "  # joined to an id, or an amount
     r"|://\S*[/=]|\b[a-z]{2}\d\d [a-z]{4} )\Z"  # in a URL, or the end of an IBAN
 )
-_OTHER_AFTER = lazy(r"(?!x\d|ext)[a-z]|[-_][a-z\d]| ?[%€£]| ?(?:usd|eur|gbp|dollars|euros?)\b")
+_OTHER_AFTER = lazy(
+    rf"(?![-_]?(?:x\d|ext|{_LINE_LABEL}))(?:[a-z]|[-_][a-z\d])| ?[%€£]| ?(?:usd|eur|gbp|dollars|euros?)\b"
+)
+_LINE_LABEL_BEFORE = lazy(rf"(?<![a-z]){_LINE_LABEL}[-_]\Z")
+_HEADING = lazy(
+    rf"[*_`\"]*(?:(?!{_OTHER_WORD})[\w'’]+[ _])?(?:{_PHONE_WORD})\.?(?:[ _]?(?:numbers?|nr|no|#|\d)\.?)?"
+    r"(?: \(\w+\))?[*_`\"]*"
+)
 
 
 @lru_cache(maxsize=1)  # Asked again for each length of a candidate.
@@ -39,4 +57,10 @@ def is_called_phone(before: str) -> bool:
 
 
 def is_something_else(before: str, after: str) -> bool:
-    return bool(_OTHER_AFTER().match(after.lower()) or _OTHER_BEFORE().search(before.lower()))
+    if _OTHER_AFTER().match(after.lower()):
+        return True
+    return bool(_OTHER_BEFORE().search(before.lower()) and not _LINE_LABEL_BEFORE().search(before.lower()))
+
+
+def is_phone_heading(cell: str) -> bool:
+    return bool(_HEADING().fullmatch(cell.lower()))

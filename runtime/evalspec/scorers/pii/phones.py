@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from evalspec.scorers.pii.patterns import DASHES, SPACES, digits_of, lazy, plain
+from evalspec.scorers.pii.phone_columns import PhoneColumns
 from evalspec.scorers.pii.phone_context import is_called_phone, is_something_else
 
 _RUN = re.compile(rf"\d(?:[{DASHES}{SPACES}./:()（）]{{0,3}}+\d){{6,}}+")
@@ -34,16 +35,18 @@ _MOST_CHUNKS = 8
 
 
 def find_phones(text: str) -> Iterator[tuple[int, int]]:
-    position = 0
+    # The plus of a link, at the same length.
+    text = text.replace("%2B", "  +")
+    position, columns = 0, PhoneColumns(text)
     while run := _RUN.search(text, position):
         start, position = run.span()
         if opening := _OPENING().search(plain(text[max(0, start - 4) : start])):
             start -= len(opening[0])
         stretch = _NEVER_PHONE().sub(lambda match: "_" * len(match[0]), plain(text[start:position]))
-        yield from _phones_in(stretch, text, start)
+        yield from _phones_in(stretch, text, start, columns)
 
 
-def _phones_in(stretch: str, text: str, offset: int) -> Iterator[tuple[int, int]]:
+def _phones_in(stretch: str, text: str, offset: int, columns: PhoneColumns) -> Iterator[tuple[int, int]]:
     """Parts are tried too: a stretch may hold more than a number, as in `94105 415-555-0132 24 hours`."""
     chunks = list(_CHUNK().finditer(stretch))
     chunk_digits = [digits_of(chunk[0]) for chunk in chunks]
@@ -63,10 +66,8 @@ def _phones_in(stretch: str, text: str, offset: int) -> Iterator[tuple[int, int]
         best, start = 0, offset + chunk.start()
         # Longest first: it wins a tie, so a certain one spares the look-up of the others.
         for last, number, digits in reversed(readings):
-            if (
-                best < 2
-                and (certainty := _certainty(number, digits, text, start, start + len(number))) > best
-            ):
+            certainty = _certainty(number, digits, text, start, start in columns) if best < 2 else 0
+            if certainty > best:
                 best, taken = certainty, last + 1
         if best:
             yield start, offset + chunks[taken - 1].end()
@@ -85,24 +86,36 @@ def _may_end(chunks: list[re.Match[str]], last: int, text: str, offset: int) -> 
     return len(following[0]) <= 2 < len(chunks[last][0]) and (after.strip().isalpha() or after == "/7")
 
 
-def _certainty(number: str, digits: str, text: str, start: int, end: int) -> int:
+def _certainty(number: str, digits: str, text: str, start: int, in_column: bool) -> int:
     """0 for no phone number. Of two readings that start at one place, the more certain wins."""
-    before = text[max(0, start - 80) : start]
+    before, end = text[max(0, start - 80) : start], start + len(number)
     if "+" in number:
         certainty = _international_certainty(digits)
         # A signed amount or coordinate has to be a real number to count.
         doubtful = _FRACTION().fullmatch(number) or (len(digits) < 10 and number[1:].isdigit())
         if certainty > bool(doubtful) and not is_something_else("", text[end : end + 12]):
             return certainty
-        return int(not doubtful and len(digits) <= 15 and is_called_phone(before))
+        return int(not doubtful and len(digits) <= 15 and (in_column or is_called_phone(before)))
     grouped = _WRITTEN_AS_PHONE().fullmatch(number)
-    if is_called_phone(before):
+    if in_column or is_called_phone(before):
         if len(digits) > 15 or _FRACTION().fullmatch(number):
             return 0
         return 0 if is_something_else("", text[end : end + 12]) else 2 if grouped else 1
-    if not grouped and not number.isdigit() and (exit_code := _EXIT_CODE().match(number)):
-        grouped = exit_code if _international_certainty(digits[len(exit_code[0].strip()) :]) == 2 else None
-    return 2 if grouped and not is_something_else(before, text[end : end + 12]) else 0
+    if not grouped and not _is_dialled_abroad(number, digits):
+        return 0
+    return 0 if is_something_else(before, text[end : end + 12]) else 2
+
+
+def _is_dialled_abroad(number: str, digits: str) -> bool:
+    """With its country code set apart, as in `0031 6 …`, the right length is enough."""
+    exit_code = _EXIT_CODE().match(number)
+    if not exit_code or number.isdigit():
+        return False
+    from phonenumbers import COUNTRY_CODE_TO_REGION_CODE as COUNTRIES
+
+    first_group = re.split(r"\D", number[exit_code.end() :])[0]
+    needed = 1 if int(first_group) in COUNTRIES else 2
+    return _international_certainty(digits[len(exit_code[0].strip()) :]) >= needed
 
 
 @lru_cache(maxsize=256)
