@@ -1,9 +1,9 @@
 """A suite's text in, a plan out. It opens no socket, reads no secret and imports no user code."""
 
+from evalspec.compiler.checks.where import check_condition
 from evalspec.compiler.diagnostics import Diagnostic, InvalidSuiteError, Position, render_diagnostics
 from evalspec.compiler.discovery import check_paths, find_suites
 from evalspec.compiler.pipeline import Compilation, check_suite, compile_suite
-from evalspec.compiler.where import check_condition
 
 __all__ = [
     "Compilation",

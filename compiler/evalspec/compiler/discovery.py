@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from evalspec.compiler.nodes import display_path
 from evalspec.compiler.pipeline import Compilation, check_suite
+from evalspec.compiler.source.nodes import display_path
 from evalspec.compiler.workspace import MAX_FILE_BYTES, settled
 from evalspec.errors import EvalspecError
 

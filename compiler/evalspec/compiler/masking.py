@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from evalspec.compiler.schema_walk import entry_schema, item_schema
+from evalspec.compiler.schema.lookup import entry_schema, item_schema
 from evalspec.language.templates import as_text
 from evalspec.plan import Plan, Step
 from evalspec.schemas import Family, Schema, kind_schema

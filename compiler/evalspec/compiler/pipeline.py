@@ -8,21 +8,21 @@ from typing import Any
 
 from msgspec import Struct
 
-from evalspec.compiler.dataset import build_dataset
+from evalspec.compiler.build.dataset import build_dataset
+from evalspec.compiler.build.scorers import build_scorer, known_scorers
+from evalspec.compiler.build.settings import python_path, run_settings
+from evalspec.compiler.build.steps import build_step, unreported_fields
+from evalspec.compiler.build.thresholds import Subjects, build_thresholds, check_can_fail
+from evalspec.compiler.checks.dataset_scan import DatasetScan
+from evalspec.compiler.checks.languages import Languages, fields_read
+from evalspec.compiler.checks.row_tests import row_tests
 from evalspec.compiler.diagnostics import Diagnostic, InvalidSuiteError, Position
-from evalspec.compiler.keys import hoist_sections
-from evalspec.compiler.languages import Languages, fields_read
-from evalspec.compiler.merging import apply_defaults, load_suite
-from evalspec.compiler.nodes import Node, Source, display_path
-from evalspec.compiler.params import resolve_params
-from evalspec.compiler.probes import probes
-from evalspec.compiler.python_files import PythonFiles
-from evalspec.compiler.scorers import build_scorer, known_scorers
-from evalspec.compiler.settings import python_path, run_settings
-from evalspec.compiler.shaping import shape
-from evalspec.compiler.steps import build_step, unreported_fields
-from evalspec.compiler.survey import Survey
-from evalspec.compiler.thresholds import Subjects, build_thresholds, check_can_fail
+from evalspec.compiler.schema.applying import apply_schema
+from evalspec.compiler.schema.keys import hoist_sections
+from evalspec.compiler.source.extends import apply_defaults, load_suite
+from evalspec.compiler.source.nodes import Node, Source, display_path
+from evalspec.compiler.source.params import resolve_params
+from evalspec.compiler.source.python_files import PythonFiles
 from evalspec.compiler.workspace import TooManyProblemsError, Workspace
 from evalspec.language.expr import Type
 from evalspec.language.expr.types import OBJECT
@@ -65,7 +65,7 @@ def check_suite(path: str | os.PathLike[str], params: Mapping[str, Any] = {}) ->
             hoist_sections(workspace, root)
             resolve_params(workspace, root, params)
             apply_defaults(workspace, root)
-            shape(workspace, root, suite_schema())
+            apply_schema(workspace, root, suite_schema())
             plan = _build_plan(workspace, root)
     own_file = display_path(workspace.path)
     diagnostics = sorted(workspace.diagnostics, key=lambda each: (each.file != own_file, each.position))
@@ -80,12 +80,12 @@ def _build_plan(workspace: Workspace, root: Node) -> Plan | None:
     dataset = (
         build_dataset(workspace, root["dataset"], fields_read(root, "row")) if "dataset" in root else None
     )
-    survey = Survey(workspace, root["dataset"], dataset, probes(root)) if dataset else None
-    row_type: Type = survey.row_type if survey else OBJECT
+    scan = DatasetScan(workspace, root["dataset"], dataset, row_tests(root)) if dataset else None
+    row_type: Type = scan.row_type if scan else OBJECT
     unreported = unreported_fields(root["target"]) if "target" in root else {}
     languages.second_round(row_type, unreported)
-    if survey:
-        survey.report_probes()
+    if scan:
+        scan.report_tests()
 
     files = PythonFiles(workspace, python_path(workspace, root))
     target = build_step(workspace, files, root["target"]) if "target" in root else None
@@ -94,13 +94,13 @@ def _build_plan(workspace: Workspace, root: Node) -> Plan | None:
     run = run_settings(workspace, root)
     subjects = Subjects(
         scorers=known_scorers(workspace, root, scorers),
-        dataset=survey.dataset if survey else None,
+        dataset=scan.dataset if scan else None,
         repeats=None if "run" in root and root["run"].faulty else run.repeats,
     )
     thresholds = build_thresholds(workspace, root, subjects)
     if not workspace.diagnostics:
         check_can_fail(workspace, root, thresholds, subjects)
-    if workspace.diagnostics or survey is None or target is None:
+    if workspace.diagnostics or scan is None or target is None:
         return None
     return Plan(
         name=root.get("name", workspace.path.stem),
@@ -109,7 +109,7 @@ def _build_plan(workspace: Workspace, root: Node) -> Plan | None:
         file=workspace.path.name,
         params=workspace.params,
         python_path=tuple(dict.fromkeys(map(workspace.relative, files.python_path))),
-        dataset=survey.dataset,
+        dataset=scan.dataset,
         target=target,
         scorers=scorers,
         groups={

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from evalspec.compiler.python_files import parse
+from evalspec.compiler.source.python_files import parse
 
 _INTROSPECTION = {"globals", "locals", "vars", "dir", "getattr", "getmembers", "__dict__", "eval", "exec"}
 _INTROSPECTION |= {"hasattr", "attrgetter", "methodcaller"}

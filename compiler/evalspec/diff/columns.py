@@ -1,8 +1,8 @@
 """Which columns of a row each part of a suite can see."""
 
-from evalspec.compiler.languages import reads
-from evalspec.compiler.nodes import Node
-from evalspec.compiler.steps import default_columns
+from evalspec.compiler.build.steps import default_columns
+from evalspec.compiler.checks.languages import reads
+from evalspec.compiler.source.nodes import Node
 
 Columns = frozenset[str]
 WHOLE_ROW = "\0"

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from evalspec.compiler.nodes import display_path
+from evalspec.compiler.source.nodes import display_path
 from evalspec.diff.data_files import content_digest
-from evalspec.diff.git import Repository
+from evalspec.diff.git.repository import Repository
+from evalspec.diff.git.snapshot import Snapshot
 from evalspec.diff.model import Change
 from evalspec.diff.side import Side
-from evalspec.diff.snapshot import Snapshot
 from evalspec.diff.wording import some
 
 

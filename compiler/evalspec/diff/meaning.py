@@ -6,8 +6,8 @@ from functools import reduce
 from operator import getitem
 from typing import Any, NamedTuple, cast
 
-from evalspec.compiler.languages import language, reads
-from evalspec.compiler.nodes import Node
+from evalspec.compiler.checks.languages import language, reads
+from evalspec.compiler.source.nodes import Node
 from evalspec.diff.wording import before_and_after
 from evalspec.language.expr import ANY, canonical, check, conjuncts
 from evalspec.plan import OptionPath, Step, digest

@@ -8,14 +8,14 @@ from typing import Any
 
 from evalspec.compiler import Compilation, InvalidSuiteError, check_paths, check_suite, find_suites
 from evalspec.compiler.discovery import is_suite
-from evalspec.compiler.nodes import display_path
+from evalspec.compiler.source.nodes import display_path
 from evalspec.compiler.workspace import settled
 from evalspec.diff.data_files import content_digest
 from evalspec.diff.env_files import env_changes
-from evalspec.diff.git import Repository
+from evalspec.diff.git.repository import Repository
+from evalspec.diff.git.snapshot import Snapshot
 from evalspec.diff.model import Change, Diff, Effect, SuiteDiff
 from evalspec.diff.side import Side
-from evalspec.diff.snapshot import Snapshot
 from evalspec.diff.suites import compare_suites, suite_diff
 from evalspec.errors import EvalspecError
 

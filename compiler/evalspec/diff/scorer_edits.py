@@ -6,7 +6,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from evalspec.compiler.nodes import display_path
+from evalspec.compiler.source.nodes import display_path
 from evalspec.diff.code import behaves_alike
 from evalspec.diff.data_files import data_files
 from evalspec.diff.limits import Limit, limits_of

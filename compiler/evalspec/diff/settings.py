@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import to_builtins
 
-from evalspec.compiler.languages import reads
+from evalspec.compiler.checks.languages import reads
 from evalspec.diff.limits import limits_of
 from evalspec.diff.model import Change
 from evalspec.diff.side import Side

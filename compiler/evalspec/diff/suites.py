@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from msgspec import to_builtins
 
-from evalspec.compiler.nodes import display_path
+from evalspec.compiler.source.nodes import display_path
 from evalspec.diff.model import EFFECTS, Change, SuiteDiff
-from evalspec.diff.patches import patch_changes
+from evalspec.diff.rebinding import patch_changes
 from evalspec.diff.rows import row_changes
 from evalspec.diff.scorers import renamed_scorers, scorer_changes
 from evalspec.diff.settings import setting_changes

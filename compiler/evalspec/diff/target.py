@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from evalspec.compiler.languages import language, reads
+from evalspec.compiler.checks.languages import language, reads
 from evalspec.diff.columns import WHOLE_ROW, Columns, columns_text, named_columns, shared, unnamed_columns
 from evalspec.diff.meaning import (
     Options,

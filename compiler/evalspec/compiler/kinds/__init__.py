@@ -5,7 +5,7 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from evalspec.compiler.kinds.base import KindRules
-from evalspec.compiler.nodes import Node
+from evalspec.compiler.source.nodes import Node
 
 
 def rules_of(block: Node) -> KindRules:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from evalspec.compiler.nodes import Node
+from evalspec.compiler.source.nodes import Node
 from evalspec.plan import Bounds, OptionPath, Returns
 
 Score = tuple[Returns, Bounds | None]

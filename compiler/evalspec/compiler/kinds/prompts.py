@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from evalspec.compiler.kinds.base import Mistake
-from evalspec.compiler.nodes import Node
+from evalspec.compiler.source.nodes import Node
 
 _FILE_NAME = re.compile(r"\S+\.(md|txt|j2|jinja2?|prompt)")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from evalspec.compiler.kinds.base import Mistake
-from evalspec.compiler.nodes import Node
+from evalspec.compiler.source.nodes import Node
 from evalspec.plan import Bounds
 
 

@@ -11,7 +11,7 @@ from typing import Any, cast
 import yaml
 
 from evalspec.datasets.model import MAX_DEPTH, TOO_DEEP
-from evalspec.datasets.yaml.lost_text import Slips
+from evalspec.datasets.yaml.lost_text import LostText
 from evalspec.datasets.yaml.nodes import Mapping, Node, Scalar, Sequence, YamlError, error_at
 from evalspec.datasets.yaml.scalars import plain_value
 
@@ -76,7 +76,7 @@ def _syntax_error(error: yaml.MarkedYAMLError, source: str) -> YamlError:
 class _Composer:
     def __init__(self, source: str, problems: list[YamlError] | None) -> None:
         self.next_event: Any = _Parser(source).get_event
-        self.slips = Slips(source, partial(self.report, "quoting"))
+        self.lost_text = LostText(source, partial(self.report, "quoting"))
         self.problems = problems
         self.anchors: dict[str, tuple[Node, int, int]] = {}
         self.weight = self.alias_weight = self.deepest = 0
@@ -109,15 +109,15 @@ class _Composer:
             self.weight += len(text)
             node = Scalar(*place, text if event.style else plain_value(text), text, event.style or "")
             if not event.style:
-                self.slips.check_comment(node)
+                self.lost_text.check_comment(node)
         elif isinstance(event, yaml.SequenceStartEvent):
             node = Sequence(*place, [], bool(event.flow_style))
             node.items.extend(self.children(node, depth))
-            self.slips.check_dashes(node)
+            self.lost_text.check_dashes(node)
         else:
             node = Mapping(*place, {}, {}, bool(event.flow_style))
             children = list(self.children(node, depth))
-            self.fill(node, self.slips.without_bare_keys(node, children) if node.flow else children)
+            self.fill(node, self.lost_text.without_bare_keys(node, children) if node.flow else children)
         if event.tag:
             self.apply_tag(node, event.tag)
         if event.anchor:

@@ -24,8 +24,8 @@ def _comma_advice(text: str) -> str:
     return "write the number with no comma, or quote it" if re.fullmatch(r"[\d,.]+", text) else quoted(text)
 
 
-class Slips:
-    """Looks at the nodes of one source, and reports each slip with its place."""
+class LostText:
+    """Looks at the nodes of one source, and reports each loss with its place."""
 
     def __init__(self, source: str, report: Callable[[str, Node], None]) -> None:
         self.source = source

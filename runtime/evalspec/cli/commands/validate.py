@@ -31,7 +31,7 @@ def command(paths: tuple[Path, ...], params: dict[str, str], output_format: str)
       evalspec validate --format github   annotations on a pull request
     """
     from evalspec.compiler import check_paths
-    from evalspec.compiler.nodes import display_path
+    from evalspec.compiler.source.nodes import display_path
 
     checked = check_paths(paths or [Path()], params)
     suites = {display_path(path): each.plan is not None for path, each in checked.items()}

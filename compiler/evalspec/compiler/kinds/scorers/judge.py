@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from evalspec.compiler.kinds.base import KindRules, Mistake, Score
 from evalspec.compiler.kinds.prompts import file_name_as_prompt
 from evalspec.compiler.kinds.scales import has_scale, scale, scale_mistakes
-from evalspec.compiler.nodes import Node
+from evalspec.compiler.source.nodes import Node
 from evalspec.plan import Bounds
 
 

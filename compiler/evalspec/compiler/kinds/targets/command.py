@@ -1,5 +1,5 @@
 from evalspec.compiler.kinds.base import KindRules
-from evalspec.compiler.nodes import Node
+from evalspec.compiler.source.nodes import Node
 from evalspec.plan import OptionPath
 
 

@@ -2,8 +2,8 @@
 
 import re
 
-from evalspec.compiler.nodes import Node, Source
-from evalspec.compiler.quoting import AS_MAPPING, explain_line
+from evalspec.compiler.source.nodes import Node, Source
+from evalspec.compiler.source.quoting import AS_MAPPING, explain_line
 from evalspec.compiler.workspace import Workspace
 from evalspec.datasets.yaml import nodes as yaml_nodes
 from evalspec.datasets.yaml.composer import compose
@@ -34,7 +34,7 @@ def parse(workspace: Workspace, source: Source) -> Node | None:
 
 
 def _explain(workspace: Workspace, source: Source, error: yaml_nodes.YamlError) -> Node | None:
-    """A slip can open a quote, so that YAML stumbles only on a later line."""
+    """A mistake can open a quote, so that YAML stumbles only on a later line."""
     if error.code != "syntax":
         return None
     lines = [error.line or 1, *map(int, re.findall(r"starts on line (\d+)", error.message))]

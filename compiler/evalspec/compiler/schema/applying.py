@@ -5,21 +5,23 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from evalspec.compiler.diagnostics import listing, suggestion
-from evalspec.compiler.keys import check_presence, check_unknown_keys
 from evalspec.compiler.kinds import rules_of
-from evalspec.compiler.nodes import Node, file_node
-from evalspec.compiler.params import params_type, render_now
-from evalspec.compiler.parsing import parse
-from evalspec.compiler.quoting import check_misread
-from evalspec.compiler.schema_walk import accepts, entry_schema, is_file_reference, item_schema, specialised
-from evalspec.compiler.structure import validate
+from evalspec.compiler.schema.keys import check_presence, check_unknown_keys
+from evalspec.compiler.schema.lookup import accepts, entry_schema, is_file_reference, item_schema, specialised
+from evalspec.compiler.schema.values import validate
+from evalspec.compiler.source.nodes import Node, file_node
+from evalspec.compiler.source.params import params_type, render_now
+from evalspec.compiler.source.parsing import parse
+from evalspec.compiler.source.quoting import check_misread
 from evalspec.compiler.workspace import Workspace
 from evalspec.language.expr.suggest import did_you_mean
 from evalspec.language.templates import check_template, is_template
 from evalspec.schemas import Schema, allowed_types, json_type, kinds
 
 
-def shape(workspace: Workspace, node: Node, schema: Schema, parents: tuple[Node, ...] = ()) -> Node | None:
+def apply_schema(
+    workspace: Workspace, node: Node, schema: Schema, parents: tuple[Node, ...] = ()
+) -> Node | None:
     """The node to use, or None if it is beyond use. What is wrong inside it is reported and dropped."""
     types = allowed_types(schema)
     if is_file_reference(node) and _takes_file(workspace, node, schema, parents):
@@ -38,9 +40,9 @@ def shape(workspace: Workspace, node: Node, schema: Schema, parents: tuple[Node,
     if not accepts(types, node.value):
         return node
     if isinstance(node.value, list):
-        _shape_items(workspace, node, parents)
+        _apply_to_items(workspace, node, parents)
     elif isinstance(node.value, dict):
-        _shape_entries(workspace, node, parents)
+        _apply_to_entries(workspace, node, parents)
         if node.family or not parents:
             validate(workspace, node)
         if node.family:
@@ -48,21 +50,23 @@ def shape(workspace: Workspace, node: Node, schema: Schema, parents: tuple[Node,
     return node
 
 
-def _shape_items(workspace: Workspace, node: Node, parents: tuple[Node, ...]) -> None:
+def _apply_to_items(workspace: Workspace, node: Node, parents: tuple[Node, ...]) -> None:
     schema = item_schema(node.schema)
-    shaped = [shape(workspace, item, schema, (*parents, node)) for item in node.value]
+    shaped = [apply_schema(workspace, item, schema, (*parents, node)) for item in node.value]
     node.value = [item for item in shaped if item is not None]
     if len(node.value) < len(shaped):
         node.faulty = set()
 
 
-def _shape_entries(workspace: Workspace, node: Node, parents: tuple[Node, ...]) -> None:
+def _apply_to_entries(workspace: Workspace, node: Node, parents: tuple[Node, ...]) -> None:
     check_unknown_keys(workspace, node, parents)
     for key, option in node.schema.get("properties", {}).items():
         if "default" in option and key not in node and not node.given(key):
             node.entries[key] = node.label.derive(option["default"], is_default=True)
     for key, child in list(node.entries.items()):
-        if (shaped := shape(workspace, child, entry_schema(node.schema, key), (*parents, node))) is None:
+        if (
+            shaped := apply_schema(workspace, child, entry_schema(node.schema, key), (*parents, node))
+        ) is None:
             node.drop(key)
         else:
             node.entries[key] = shaped

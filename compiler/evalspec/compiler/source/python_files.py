@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from hashlib import blake2b, file_digest
 from pathlib import Path
 
-from evalspec.compiler.python_imports import enclosing_packages, imported_files, imports, package_root
+from evalspec.compiler.source.python_imports import enclosing_packages, imported_files, imports, package_root
 from evalspec.compiler.workspace import MAX_FILE_BYTES, Workspace
 
 _DIGEST_SIZE = 12

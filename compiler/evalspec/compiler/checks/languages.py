@@ -10,10 +10,10 @@ from collections.abc import Collection, Iterator
 from msgspec import Struct
 
 from evalspec.compiler.kinds import rules_of
-from evalspec.compiler.nodes import Node
-from evalspec.compiler.params import params_type, render_now
-from evalspec.compiler.quoting import check_backspace, check_comment_cut, check_false_quotes
-from evalspec.compiler.schema_walk import EXPRESSIONS
+from evalspec.compiler.schema.lookup import EXPRESSIONS
+from evalspec.compiler.source.nodes import Node
+from evalspec.compiler.source.params import params_type, render_now
+from evalspec.compiler.source.quoting import check_backspace, check_comment_cut, check_false_quotes
 from evalspec.compiler.workspace import Workspace
 from evalspec.language.expr import (
     ANY,

@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 
 from evalspec.compiler.diagnostics import suggestion
-from evalspec.compiler.nodes import Node, Source, file_node
-from evalspec.compiler.schema_walk import accepts, is_file_reference
+from evalspec.compiler.schema.lookup import accepts, is_file_reference
+from evalspec.compiler.source.nodes import Node, Source, file_node
 from evalspec.compiler.workspace import Workspace
 from evalspec.datasets.yaml.scalars import plain_value
 from evalspec.errors import EvalspecError

@@ -6,9 +6,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from evalspec.compiler.diagnostics import suggestion
-from evalspec.compiler.nodes import Node, Source, display_path
-from evalspec.compiler.parsing import parse
-from evalspec.compiler.schema_walk import accepts, entry_schema, is_file_reference, marked, specialised
+from evalspec.compiler.schema.lookup import accepts, entry_schema, is_file_reference, marked, specialised
+from evalspec.compiler.source.nodes import Node, Source, display_path
+from evalspec.compiler.source.parsing import parse
 from evalspec.compiler.workspace import Workspace
 from evalspec.schemas import Schema, allowed_types, json_type, kind_schema, kinds, suite_schema
 

@@ -2,8 +2,8 @@
 
 import re
 
-from evalspec.compiler.nodes import Node, Source
-from evalspec.compiler.schema_walk import EXPRESSIONS
+from evalspec.compiler.schema.lookup import EXPRESSIONS
+from evalspec.compiler.source.nodes import Node, Source
 from evalspec.compiler.workspace import Workspace
 from evalspec.datasets.yaml.lost_text import CUT_BY_COMMA, CUT_BY_COMMENT, quoted
 
@@ -30,7 +30,7 @@ def explain_line(workspace: Workspace, source: Source, line: int) -> Node | None
     in_braces = bool(re.match(r"\{\s*\w+:\s", entry["value"]))
     for found in _FLOW_ENTRY.finditer(text, entry.start("value")) if in_braces else [entry]:
         value, start = found["value"], source.offset(line, found.start("value") + 1)
-        if message := _slip(value, in_braces):
+        if message := _misreading(value, in_braces):
             node = Node(value, source, start, start + len(value))
             workspace.report(
                 node, "quoting", message, quoted(_undoubled(value) if message is _ESCAPED else value)
@@ -40,7 +40,7 @@ def explain_line(workspace: Workspace, source: Source, line: int) -> Node | None
     return None
 
 
-def _slip(value: str, in_braces: bool) -> str | None:
+def _misreading(value: str, in_braces: bool) -> str | None:
     if value.startswith(("{{", "{%")):
         return AS_MAPPING
     if _LEADING_TEXT.match(value):

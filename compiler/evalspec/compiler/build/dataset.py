@@ -4,7 +4,7 @@ import glob
 import os
 from pathlib import Path
 
-from evalspec.compiler.nodes import Node
+from evalspec.compiler.source.nodes import Node
 from evalspec.compiler.workspace import PATHS_ARE_RELATIVE, Workspace, settled
 from evalspec.datasets.yaml.scalars import cell_value
 from evalspec.plan import Dataset

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
+from evalspec.compiler.build.steps import build_step
 from evalspec.compiler.diagnostics import listing
 from evalspec.compiler.kinds import rules_of
 from evalspec.compiler.kinds.scales import bounds_of
-from evalspec.compiler.nodes import Node
-from evalspec.compiler.python_files import PythonFiles
-from evalspec.compiler.steps import build_step
+from evalspec.compiler.source.nodes import Node
+from evalspec.compiler.source.python_files import PythonFiles
 from evalspec.compiler.workspace import Workspace
 from evalspec.plan import ALL_SCORERS, Bounds, Returns, Scorer
 

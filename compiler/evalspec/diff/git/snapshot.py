@@ -12,12 +12,12 @@ from functools import cached_property
 from pathlib import Path
 
 from evalspec.compiler import Compilation, find_suites
+from evalspec.compiler.checks.languages import language
 from evalspec.compiler.kinds import rules_of
-from evalspec.compiler.languages import language
-from evalspec.compiler.python_files import imported_names
+from evalspec.compiler.source.python_files import imported_names
 from evalspec.diff.data_files import named_paths
-from evalspec.diff.git import Repository
-from evalspec.diff.mirror import Mirror
+from evalspec.diff.git.mirror import Mirror
+from evalspec.diff.git.repository import Repository
 
 _GLOB_MARK = re.compile(r"[*?[]")
 _LFS_POINTER = re.compile(rb"version https://git-lfs\S+\noid sha256:(\w{64})\n")

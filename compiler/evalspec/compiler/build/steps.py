@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-from evalspec.compiler.functions import resolve_function
+from evalspec.compiler.checks.functions import resolve_function
+from evalspec.compiler.checks.languages import fields_read, is_open_template, language, reads
 from evalspec.compiler.kinds import rules_of
-from evalspec.compiler.languages import fields_read, is_open_template, language, reads
-from evalspec.compiler.nodes import Node
-from evalspec.compiler.params import with_spellings
-from evalspec.compiler.python_files import PythonFiles
-from evalspec.compiler.python_imports import find_module
+from evalspec.compiler.source.nodes import Node
+from evalspec.compiler.source.params import with_spellings
+from evalspec.compiler.source.python_files import PythonFiles
+from evalspec.compiler.source.python_imports import find_module
 from evalspec.compiler.workspace import Workspace, settled
 from evalspec.language.expr.patterns import pattern_problem
 from evalspec.plan import Step
@@ -80,7 +80,7 @@ def _check_options(workspace: Workspace, files: PythonFiles, node: Node, parent:
         place = node.label if node.start == node.end or node.source is not node.label.source else node
         workspace.report(place, "cannot-fail", "this is blank, so it checks nothing", "say what to look for")
     elif language(node) == "json-schema":
-        from evalspec.compiler.json_schemas import check_json_schema
+        from evalspec.compiler.checks.json_schemas import check_json_schema
 
         check_json_schema(workspace, node)
     elif isinstance(node.value, dict | list):

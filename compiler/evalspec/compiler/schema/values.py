@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from jsonschema import Draft202012Validator, ValidationError
 
 from evalspec.compiler.diagnostics import listing, suggestion
-from evalspec.compiler.nodes import Node
-from evalspec.compiler.params import TYPE_WORDS
-from evalspec.compiler.schema_walk import accepts
+from evalspec.compiler.schema.lookup import accepts
+from evalspec.compiler.source.nodes import Node
+from evalspec.compiler.source.params import TYPE_WORDS
 from evalspec.compiler.workspace import Workspace
 from evalspec.datasets.yaml.lost_text import quoted
 from evalspec.schemas import allowed_types, branches, json_type, kinds
@@ -35,7 +35,7 @@ def validate(workspace: Workspace, block: Node) -> None:
         parent = node = block
         for key in error.absolute_path:
             parent, node = node, node.value[key]
-        # Keys are checked while shaping, which knows more of what was meant.
+        # Keys are checked as the schema is applied, which knows more of what was meant.
         if error.validator in ("required", "dependentRequired", "additionalProperties") or node in wrong:
             continue
         if error.validator in _SIZES and node.faulty is not None:

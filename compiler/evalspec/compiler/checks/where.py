@@ -1,7 +1,7 @@
 """The `--where` expression, which comes from the command line and not from the suite."""
 
 from evalspec.compiler.diagnostics import Diagnostic, render_diagnostics
-from evalspec.compiler.params import params_type
+from evalspec.compiler.source.params import params_type
 from evalspec.errors import EvalspecError
 from evalspec.language.expr import BOOLEAN, check
 from evalspec.language.expr.types import OBJECT

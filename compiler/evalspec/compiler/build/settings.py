@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from evalspec.compiler.nodes import Node, display_path
+from evalspec.compiler.source.nodes import Node, display_path
 from evalspec.compiler.workspace import PATHS_ARE_RELATIVE, Workspace
 from evalspec.plan import RunSettings
 

@@ -1,4 +1,4 @@
-"""One streaming pass over the rows: their columns and types, their count, and how each probe fares."""
+"""One streaming pass over the rows: their columns and types, their count, and how each row test fares."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -6,10 +6,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from evalspec.compiler.dataset import is_remote
+from evalspec.compiler.build.dataset import is_remote
+from evalspec.compiler.checks.row_tests import RowTest
 from evalspec.compiler.diagnostics import Diagnostic
-from evalspec.compiler.nodes import Node, display_path
-from evalspec.compiler.probes import Probe
+from evalspec.compiler.source.nodes import Node, display_path
 from evalspec.compiler.workspace import Workspace, settled
 from evalspec.datasets import DatasetError, Row, RowReader
 from evalspec.errors import EvalspecError
@@ -22,13 +22,15 @@ _MOST_COLUMNS = 10_000
 _DECLARED = {"text": TEXT, "number": NUMBER, "boolean": BOOLEAN, "list": ListOf(ANY), "json": ANY}
 
 
-class Survey:
-    def __init__(self, workspace: Workspace, block: Node, dataset: Dataset, probes: Iterable[Probe]) -> None:
+class DatasetScan:
+    def __init__(
+        self, workspace: Workspace, block: Node, dataset: Dataset, row_tests: Iterable[RowTest]
+    ) -> None:
         self._workspace = workspace
         self._block = block
         self._is_remote = is_remote(block)
         # A remote dataset may have been edited since it was created, so its file only tells the columns.
-        self._probes = [] if self._is_remote else list(probes)
+        self._tests = [] if self._is_remote else list(row_tests)
         self._columns: dict[str, Any] = {}
         self._types = dict.fromkeys(dataset.reads, NULL)
         self.dataset = dataset
@@ -36,21 +38,21 @@ class Survey:
         if self._is_remote and not dataset.files:
             self.row_type = Record(self._declared()) if dataset.columns else OBJECT
         elif not self._read():
-            self._probes = []
+            self._tests = []
 
-    def report_probes(self) -> None:
+    def report_tests(self) -> None:
         """After the type check, whose message is the better one where both object."""
-        for probe in self._probes:
-            if probe.node.checked and probe.node.checked.problems:
+        for row_test in self._tests:
+            if row_test.node.checked and row_test.node.checked.problems:
                 continue
-            if probe.failure is None:
-                if probe.unmatched and not probe.matched:
+            if row_test.failure is None:
+                if row_test.unmatched and not row_test.matched:
                     fix = f"check it against the {self.dataset.row_count:,} rows, or remove it"
-                    self._workspace.report(probe.node, *probe.unmatched, fix)
-            elif not probe.until_match:
-                row, error = probe.failure
+                    self._workspace.report(row_test.node, *row_test.unmatched, fix)
+            elif not row_test.until_match:
+                row, error = row_test.failure
                 place = f" ({self._display(row.file)}:{row.line})" if row.file else ""
-                self._workspace.report(probe.node, "row", f"this fails on row `{row.id}`{place}: {error}")
+                self._workspace.report(row_test.node, "row", f"this fails on row `{row.id}`{place}: {error}")
 
     def _declared(self) -> dict[str, Type]:
         return {name: _DECLARED[kind] for name, kind in self.dataset.columns.items()}
@@ -61,7 +63,7 @@ class Survey:
         try:
             while batch := list(islice(rows, _BATCH)):
                 self._note_columns(batch)
-                self._try_probes(batch)
+                self._run_tests(batch)
         except DatasetError as error:
             self._report(error)
             return False
@@ -89,19 +91,19 @@ class Survey:
         for name, known in self._types.items():
             self._types[name] = unify(known, infer_type([row.values.get(name) for row in batch]))
 
-    def _try_probes(self, batch: list[Row]) -> None:
+    def _run_tests(self, batch: list[Row]) -> None:
         scope: dict[str, Any] = {"params": self._workspace.params}
-        for probe in self._probes:
-            if probe.failure or (probe.matched and probe.until_match):
+        for row_test in self._tests:
+            if row_test.failure or (row_test.matched and row_test.until_match):
                 continue
-            test = probe.test
+            test = row_test.test
             for row in batch:
                 scope["row"] = row.values
                 try:
                     if test(scope):
-                        probe.matched = True
+                        row_test.matched = True
                 except EvalspecError as error:
-                    probe.failure = (row, error)
+                    row_test.failure = (row, error)
                     break
 
     def _report(self, error: DatasetError) -> None:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from pathlib import Path
 
-from evalspec.compiler.nodes import display_path
+from evalspec.compiler.source.nodes import display_path
 from evalspec.diff.code import identifiers, tree
 from evalspec.diff.model import Change
 from evalspec.diff.side import Side

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from evalspec.compiler.nodes import WHOLE_FILE, Node
+from evalspec.compiler.source.nodes import WHOLE_FILE, Node
 
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s+)*")
 _ESCAPE_LENGTHS = {"x": 4, "u": 6, "U": 10}

@@ -9,7 +9,7 @@ from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from evalspec.compiler.nodes import Node
+from evalspec.compiler.source.nodes import Node
 from evalspec.compiler.workspace import Workspace
 
 # The library reads these along with another keyword.

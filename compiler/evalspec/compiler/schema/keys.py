@@ -1,7 +1,7 @@
 """Keys that are unknown, misspelt, misplaced, missing, or that exclude each other."""
 
 from evalspec.compiler.diagnostics import listing, suggestion
-from evalspec.compiler.nodes import Node
+from evalspec.compiler.source.nodes import Node
 from evalspec.compiler.workspace import Workspace
 from evalspec.language.expr.suggest import did_you_mean
 from evalspec.schemas import suite_schema

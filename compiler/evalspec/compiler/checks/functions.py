@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evalspec.compiler.diagnostics import Diagnostic, listing, suggestion
-from evalspec.compiler.nodes import Node, display_path
-from evalspec.compiler.python_files import PythonFiles
-from evalspec.compiler.python_imports import find_module
+from evalspec.compiler.source.nodes import Node, display_path
+from evalspec.compiler.source.python_files import PythonFiles
+from evalspec.compiler.source.python_imports import find_module
 from evalspec.compiler.workspace import Workspace, settled
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef

@@ -5,11 +5,11 @@ from typing import Any
 
 from msgspec import Struct
 
+from evalspec.compiler.build.steps import is_blank
+from evalspec.compiler.build.thresholds import threshold_sections
+from evalspec.compiler.checks.languages import fields_read, is_open_template, roots
 from evalspec.compiler.kinds import rules_of
-from evalspec.compiler.languages import fields_read, is_open_template, roots
-from evalspec.compiler.nodes import Node
-from evalspec.compiler.steps import is_blank
-from evalspec.compiler.thresholds import threshold_sections
+from evalspec.compiler.source.nodes import Node
 from evalspec.datasets import Row
 from evalspec.errors import EvalspecError, RowError
 from evalspec.language.expr import Scope, compile_condition, compile_expression
@@ -22,7 +22,7 @@ Test = Callable[[Scope], Any]
 _FIRST_TURN = {"message": "", "messages": [], "index": 0, "conversation_id": ""}
 
 
-class Probe(Struct, eq=False):
+class RowTest(Struct, eq=False):
     node: Node
     test: Test
     """Says whether the row matches, or raises."""
@@ -34,40 +34,40 @@ class Probe(Struct, eq=False):
     failure: tuple[Row, EvalspecError] | None = None
 
 
-def probes(root: Node) -> Iterator[Probe]:
+def row_tests(root: Node) -> Iterator[RowTest]:
     for name, group in root.section("groups").items():
-        yield from _group_probes(name, group)
-    yield from _label_probes(root)
+        yield from _group_tests(name, group)
+    yield from _label_tests(root)
     if "target" in root:
         for node in _templates(root["target"]):
-            yield Probe(node, _renders(node))
+            yield RowTest(node, _renders(node))
             if node.schema.get("x-host"):
-                yield Probe(node, _keeps_host(node))
+                yield RowTest(node, _keeps_host(node))
     # A scorer's faults show soon enough in a run that costs nothing.
     is_paid = "target" in root and rules_of(root["target"]).calls() > 0
     gated = {name for _, section in threshold_sections(root) for name in section.entries}
     for name, scorer in root.section("scorers").items():
-        yield from _scorer_probes(name, scorer, is_gated=name in gated, is_paid=is_paid)
+        yield from _scorer_tests(name, scorer, is_gated=name in gated, is_paid=is_paid)
 
 
 def _is_row_only(node: Node) -> bool:
     return node.checked is not None and not node.checked.problems and roots(node) <= {"row", "params"}
 
 
-def _group_probes(name: str, group: Node) -> Iterator[Probe]:
+def _group_tests(name: str, group: Node) -> Iterator[RowTest]:
     unmatched = ("empty-group", f"the group `{name}` matches no row")
     where: Test | None = None
     if "where" in group:
         if not _is_row_only(group["where"]):
             return
         where = compile_condition(group.get("where"))
-        yield Probe(group["where"], where, None if "by" in group else unmatched)
+        yield RowTest(group["where"], where, None if "by" in group else unmatched)
     if "by" in group and _is_row_only(group["by"]):
         by = compile_expression(group.get("by"))
-        yield Probe(group["by"], _only_if(where, lambda scope: by(scope) != []), unmatched)
+        yield RowTest(group["by"], _only_if(where, lambda scope: by(scope) != []), unmatched)
 
 
-def _label_probes(root: Node) -> Iterator[Probe]:
+def _label_tests(root: Node) -> Iterator[RowTest]:
     """A label is due only on the rows of its group that its scorer judges."""
     for group, section in threshold_sections(root):
         for scorer, entry in section.entries.items():
@@ -81,23 +81,23 @@ def _label_probes(root: Node) -> Iterator[Probe]:
                     test: Test = compile_expression(node.value)
                     for condition in conditions:
                         test = _only_if(compile_condition(condition.value), test)
-                    yield Probe(node, test)
+                    yield RowTest(node, test)
 
 
-def _scorer_probes(name: str, scorer: Node, *, is_gated: bool, is_paid: bool) -> Iterator[Probe]:
+def _scorer_tests(name: str, scorer: Node, *, is_gated: bool, is_paid: bool) -> Iterator[RowTest]:
     when: Test | None = None
     if "when" in scorer:
         if not _is_row_only(scorer["when"]):
             return
         when = compile_condition(scorer.get("when"))
         message = f"`when` skips every row, so the threshold of `{name}` has nothing to judge"
-        yield Probe(
+        yield RowTest(
             scorer["when"], when, ("skips-all", message) if is_gated else None, until_match=not is_paid
         )
     for node in _templates(scorer) if is_paid else ():
         if _is_row_only(node):
             test = _never_blank(node) if node.schema.get("x-not-blank") else _renders(node)
-            yield Probe(node, _only_if(when, test))
+            yield RowTest(node, _only_if(when, test))
 
 
 def _templates(block: Node) -> Iterator[Node]:
@@ -107,7 +107,7 @@ def _templates(block: Node) -> Iterator[Node]:
 
 
 def _only_if(condition: Test | None, test: Test) -> Test:
-    """A fault in the condition is left to the condition's own probe."""
+    """A fault in the condition is left to the condition's own test."""
     if condition is None:
         return test
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 
+from evalspec.compiler.build.scorers import check_limits
 from evalspec.compiler.diagnostics import suggestion
-from evalspec.compiler.nodes import Node
-from evalspec.compiler.scorers import check_limits
+from evalspec.compiler.source.nodes import Node
 from evalspec.compiler.workspace import Workspace
 from evalspec.plan import ALL_SCORERS, Bounds, Dataset, Scorer, Threshold
 

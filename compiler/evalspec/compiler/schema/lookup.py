@@ -1,6 +1,6 @@
 """Finding the part of a schema that describes a node."""
 
-from evalspec.compiler.nodes import Node
+from evalspec.compiler.source.nodes import Node
 from evalspec.schemas import Schema, allowed_types, branches, json_type, kind_schema, kinds
 
 EXPRESSIONS = ("expression", "bindings")

@@ -1,0 +1,1 @@
+"""From the checked tree to the records of a plan."""

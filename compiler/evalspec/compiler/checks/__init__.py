@@ -1,0 +1,1 @@
+"""What no schema can check: expressions, templates, functions, and the rows themselves."""

@@ -1,0 +1,1 @@
+"""Holds the tree against the schemas of the suite and its kinds."""

@@ -1,0 +1,1 @@
+"""The files of a suite, read into one tree whose values know where they were written."""

@@ -1,0 +1,1 @@
+"""Gets the old side of a diff out of git."""
