@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -156,3 +157,34 @@ def test_a_gate_without_a_value_takes_one_line(errored_report):
 def test_expected_columns_are_known_as_spreadsheets_spell_them(report_of):
     (row,) = report_of([{"answer": "yes", "Question": "q", "Expected Answer": "yes"}]).rows
     assert columns(row) == ({"Question": "q"}, {"Expected Answer": "yes"})
+
+
+def test_a_true_score_under_a_max_is_the_failure(report_of):
+    text = text_of(report_of(["yes", "no", "no"], thresholds={"ok": {"max": 0.5}}))
+    assert "row     : r0\n        │ ok true\n" in text
+    assert text.count("row     : ") == 1
+
+
+def test_kappa_reads_labels_as_its_gate_does(report_of):
+    pairs = [("yes", "yes", "no"), ("no", "NO", "no"), ("yes", "0", "yes"), ("no", "fail", "no")]
+    rows = [{"answer": answer, "gold": gold, "second": second} for answer, gold, second in pairs]
+    gates = [{"metric": "kappa", "labels": f"row.{name}", "min": 0.9} for name in ("gold", "second")]
+    text = text_of(report_of(rows, thresholds={"ok": gates}))
+    assert re.findall(r"row     : (.*)\n.*│ (.*)", text) == [
+        ("r0", "ok true, labelled no"),
+        ("r2", "ok true, labelled 0"),
+    ]
+
+
+def test_a_row_that_passes_once_is_not_behind_pass_at_k(report_of):
+    answers = [("lucky", "no"), ("lucky", "yes"), ("never", "no"), ("never", "no")]
+    rows = [{"id": name, "try": "ab"[n % 2], "answer": answer} for n, (name, answer) in enumerate(answers)]
+    dataset = {"type": "file", "path": "rows.jsonl", "trial": "try"}
+    text = text_of(report_of(rows, dataset=dataset, thresholds={"ok": {"metric": "pass@2", "min": 0.9}}))
+    assert re.findall("row     : (.*)", text) == ["never (trial a)", "never (trial b)", "lucky (trial a)"]
+
+
+def test_a_hashed_id_stands_beside_the_start_of_the_input(project):
+    rows = [{"lang": "en", "question": "Where is\nmy order? " + "Please. " * 20, "answer": "no"}]
+    project.suite(rows, {"ok": {"type": "contains", "expected": "yes"}})
+    assert re.search(r"row     : [0-9a-f]{16} · Where is my order\? Please.{40,50}…\n", project.run().stdout)

@@ -21,4 +21,5 @@ def rules_of(plan: Plan) -> Rules:
         thresholds=plan.thresholds,
         repeats=plan.run.repeats,
         trials=plan.dataset.trial is not None,
+        trial_column=plan.dataset.trial,
     )

@@ -1,101 +1,142 @@
 """Which rows someone should look at, and why."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from evalspec.gates.faults import errors_of
+from evalspec.gates.outcomes import ERROR, SKIPPED, OutcomeReader, is_boolean
 from evalspec.plan import ALL_SCORERS
+from evalspec.reports import wording
+from evalspec.reports.direction import direction_of
+from evalspec.reports.gate_rows import GateRows, Outcomes, gate_rows, is_too_high
 from evalspec.reports.overview import totals
-from evalspec.results import Gate, Report, RowResult, Score
+from evalspec.results import ErrorEntry, Gate, Report, RowResult, Rules, Score
+from evalspec.results.row import ScoreStatus
 
-Failure = tuple[RowResult, list[str]]
-"""A row, and the scorers that count against it."""
+
+class Mark(NamedTuple):
+    """What a score means for its row, where the score's own status only says whether it was true."""
+
+    status: ScoreStatus
+    word: str
+    """Such as `failed`, `scored 0.4`, or `true` where true is not simply good."""
+    gates: tuple[Gate, ...] = ()
+    """The missed gates that the score counts against."""
+
+
+Failure = tuple[RowResult, dict[str, str]]
+"""A row, and what each scorer that counts against it said."""
 
 
 class Blame:
-    """Points from the missed gates of a report to the scores that pulled them the wrong way."""
+    """Marks the results of a report. `others` are the rules of runs shown beside it."""
 
-    def __init__(self, report: Report) -> None:
-        self._missed: dict[str | None, list[Gate]] = {}
-        for gate in report.gates:
-            if gate.status in ("failed", "warned"):
-                self._missed.setdefault(gate.group, []).append(gate)
-        self.gates = [gate for gates in self._missed.values() for gate in gates]
-        thresholds = report.rules.thresholds
-        self._labels = {each.scorer: each.labels for each in thresholds if each.labels}
-        wanted_true = {each.scorer for each in thresholds if each.min is not None and not each.labels}
-        # Under a `max` or a `kappa` alone, a false score is no fault of the row.
-        self.neutral = {each.scorer for each in thresholds} - wanted_true
+    def __init__(self, report: Report, *others: Rules) -> None:
+        rules = self._rules = report.rules
+        self._reader = OutcomeReader(rules)
+        self.directions = {name: direction_of(name, rules, *others) for name in rules.scorers}
+        self.gate_rows = list(gate_rows(report))
+        self.missed = [each.gate for each in self.gate_rows if each.gate.status in ("failed", "warned")]
+        self._missed: dict[str | None, list[GateRows]] = {}
+        for each in self.gate_rows:
+            if each.gate.status in ("failed", "warned"):
+                self._missed.setdefault(each.gate.group, []).append(each)
+        self._row_errors = {each.row: each for each in report.errors if each.scorer is None}
 
-    def pulls(self, row: RowResult) -> Iterator[tuple[Gate, str]]:
-        """Each missed gate that the row counts against, with the scorer through which it does."""
-        for group in (None, *row.groups):
-            for gate in self._missed.get(group, ()):
-                for name, score in row.scores.items():
-                    if gate.scorer in (name, ALL_SCORERS) and self._hurts(gate, score, row):
-                        yield gate, name
+    def outcomes(self, row: RowResult) -> Outcomes:
+        return dict(zip(self._reader.series, self._reader.read(row), strict=True))
 
-    def behind_gates(self, row: RowResult) -> list[str]:
-        return list(dict.fromkeys(name for _, name in self.pulls(row)))
+    def marks(self, row: RowResult) -> dict[str, Mark]:
+        marks = {name: self._mark(name, score) for name, score in row.scores.items()}
+        gates = [each for group in (None, *row.groups) for each in self._missed.get(group, ())]
+        outcomes = self.outcomes(row) if gates else {}
+        for each in gates:
+            for name in each.scorers(outcomes) if each.pull(row, outcomes) else ():
+                word = marks[name].word.replace("passed", "true")
+                if each.series.labels:
+                    word += f", labelled {wording.plain((row.labels or {})[each.series.labels])}"
+                marks[name] = Mark("failed", word, (*marks[name].gates, each.gate))
+        return marks
 
-    def failed(self, row: RowResult) -> list[str]:
-        return [
-            name
-            for name, score in row.scores.items()
-            if score.status == "failed" and (score.not_produced or name not in self.neutral)
-        ]
+    def errors(self, row: RowResult) -> list[ErrorEntry]:
+        """Beside errors of the target and the scorers: a label that is no score, or a row nothing checks."""
+        outcomes = self.outcomes(row)
+        if ERROR in outcomes.values():
+            return list(errors_of(row, outcomes, self._rules))
+        if row.id in self._row_errors and all(each == SKIPPED for each in outcomes.values()):
+            return [self._row_errors[row.id]]
+        return []
 
-    def against(self, row: RowResult) -> list[str]:
-        """The scorers that failed the row, errored on it, or put it behind a missed gate."""
-        errored = [name for name, score in row.scores.items() if score.status == "error"]
-        return list(dict.fromkeys([*self.behind_gates(row), *self.failed(row), *errored]))
+    def unscored_errors(self, row: RowResult) -> list[str]:
+        """The errors that neither the row's `error` nor a score shows."""
+        shown = {row.error, *(score.reason for score in row.scores.values())}
+        return [error.message for error in self.errors(row) if error.message not in shown]
 
-    def _hurts(self, gate: Gate, score: Score, row: RowResult) -> bool:
-        if score.not_produced or score.value is None:
-            return score.not_produced
-        if gate.metric == "kappa":
-            return bool((row.labels or {}).get(self._labels.get(gate.scorer, "")) != score.value)
-        if isinstance(score.value, bool):
-            return score.value is _too_high(gate)
-        if gate.scorer == ALL_SCORERS:
-            return False
-        share = max(gate.rows, 1) if gate.metric == "sum" else 1
-        if _too_high(gate):
-            return score.value > (gate.max or 0) / share
-        return score.value < (gate.min or 0) / share
+    def against(self, row: RowResult) -> list[str | None]:
+        """The scorers that the row fails or has an error in. None stands for an error of the whole row."""
+        marked = [name for name, mark in self.marks(row).items() if mark.status in ("failed", "error")]
+        return [*marked, *(error.scorer for error in self.errors(row))]
+
+    def _mark(self, name: str, score: Score) -> Mark:
+        direction = self.directions[name]
+        if score.status not in ("passed", "failed") or score.not_produced or direction == "higher":
+            return Mark(score.status, wording.score_word(score.status, score))
+        is_true = score.status == "passed"
+        status: ScoreStatus = "scored" if direction is None else "failed" if is_true else "passed"
+        return Mark(status, wording.score_word("true" if is_true else "false", score))
 
 
 def first_failures(report: Report, count: int) -> list[Failure]:
     """About `count` failing rows: first those behind missed gates, one at least for each scorer."""
     blame = Blame(report)
-    unshown = {gate.scorer for gate in blame.gates} - {ALL_SCORERS}
+    unshown = {gate.scorer for gate in blame.missed} - {ALL_SCORERS}
     behind: list[Failure] = []
     others: list[Failure] = []
     for row in _suspects(report, blame):
-        if names := blame.behind_gates(row):
-            if len(behind) < count or unshown.intersection(names):
-                behind.append((row, list(dict.fromkeys(names + blame.failed(row)))))
-                unshown.difference_update(names)
-        elif len(others) < count and (names := blame.failed(row)):
-            others.append((row, names))
-        if not unshown and len(behind if blame.gates else others) >= count:
+        marks = blame.marks(row)
+        pulling = [name for name, mark in marks.items() if mark.gates]
+        names = pulling + [name for name, mark in marks.items() if mark.status == "failed"]
+        is_wanted = len(behind if pulling else others) < count or unshown.intersection(pulling)
+        if names and is_wanted:
+            said = {name: wording.score_text(marks[name].word, row.scores[name]) for name in names}
+            (behind if pulling else others).append((row, said))
+            unshown.difference_update(pulling)
+        if not unshown and len(behind if blame.missed else others) >= count:
             break
     return behind + others[: max(count - len(behind), 0)]
 
 
 def _suspects(report: Report, blame: Blame) -> Iterator[RowResult]:
     """The rows that may be failing. Where the summaries count those, reading ends with the last of them."""
-    numeric = {name for name, rule in report.rules.scorers.items() if rule.returns == "number"}
-    if any(_too_high(gate) or gate.metric == "kappa" or gate.scorer in numeric for gate in blame.gates):
+    if any(_escapes_counts(gate, report, blame) for gate in report.gates):
         yield from report.rows
         return
-    left = {each.scorer: each.failed for each in totals(report) if each.scorer not in blame.neutral}
-    due = sum(left.values())
+    unwanted, due = {}, 0
+    for each in totals(report):
+        direction = blame.directions[each.scorer]
+        if direction == "higher" or not is_boolean(report.rules, each.scorer):
+            unwanted[each.scorer], due = "failed", due + each.failed
+        elif direction == "lower":
+            unwanted[each.scorer], due = "passed", due + each.passed
     rows = iter(report.rows)
-    while due > 0 and (row := next(rows, None)) is not None:
-        if failed := sum(score.status == "failed" for name, score in row.scores.items() if name in left):
-            due -= failed
+    while due > 0:
+        row = next(rows, None)
+        if row is None:
+            return
+        found = sum(score.status == unwanted.get(name) for name, score in row.scores.items())
+        if found:
+            due -= found
             yield row
 
 
-def _too_high(gate: Gate) -> bool:
-    reached = gate.value if gate.bound is None else gate.bound
-    return gate.max is not None and (gate.min is None or (reached is not None and reached > gate.max))
+def _escapes_counts(gate: Gate, report: Report, blame: Blame) -> bool:
+    """Whether rows can fail through this gate's scorer without a summary counting them."""
+    if gate.scorer == ALL_SCORERS:
+        is_plain = set(blame.directions.values()) == {"higher"}
+    else:
+        is_plain = blame.directions[gate.scorer] == "higher"
+    if gate.status in ("failed", "warned"):
+        is_numeric = not is_boolean(report.rules, gate.scorer)
+        return not is_plain or is_numeric or is_too_high(gate) or gate.metric == "kappa"
+    # The note of a gate that holds tells of what the agent did not produce.
+    return not is_plain and gate.note is not None

@@ -68,15 +68,15 @@ def _gate_case(gate: Gate, rows: list[str]) -> _Case:
 
 def _rows_behind_gates(report: Report) -> dict[int, list[str]]:
     blame = Blame(report)
-    found: dict[int, list[str]] = {id(gate): [] for gate in blame.gates}
+    found: dict[int, list[str]] = {id(gate): [] for gate in blame.missed}
     due = MOST_ROWS * len(found)
     for row in report.rows if due else ():
-        for gate, name in blame.pulls(row):
-            if len(lines := found[id(gate)]) < MOST_ROWS:
-                lines.append(
-                    _public(f"{wording.row_name(row, report)}: {name} {wording.score_text(row.scores[name])}")
-                )
-                due -= 1
+        for name, mark in blame.marks(row).items():
+            for lines in (found[id(gate)] for gate in mark.gates):
+                if len(lines) < MOST_ROWS:
+                    said = wording.score_text(mark.word, row.scores[name])
+                    lines.append(_public(f"{wording.row_name(row, report)}: {name} {said}"))
+                    due -= 1
         if not due:
             break
     return found

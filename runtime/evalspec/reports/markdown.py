@@ -6,6 +6,7 @@ from itertools import chain
 
 from evalspec.phrases import clip
 from evalspec.reports import content, overview, wording
+from evalspec.reports.direction import direction_of
 from evalspec.reports.escape import markdown_text, masked
 from evalspec.reports.failures import first_failures
 from evalspec.reports.figures import interval_text
@@ -58,7 +59,7 @@ def _scorers(report: Report, room: int) -> str:
             _text(each.scorer),
             wording.mean_text(each),
             interval_text(each.interval) if each.interval else "",
-            wording.counts_text(each),
+            wording.counts_text(each, direction_of(each.scorer, report.rules)),
         ]
         for each in totals
     )
@@ -81,13 +82,13 @@ def _errors(report: Report, room: int) -> str:
 
 
 def _failing_rows(report: Report, room: int) -> str:
-    def cells(row: RowResult, names: list[str]) -> list[str]:
+    def cells(row: RowResult, said: dict[str, str]) -> list[str]:
         inputs = list(content.columns(row)[0].items())[:4]
         return [
             _text(wording.row_name(row, report), 80),
             "<br>".join(f"*{_text(name, 40)}*: {_text(wording.plain(value), 160)}" for name, value in inputs),
             _text((row.output and row.output.answer) or ""),
-            "<br>".join(f"**{_text(name)}** {_text(wording.score_text(row.scores[name]))}" for name in names),
+            "<br>".join(f"**{_text(name)}** {_text(text)}" for name, text in said.items()),
         ]
 
     opening = "\n<details><summary>The first failing rows</summary>\n"

@@ -20,8 +20,7 @@ class Selection(Struct, frozen=True):
     groups: Collection[str] = ()
     ids: Collection[str] = ()
 
-    def rows(self, report: Report) -> Iterator[RowResult]:
-        blame = Blame(report)
+    def rows(self, report: Report, blame: Blame) -> Iterator[RowResult]:
         for row in report.rows:
             if self.ids:
                 if row.id in self.ids:
@@ -35,14 +34,14 @@ class Selection(Struct, frozen=True):
         return group in self.groups or group.partition("=")[0] in self.groups
 
 
-def row_text(row: RowResult, report: Report, pen: Pen, *, whole: bool) -> str:
+def row_text(row: RowResult, report: Report, blame: Blame, pen: Pen, *, whole: bool) -> str:
     lines = [pen.heading(" · ".join([wording.row_name(row, report), *row.groups]))]
-    for label, text, style in _parts(row, whole):
+    for label, text, style in _parts(row, blame, whole):
         lines.append(pen.block(label, (text if whole else clip(text, _LONGEST_TEXT)).splitlines(), style))
     return "\n".join(lines)
 
 
-def _parts(row: RowResult, whole: bool) -> Iterator[tuple[str, str, str | None]]:
+def _parts(row: RowResult, blame: Blame, whole: bool) -> Iterator[tuple[str, str, str | None]]:
     for label, values in zip(("input", "expected"), content.columns(row), strict=True):
         for name, value in values.items():
             yield label, f"{name} = {wording.plain(value)}", "dim"
@@ -51,11 +50,14 @@ def _parts(row: RowResult, whole: bool) -> Iterator[tuple[str, str, str | None]]
     if row.error:
         yield "error", row.error, "error"
         return
-    for name, score in row.scores.items():
+    for name, mark in blame.marks(row).items():
+        score = row.scores[name]
         votes = [
             f"{vote.model} voted {wording.plain(vote.value)}: {vote.reason}" for vote in score.votes or ()
         ]
-        yield "score", "\n".join([f"{name} {wording.score_text(score)}", *votes]), score.status
+        yield "score", "\n".join([f"{name} {wording.score_text(mark.word, score)}", *votes]), mark.status
+    for message in blame.unscored_errors(row):
+        yield "error", message, "error"
 
 
 def _output(output: Output, whole: bool) -> Iterator[tuple[str, str]]:

@@ -4,8 +4,9 @@ import shlex
 from collections.abc import Iterator
 
 from evalspec.phrases import clip, counted
-from evalspec.reports import overview, wording
+from evalspec.reports import content, overview, wording
 from evalspec.reports.ansi import Pen
+from evalspec.reports.direction import direction_of
 from evalspec.reports.failures import first_failures
 from evalspec.reports.figures import interval_text
 from evalspec.results import Report
@@ -13,6 +14,7 @@ from evalspec.results import Report
 MOST_ERRORS = 10
 MOST_ROWS = 5
 _LONGEST_TEXT = 400
+_LONGEST_INPUT = 70
 _LONGEST_ERROR = 2000
 _FACT_STYLES = dict.fromkeys(overview.CAUTIONS, "warned")
 
@@ -62,7 +64,8 @@ def _scorers(report: Report, pen: Pen) -> Iterator[str]:
             yield pen.line("score", f"{each.scorer} {wording.mean_text(each)} ({remark})", aside=aside)
     for each in overview.totals(report):
         if each.errors:
-            yield pen.line("score", f"{each.scorer} has no mean: {wording.counts_text(each)}", "error")
+            counts = wording.counts_text(each, direction_of(each.scorer, report.rules))
+            yield pen.line("score", f"{each.scorer} has no mean: {counts}", "error")
 
 
 def _errors(report: Report, pen: Pen) -> Iterator[str]:
@@ -75,10 +78,10 @@ def _errors(report: Report, pen: Pen) -> Iterator[str]:
 
 def _failing_rows(report: Report, report_path: str | None, count: int, pen: Pen) -> Iterator[str]:
     failures = first_failures(report, count)
-    for row, names in failures:
-        yield pen.line("row", clip(wording.row_name(row, report), _LONGEST_TEXT))
-        for name in names:
-            said = " ".join(clip(wording.score_text(row.scores[name]), _LONGEST_TEXT).split())
-            yield pen.more(f"{name} {said}")
+    for row, said in failures:
+        start = clip(content.input_beside_id(row), _LONGEST_INPUT)
+        yield pen.line("row", clip(wording.row_name(row, report), _LONGEST_TEXT), aside=start)
+        for name, text in said.items():
+            yield pen.more(f"{name} {' '.join(clip(text, _LONGEST_TEXT).split())}")
     if (failures or report.errors) and report.rows and report_path and report_path.endswith(".json"):
         yield pen.line("details", f"evalspec report {shlex.quote(report_path)}")

@@ -7,8 +7,9 @@ from typing import Any
 import msgspec
 
 from evalspec.phrases import counted
+from evalspec.reports.direction import Direction
 from evalspec.reports.figures import decimals_of, figure, interval_text
-from evalspec.results import Gate, Report, RowResult, Score, ScorerSummary, Usage
+from evalspec.results import Gate, Report, RowResult, Rules, Score, ScorerSummary, Usage
 
 GATE_LABELS = {"passed": "pass", "failed": "FAIL", "warned": "warn", "skipped": "skip", "error": "ERROR"}
 
@@ -118,12 +119,13 @@ def mean_text(summary: ScorerSummary) -> str:
     return "no mean" if summary.mean is None else figure(summary.mean)
 
 
-def counts_text(summary: ScorerSummary) -> str:
+def counts_text(summary: ScorerSummary, direction: Direction | None) -> str:
     """An errored scorer has no mean, so its passes and failures are given even when they are zero."""
+    yes, no = ("passed", "failed") if direction == "higher" or summary.scored else ("true", "false")
     counts = [f"{summary.scored} scored"] if summary.scored else []
     if summary.passed or summary.failed or (summary.errors and not summary.scored):
-        counts += [f"{summary.passed} passed"] if summary.passed or not summary.scored else []
-        counts.append(f"{summary.failed} failed")
+        counts += [f"{summary.passed} {yes}"] if summary.passed or not summary.scored else []
+        counts.append(f"{summary.failed} {no}")
     counts += [counted(summary.errors, "error")] if summary.errors else []
     counts += [f"{summary.skipped} skipped"] if summary.skipped else []
     return ", ".join(counts) or "no rows"
@@ -134,7 +136,17 @@ def has_repeats(report: Report) -> bool:
 
 
 def row_name(row: RowResult, report: Report) -> str:
-    return f"{row.id} (repeat {row.repeat})" if has_repeats(report) else row.id
+    return f"{row.id} ({repeat_name(row, report.rules)})" if has_repeats(report) else row.id
+
+
+def repeat_name(row: RowResult, rules: Rules) -> str:
+    """A trial goes by its own value, which outlasts a reordering of the dataset."""
+    if rules.trial_column is None:
+        return f"repeat {row.repeat}"
+    from evalspec.datasets.ids import label
+
+    trial = f"trial {label(row.row.get(rules.trial_column), rules.trial_column)}"
+    return trial if rules.repeats == 1 else f"{trial}, repeat {row.repeat % rules.repeats}"
 
 
 def score_number(score: Score) -> str:
@@ -142,10 +154,13 @@ def score_number(score: Score) -> str:
     return "" if number is None or isinstance(number, bool) else f"{number:.10g}"
 
 
-def score_text(score: Score) -> str:
+def score_word(word: str, score: Score) -> str:
+    return f"{word} {score_number(score)}".rstrip()
+
+
+def score_text(word: str, score: Score) -> str:
     """Such as `failed: no refund` or `scored 0.4`."""
-    head = f"{score.status} {score_number(score)}".rstrip()
-    return f"{head}: {score.reason}" if score.reason else head
+    return f"{word}: {score.reason}" if score.reason else word
 
 
 def usage_text(usage: Usage) -> str:

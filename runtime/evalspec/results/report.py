@@ -33,6 +33,8 @@ class Rules(Struct, frozen=True, kw_only=True):
     repeats: int
     trials: bool = False
     """The dataset holds recorded repeats."""
+    trial_column: str | None = None
+    """What tells those apart. Older reports lack it."""
 
 
 class Gate(Struct, kw_only=True, omit_defaults=True):

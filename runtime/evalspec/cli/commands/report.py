@@ -113,6 +113,7 @@ def _listing(
     reports: "list[Report]", selection: "Selection", limit: int | None, to_file: bool
 ) -> Iterator[str]:
     from evalspec.reports.ansi import Pen
+    from evalspec.reports.failures import Blame
     from evalspec.reports.row_listing import row_text
     from evalspec.reports.terminal import summary
 
@@ -122,10 +123,11 @@ def _listing(
         yield (
             "\n" * bool(index) + summary(report, report_path=None, colour=colour, width=width, rows=0) + "\n"
         )
-        rows, shown = selection.rows(report), 0
+        blame = Blame(report)
+        rows, shown = selection.rows(report, blame), 0
         for row in islice(rows, limit):
             shown += 1
-            yield f"\n{row_text(row, report, pen, whole=bool(selection.ids))}\n"
+            yield f"\n{row_text(row, report, blame, pen, whole=bool(selection.ids))}\n"
         if not selection.ids:
             more = " There are more: raise --limit." if next(rows, None) else ""
             hint = " --id ID shows one in full." if shown else ""

@@ -67,7 +67,7 @@ def _row(row: RowResult, blame: Blame) -> dict[str, Any]:
     inputs, expected = (
         [(name, plain(value)) for name, value in values.items()] for values in content.columns(row)
     )
-    behind = blame.behind_gates(row)
+    behind = [name for name, mark in blame.marks(row).items() if mark.gates]
     return {
         "id": row.id,
         "repeat": row.repeat,

@@ -6,6 +6,7 @@ from typing import Any
 from evalspec.phrases import clip, counted
 from evalspec.plan import Bounds
 from evalspec.reports import overview, wording
+from evalspec.reports.direction import direction_of
 from evalspec.results import Gate, Report, ScorerSummary
 
 MOST_ERRORS = 5
@@ -88,7 +89,7 @@ def _summary(report: Report, summary: ScorerSummary) -> View:
         "scorer": summary.scorer,
         "group": summary.group,
         "text": wording.mean_text(summary),
-        "counts": wording.counts_text(summary),
+        "counts": wording.counts_text(summary, direction_of(summary.scorer, report.rules)),
         "level": level,
         "errors": summary.errors,
         "rows": summary.passed + summary.failed + summary.scored + summary.skipped + summary.errors,
