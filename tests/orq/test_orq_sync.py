@@ -72,6 +72,28 @@ def test_replies_that_the_sdk_rejects_are_still_read(orq, write, sync):
     assert (len(orq.datasets), len(orq.judges)) == (1, 2)
 
 
+def test_scalars_are_stored_as_the_file_has_them(orq, write, sync, run):
+    cells = ["ord_a1", "a, b", "", None, 7, '["c"]', ["d"]]
+    rows = [
+        {"id": n, "answer": "Hi", "orders": cell, "extra": "[1, 2]", "hard": "yes"}
+        for n, cell in enumerate(cells)
+    ]
+    write(rows, dataset=DATASET | {"columns": {"orders": "list", "extra": "json", "hard": "boolean"}})
+    assert "differs" not in sync()
+    (datapoints,) = orq.datapoints.values()
+    stored = sorted((each["inputs"] for each in datapoints), key=lambda inputs: inputs["id"])
+    assert stored == [*rows[:-1], rows[-1] | {"orders": '["d"]'}]
+    assert [row.row["orders"] for row in run().rows] == [["ord_a1"], ["a", "b"], [], [], [7], ["c"], ["d"]]
+
+
+def test_a_tables_cells_are_stored_as_written_and_its_numbers_as_numbers(orq, project, write, sync):
+    project.write("rows.csv", "answer;Orders;price\nHi;ord_a1;1,5\n")
+    write(dataset=DATASET | {"create_from": "rows.csv", "columns": {"orders": "list", "price": "number"}})
+    assert "differs" not in sync()
+    ((stored,),) = orq.datapoints.values()
+    assert stored["inputs"] == {"answer": "Hi", "orders": "ord_a1", "price": 1.5}
+
+
 def test_a_dry_run_writes_nothing(orq, write, sync):
     write(scorers={"kind": JUDGE}, target=AGENT | {"instructions": "Be kind."}, dataset=DATASET)
     assert sync("--dry-run", "--publish").splitlines() == [

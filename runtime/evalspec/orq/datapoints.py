@@ -24,7 +24,8 @@ _LARGEST_EXACT = 2**53
 class Layout:
     """How each column is stored, as the rows of `create_from` and the declared `columns` show.
 
-    A column with any value that orq cannot hold is JSON text throughout. No other text is ever parsed.
+    An undeclared column with any value that orq cannot hold is JSON text throughout. A declared one keeps its
+    scalars, since a run converts them again. No other text is ever parsed.
     """
 
     def __init__(self, dataset: Dataset, local: Iterable[Row]) -> None:
@@ -48,13 +49,19 @@ class Layout:
     def is_half_filled(self, stored: int) -> bool:
         return stored < self._count and stored % BATCH == 0
 
-    def datapoint(self, values: Values) -> Resource:
+    def datapoint(self, values: Values, written: Values) -> Resource:
+        """`written` is the row before its declared columns were converted. Other tools read it that way."""
         inputs = dict(values)
         datapoint: Resource = {"inputs": inputs}
         if is_chat(inputs.get("messages")):
             datapoint["messages"] = inputs.pop("messages")
         for name in self._encoded & inputs.keys():
             inputs[name] = msgspec.json.encode(inputs[name]).decode()
+        for name in self._declared.keys() & inputs.keys() & written.keys():
+            # The server may give 5.0 back as 5.
+            is_whole_float = type(written[name]) is float and written[name].is_integer()
+            if _can_hold(name, written[name]) and not is_whole_float:
+                inputs[name] = written[name]
         # A blank one stays among the inputs, where it can be told from none at all.
         if inputs.get("expected_output"):
             datapoint["expected_output"] = inputs.pop("expected_output")

@@ -1,7 +1,10 @@
 """Creates a suite's dataset on orq, or compares it with the one that is there."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from evalspec.datasets import Row, RowReader
 from evalspec.errors import FatalError
@@ -21,7 +24,8 @@ class DatasetSync:
         self._sdk = sdk
         self._api = sdk.orq.datasets
         self._name = dataset_name(plan.dataset)
-        self._local = list(RowReader(plan.dataset, Path(plan.folder)))
+        self._folder = Path(plan.folder)
+        self._local = list(RowReader(plan.dataset, self._folder))
         self._layout = Layout(plan.dataset, self._local)
 
     async def run(self, dry_run: bool) -> Change:
@@ -49,10 +53,21 @@ class DatasetSync:
 
     async def _fill(self, dataset_id: str, stored: list[Row]) -> None:
         present = {(row.id, row.trial) for row in stored}
-        rows = [row for row in self._local if (row.id, row.trial) not in present]
-        for start in range(0, len(rows), BATCH):
-            batch = [self._layout.datapoint(row.values) for row in rows[start : start + BATCH]]
+        rows = zip(self._local, self._as_written(), strict=True)
+        due = [(row.values, written) for row, written in rows if (row.id, row.trial) not in present]
+        for start in range(0, len(due), BATCH):
+            batch = [self._layout.datapoint(*each) for each in due[start : start + BATCH]]
             await self._sdk.send(self._api.create_datapoint_async, dataset_id=dataset_id, request_body=batch)
+
+    def _as_written(self) -> Iterator[Values]:
+        """The rows without the conversions of `columns`, apart from those that tell a file's types."""
+        columns = self._dataset.columns
+        scalars = {name: kind for name, kind in columns.items() if kind not in ("list", "json")}
+        if all(file.lower().endswith((".json", ".jsonl", ".ndjson")) for file in self._dataset.files):
+            scalars = {}
+        # A table's header takes the spelling of the names that the suite uses.
+        dataset = replace(self._dataset, columns=scalars, reads=(*self._dataset.reads, *columns))
+        return (row.values for row in RowReader(dataset, self._folder, trusted=True))
 
     async def _find(self) -> str | None:
         return await find_dataset(self._sdk.lister(self._api.list_async), self._name)
