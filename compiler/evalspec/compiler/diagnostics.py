@@ -69,11 +69,9 @@ class Diagnostic(Struct, frozen=True, kw_only=True):
 
 class InvalidSuiteError(EvalspecError):
     def __init__(self, diagnostics: Sequence[Diagnostic]) -> None:
-        super().__init__(diagnostics)
+        super().__init__(render_diagnostics(diagnostics))
         self.diagnostics = list(diagnostics)
-
-    def __str__(self) -> str:
-        return render_diagnostics(self.diagnostics)
+        self.args = (self.diagnostics,)  # Pickling calls the class with these.
 
 
 def render_diagnostics(diagnostics: Iterable[Diagnostic]) -> str:

@@ -92,7 +92,7 @@ class Workspace:
         try:
             return Source(path, read_text(path, limit=MAX_FILE_BYTES))
         except DatasetError as error:
-            self.report(named_at, "unreadable-file", f"`{display_path(path)}`: {error.message}")
+            self.report(named_at, "unreadable-file", f"`{display_path(path)}`: {error.message}", error.fix)
             return None
 
     def read_named(self, node: Node) -> Source | None:

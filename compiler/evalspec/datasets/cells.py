@@ -1,4 +1,4 @@
-"""The conversions that `columns` asks for. Each raises ValueError with the remedy."""
+"""The conversions that `columns` asks for. Each raises a `DatasetError` whose message lacks its subject."""
 
 import math
 import re
@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import UNSET
 
+from evalspec.datasets.model import DatasetError
 from evalspec.plan.model import ColumnType
 
 Converter = Callable[[Any], Any]
@@ -55,7 +56,7 @@ def _number(value: Any) -> Any:
         elif _GROUPED.fullmatch(text):
             return _number(text.replace(",", ""))
         _refuse_either_mark(text)
-    raise ValueError("is no number; write digits and a decimal point, as in 1234.5, or leave it blank")
+    raise DatasetError("is no number", "write digits and a decimal point, as in 1234.5, or leave it blank")
 
 
 def _semicolon_number(value: Any) -> Any:
@@ -71,7 +72,7 @@ def _semicolon_number(value: Any) -> Any:
 def _refuse_either_mark(text: str) -> None:
     if parts := _EITHER_MARK.fullmatch(text):
         whole, _, rest = parts.groups()
-        raise ValueError(f"could be two numbers; write {whole}{rest} or {whole}.{rest}0")
+        raise DatasetError("could be two numbers", f"write {whole}{rest} or {whole}.{rest}0")
 
 
 def _boolean(value: Any) -> Any:
@@ -79,7 +80,7 @@ def _boolean(value: Any) -> Any:
     if not word:
         return UNSET
     if word not in _BOOLEANS:
-        raise ValueError("is no boolean; write true or false, yes or no, 1 or 0, or leave it blank")
+        raise DatasetError("is no boolean", "write true or false, yes or no, 1 or 0, or leave it blank")
     return _BOOLEANS[word]
 
 
@@ -88,13 +89,13 @@ def _list(value: Any) -> Any:
         if value.lstrip().startswith(("[", "{")):
             value = _json(value)
         elif _OTHER_LIST.search(value.strip()):
-            raise ValueError(
-                'could be split in several ways; use plain commas, or a JSON array such as ["a", "b"]'
+            raise DatasetError(
+                "could be split in several ways", 'use plain commas, or a JSON array such as ["a", "b"]'
             )
         else:
             return [item for part in value.split(",") if (item := part.strip())]
     if type(value) is dict:
-        raise ValueError("is an object, not a list; put it in [brackets], or declare the column as json")
+        raise DatasetError("is an object, not a list", "put it in [brackets], or declare the column as json")
     return value if type(value) is list else [] if value is None else [value]
 
 
@@ -107,4 +108,6 @@ def _json(value: Any) -> Any:
         return msgspec.json.decode(value)
     except (msgspec.DecodeError, RecursionError) as error:
         cause = str(error).removeprefix("JSON is malformed: ")
-        raise ValueError(f'is no JSON ({cause}); write it with straight double quotes, as in ["a"]') from None
+        raise DatasetError(
+            f"is no JSON ({cause})", 'write it with straight double quotes, as in ["a"]'
+        ) from None

@@ -28,7 +28,7 @@ class CsvLines:
         if delimiter in ("tab", "\\t"):
             delimiter = "\t"
         if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
-            raise DatasetError(f"{delimiter!r} cannot be a `delimiter`; give one character, such as ';'")
+            raise DatasetError(f"{delimiter!r} cannot be a `delimiter`", "give one character, such as ';'")
         self.delimiter = delimiter or max(usual + _DELIMITERS, key=lambda each: _fit(head, each, names))
         # In a file typed as `a, b, c` the space belongs to the delimiter.
         top = _from_header(head, self.delimiter, names)[:2]
@@ -44,7 +44,7 @@ class CsvLines:
                 yield line, cells
                 line = reader.line_num + 1
         except csv.Error as error:
-            raise DatasetError(_explain(error, reader.line_num), line=line) from None
+            raise DatasetError(*_explain(error, reader.line_num), line=line) from None
 
 
 def _from_header(head: list[str], delimiter: str, names: Names) -> list[list[str]]:
@@ -65,10 +65,10 @@ def _fit(head: list[str], delimiter: str, names: Names) -> tuple[int, int, int]:
     return names.matches(lines[0]), agreeing, width
 
 
-def _explain(error: csv.Error, last_line: int) -> str:
+def _explain(error: csv.Error, last_line: int) -> tuple[str, str]:
     if "field limit" in str(error):
-        return f"a cell has more than {MAX_CELL:,} characters; shorten it, or close its quote"
+        return f"a cell has more than {MAX_CELL:,} characters", "shorten it, or close its quote"
     remedy = 'put the whole cell in quotes, and write each quote inside it as ""'
     if "end of data" in str(error):
-        return f"a quote that opens in this row is never closed; {remedy}"
-    return f"a quoted cell in this row goes on after its closing quote on line {last_line}; {remedy}"
+        return "a quote that opens in this row is never closed", remedy
+    return f"a quoted cell in this row goes on after its closing quote on line {last_line}", remedy

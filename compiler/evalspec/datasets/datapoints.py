@@ -39,5 +39,5 @@ def flatten(record: dict[str, Any], *, parse_text: bool) -> dict[str, Any]:
         if name in ("expected_output", "messages") and (value is None or value == []):
             continue
         if values.setdefault(name, value) != value:
-            raise DatasetError(f"{name!r:.80} is both inside `inputs` and beside it; rename one")
+            raise DatasetError(f"{name!r:.80} is both inside `inputs` and beside it", "rename one")
     return values

@@ -22,7 +22,7 @@ def label(value: Any, column: str) -> str:
         return str(int(value) if value.is_integer() else value)
     if value is None:
         return ""
-    raise DatasetError(f"`{column}` is {value!r:.60}, which cannot name a row; make it text or a number")
+    raise DatasetError(f"`{column}` is {value!r:.60}, which cannot name a row", "make it text or a number")
 
 
 class Seen:

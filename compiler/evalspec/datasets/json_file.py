@@ -90,21 +90,20 @@ def only_list(lists: Mapping[str, object]) -> str:
     if len(lists) == 1:
         return next(iter(lists))
     found = f"several lists of rows ({', '.join(map(repr, lists)):.200})" if lists else "no list of rows"
-    raise DatasetError(f"the file holds {found}; make it a list with one object for each row", line=1)
+    raise DatasetError(f"the file holds {found}", "make it a list with one object for each row", line=1)
 
 
 def not_a_row(value: Any, line: int) -> DatasetError:
     message = f'a row must be an object such as {{"message": "Hello"}}, and this is {value!r:.60}'
-    if isinstance(value, list):
-        message += "; give the rows one by one, without brackets around them"
-    return DatasetError(message, line=line)
+    fix = "give the rows one by one, without brackets around them" if isinstance(value, list) else None
+    return DatasetError(message, fix, line=line)
 
 
 def _parse(source: bytes | Raw, shape: Any, line: int, hint: str) -> Any:
     try:
         return msgspec.json.decode(source, type=shape)
     except RecursionError:
-        raise DatasetError(TOO_DEEP, line=line) from None
+        raise DatasetError(*TOO_DEEP, line=line) from None
     except _FAULTS as error:
         raise _syntax_error(bytes(source), str(error), line, hint) from None
 
@@ -114,7 +113,7 @@ def _syntax_error(source: bytes, fault: str, line: int, hint: str) -> DatasetErr
     cause, _, offset = fault.removeprefix("JSON is malformed: ").partition(" (byte ")
     if not offset:
         if "truncated" not in cause:
-            return DatasetError(f"invalid JSON: {cause}; put the value in quotes", line=line)
+            return DatasetError(f"invalid JSON: {cause}", "put the value in quotes", line=line)
         cause, offset = "it ends too early", str(len(source.rstrip()))
     at = int(offset.rstrip(")"))
     if word := re.match(rb"-?(NaN|Infinity)", source[at : at + 9]):
@@ -129,7 +128,7 @@ def _syntax_error(source: bytes, fault: str, line: int, hint: str) -> DatasetErr
         remedy = "check the quotes, commas and brackets" + (f" ({hint})" if len(source) == 1 else "")
     before = source[:at].decode(errors="ignore")
     column = len(before) - before.rfind("\n")
-    return DatasetError(f"invalid JSON: {cause}; {remedy}", None, line + before.count("\n"), column)
+    return DatasetError(f"invalid JSON: {cause}", remedy, line=line + before.count("\n"), column=column)
 
 
 def _quotes(value: Any) -> int:
@@ -147,12 +146,12 @@ def _check_keys(text: str, line: int | None) -> None:
         seen = set()
         for key, _ in pairs:
             if key in seen:
-                raise DatasetError(f"the key {key!r:.80} is given twice in one object; keep one", line=line)
+                raise DatasetError(f"the key {key!r:.80} is given twice in one object", "keep one", line=line)
             seen.add(key)
 
     try:
         json.loads(text, object_pairs_hook=check, parse_int=str)
     except RecursionError:
-        raise DatasetError(TOO_DEEP, line=line) from None
+        raise DatasetError(*TOO_DEEP, line=line) from None
     except ValueError as error:
         raise DatasetError(f"invalid JSON: {error}", line=line) from None

@@ -64,17 +64,18 @@ class RowReader:
                             if len(encoded) > 2 * MAX_DEPTH:
                                 _check_depth(values, encoded)
                     except DatasetError as error:
-                        raise DatasetError(error.message, line=line) from None
+                        error.line = line
+                        raise
                     except RecursionError:
-                        raise DatasetError(TOO_DEEP, line=line) from None
+                        raise DatasetError(*TOO_DEEP, line=line) from None
                     except (TypeError, UnicodeError) as error:
-                        raise DatasetError(f"the row is no JSON ({error}); mend it", line=line) from None
+                        raise DatasetError(f"the row is no JSON ({error})", "mend it", line=line) from None
                     content.update(encoded)
                     count += 1
                     yield Row(row_id, trial, values, file, line if file else None)
                 # Beside full files, a failed export would quietly shrink the gate.
                 if count == count_before and file and len(dataset.files) > 1:
-                    raise DatasetError("the file has no rows; fill it, or leave it out of `path`")
+                    raise DatasetError("the file has no rows", "fill it, or leave it out of `path`")
         self.count, self.fingerprint = count, content.hexdigest()[:24]
 
     @contextmanager
@@ -114,18 +115,19 @@ class RowReader:
             first = f"{row.file}:{row.line}" if row.file else f"row {number}"
             if column := self.dataset.trial:
                 what = f"the id {row.id!r:.80} with `{column}` {row.values[column]!r:.80}"
-                raise DatasetError(f"{what} is also at {first}; remove one, or give it another `{column}`")
+                raise DatasetError(f"{what} is also at {first}", f"remove one, or give it another `{column}`")
             raise DatasetError(
-                f"the id {row.id!r:.80} is also at {first}; give each row its own id or, "
-                "for recorded repeats, set `trial` to the column that tells them apart"
+                f"the id {row.id!r:.80} is also at {first}",
+                "give each row its own id or, for recorded repeats, "
+                "set `trial` to the column that tells them apart",
             )
 
 
 def _missing(values: dict[str, Any], column: str, option: str) -> DatasetError:
     if column in values:
-        return DatasetError(f"`{column}` is blank; give every row its {option}")
+        return DatasetError(f"`{column}` is blank", f"give every row its {option}")
     columns = ", ".join(values)
-    return DatasetError(f"this row has no `{column}`; add it, or set `{option}` to one of: {columns:.200}")
+    return DatasetError(f"this row has no `{column}`", f"add it, or set `{option}` to one of: {columns:.200}")
 
 
 def _check_depth(values: dict[str, Any], encoded: bytes) -> None:
@@ -137,4 +139,4 @@ def _check_depth(values: dict[str, Any], encoded: bytes) -> None:
         level = [child for items in children for child in items if type(child) in (dict, list)]
         if not level:
             return
-    raise DatasetError(TOO_DEEP)
+    raise DatasetError(*TOO_DEEP)

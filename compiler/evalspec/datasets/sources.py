@@ -40,8 +40,9 @@ class Source:
             if name in record:
                 try:
                     value = convert(record[name])
-                except ValueError as error:
-                    raise DatasetError(f"{record[name]!r:.80} in the column `{name}` {error}") from None
+                except DatasetError as error:
+                    error.message = f"{record[name]!r:.80} in the column `{name}` {error.message}"
+                    raise
                 if value is UNSET:
                     del record[name]
                 else:
@@ -89,4 +90,6 @@ def open_source(dataset: Dataset, path: Path, trusted: bool) -> Iterator[Source]
             sheet = None if option("sheet") is None else str(option("sheet"))
             yield Source(dataset, table_records(sheet_lines(path, names, sheet), names), header=names)
         else:
-            raise DatasetError(f"the file's name does not tell its format; save it as {', '.join(SUFFIXES)}")
+            raise DatasetError(
+                "the file's name does not tell its format", f"save it as {', '.join(SUFFIXES)}"
+            )

@@ -55,7 +55,7 @@ def table_records(lines: Iterable[tuple[int, list[str]]], names: Names) -> Recor
         last_line, last_cells = line, cells
     if last_line != header_line and _is_total(last_cells[:width]):
         raise DatasetError(
-            "the last row looks like a total, not a row to evaluate; remove it", line=last_line
+            "the last row looks like a total, not a row to evaluate", "remove it", line=last_line
         )
 
 
@@ -78,11 +78,11 @@ def _columns(header: list[str], names: Names, line: int) -> list[str]:
     places: dict[str, int] = {}
     for place, name in enumerate(columns, 1):
         if "\0" in name:
-            message = "the header holds NUL characters; save as UTF-8, or set `encoding` (such as utf-16-le)"
-            raise DatasetError(message, line=line)
+            fix = "save as UTF-8, or set `encoding` (such as utf-16-le)"
+            raise DatasetError("the header holds NUL characters", fix, line=line)
         if name and places.setdefault(name, place) != place:
-            message = f"columns {places[name]} and {place} are both named {name!r:.80}; rename or remove one"
-            raise DatasetError(message, line=line)
+            message = f"columns {places[name]} and {place} are both named {name!r:.80}"
+            raise DatasetError(message, "rename or remove one", line=line)
     return columns
 
 
@@ -95,5 +95,5 @@ def _check_width(cells: list[str], named: int, total: int, line: int, header_lin
         return
     count = f"{len(cells)} {'cell' if len(cells) == 1 else 'cells'}"
     raise DatasetError(
-        f"this row has {count} and the header on line {header_line} names {named}; {remedy}", line=line
+        f"this row has {count} and the header on line {header_line} names {named}", remedy, line=line
     )

@@ -22,14 +22,14 @@ def sheet_lines(path: Path, names: Names, sheet: str | None) -> list[tuple[int, 
     try:
         with ZipFile(path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED:
-                raise DatasetError(f"the workbook unpacks to over {MAX_UNPACKED:,} bytes; save it as CSV")
+                raise DatasetError(f"the workbook unpacks to over {MAX_UNPACKED:,} bytes", "save it as CSV")
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             return _lines(_choose(book, names, sheet))
     except (DatasetError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in the Rust library is no Exception.
-        message = f"cannot read the workbook ({error}); save its rows as a new .xlsx, without a password"
-        raise DatasetError(message) from None
+        message = f"cannot read the workbook ({error})"
+        raise DatasetError(message, "save its rows as a new .xlsx, without a password") from None
 
 
 def _choose(book: CalamineWorkbook, names: Names, wanted: str | None) -> CalamineSheet:
@@ -39,7 +39,7 @@ def _choose(book: CalamineWorkbook, names: Names, wanted: str | None) -> Calamin
         for name in book.sheet_names:
             if name.strip().casefold() == wanted.strip().casefold():
                 return load(name)
-        raise DatasetError(f"there is no sheet {wanted!r}; set `sheet` to one of {listed}")
+        raise DatasetError(f"there is no sheet {wanted!r}", f"set `sheet` to one of {listed}")
     visible = (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible)
     sheets = [sheet for sheet in map(load, visible) if sheet.height]
     if not sheets:
@@ -49,7 +49,7 @@ def _choose(book: CalamineWorkbook, names: Names, wanted: str | None) -> Calamin
         for sheet in sheets
     ]
     if fits.count(max(fits)) > 1:
-        raise DatasetError(f"several sheets could hold the rows; set `sheet` to one of {listed}")
+        raise DatasetError("several sheets could hold the rows", f"set `sheet` to one of {listed}")
     return sheets[fits.index(max(fits))]
 
 
@@ -72,7 +72,9 @@ def _lines(sheet: CalamineSheet) -> list[tuple[int, list[str]]]:
 
 def _text(cell: Any, line: int, column: int) -> str:
     if isinstance(cell, CellError):
-        raise DatasetError(f"this cell shows the error {cell.value}; mend its formula", None, line, column)
+        raise DatasetError(
+            f"this cell shows the error {cell.value}", "mend its formula", line=line, column=column
+        )
     if isinstance(cell, bool):
         return "TRUE" if cell else "FALSE"
     if isinstance(cell, float):

@@ -107,16 +107,15 @@ class DatasetScan:
                     break
 
     def _report(self, error: DatasetError) -> None:
-        # The remedy comes last, and a quoted cell before it may hold a semicolon.
-        message, _, fix = error.message.rpartition("; ") if "; " in error.message else (error.message, "", "")
+        message, fix = error.message, error.fix
         if error.file is None:
             rows = self._block["rows"].items if "rows" in self._block else []
             place = rows[error.index] if error.index is not None and rows else self._block.label
-            self._workspace.report(place, "dataset", message, fix or None)
+            self._workspace.report(place, "dataset", message, fix)
             return
         file, line, column = self._display(error.file), error.line or 1, error.column or 1
         self._workspace.add(
-            Diagnostic(file=file, line=line, column=column, code="dataset", message=message, fix=fix or None)
+            Diagnostic(file=file, line=line, column=column, code="dataset", message=message, fix=fix)
         )
 
     def _display(self, file: str) -> str:

@@ -37,7 +37,7 @@ def _explain(workspace: Workspace, source: Source, error: yaml_nodes.YamlError) 
     """A mistake can open a quote, so that YAML stumbles only on a later line."""
     if error.code != "syntax":
         return None
-    lines = [error.line or 1, *map(int, re.findall(r"starts on line (\d+)", error.message))]
+    lines = filter(None, (error.line or 1, error.opened_on))
     return next(filter(None, (explain_line(workspace, source, line) for line in lines)), None)
 
 
@@ -50,9 +50,8 @@ def _report(workspace: Workspace, source: Source, error: yaml_nodes.YamlError) -
         )
         source.muted.add(line)
         return
-    message, _, fix = error.message.partition("; ")
     code = error.code if error.code in ("duplicate-key", "quoting", "limit") else "yaml"
-    workspace.report(Node(None, source, start, start + error.length), code, message, fix or None)
+    workspace.report(Node(None, source, start, start + error.length), code, error.message, error.fix)
     if code == "quoting":
         source.muted.add(line)
 

@@ -33,7 +33,7 @@ def compose(source: str, problems: list[YamlError] | None = None) -> Node | None
     documents = compose_all(source, problems)
     first, second = next(documents, None), next(documents, None)
     if second is not None:
-        raise error_at("documents", "a second YAML document starts here; remove the `---` above it", second)
+        raise error_at("documents", "a second YAML document starts here", "remove the `---` above it", second)
     return first
 
 
@@ -45,10 +45,14 @@ def compose_all(source: str, problems: list[YamlError] | None = None) -> Iterato
         raise _syntax_error(error, source) from None
     except yaml.reader.ReaderError as error:
         before = source[: max(source.find(chr(max(error.character, 0))), 0)]
-        message = f"YAML cannot hold the character U+{error.character:04X}; remove it, or escape it in quotes"
-        raise YamlError(message, None, before.count("\n") + 1, len(before) - before.rfind("\n")) from None
+        raise YamlError(
+            f"YAML cannot hold the character U+{error.character:04X}",
+            "remove it, or escape it in quotes",
+            line=before.count("\n") + 1,
+            column=len(before) - before.rfind("\n"),
+        ) from None
     except UnicodeError:
-        raise YamlError("the text holds an invalid Unicode character; remove it") from None
+        raise YamlError("the text holds an invalid Unicode character", "remove it") from None
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, source: str) -> YamlError:
@@ -57,20 +61,21 @@ def _syntax_error(error: yaml.MarkedYAMLError, source: str) -> YamlError:
     if mark is None:
         return YamlError(message)
     if "nesting depth" in message:  # Newer parsers have a limit of their own, and can reach it first.
-        return error_at("limit", TOO_DEEP, Node(mark.line + 1, mark.column + 1, mark.index, mark.index))
+        return error_at("limit", *TOO_DEEP, Node(mark.line + 1, mark.column + 1, mark.index, mark.index))
+    fix, opened_on = "check the indentation and the quotes", None
     if source.startswith("\t", mark.index):
-        message = "invalid YAML: a tab cannot indent; use spaces"
+        message, fix = "invalid YAML: a tab cannot indent", "use spaces"
     elif source.startswith("```", mark.index):
-        message = "invalid YAML: this is a Markdown code fence; remove it"
+        message, fix = "invalid YAML: this is a Markdown code fence", "remove it"
     elif ":\xa0" in "".join(source.split("\n")[max(mark.line - 1, 0) : mark.line + 1]):
-        message = (
-            "invalid YAML: a no-break space follows a colon here or on the line above; type a plain space"
-        )
-    else:
-        if opened is not None and opened.line != mark.line:
-            message += f" ({error.context} that starts on line {opened.line + 1})"
-        message += "; check the indentation and the quotes"
-    return YamlError(message, None, mark.line + 1, mark.column + 1)
+        message = "invalid YAML: a no-break space follows a colon here or on the line above"
+        fix = "type a plain space"
+    elif opened is not None and opened.line != mark.line:
+        opened_on = opened.line + 1
+        message += f" ({error.context} that starts on line {opened_on})"
+    found = YamlError(message, fix, line=mark.line + 1, column=mark.column + 1)
+    found.opened_on = opened_on
+    return found
 
 
 class _Composer:
@@ -89,10 +94,10 @@ class _Composer:
                 if node.start != node.end:
                     yield node
 
-    def report(self, code: str, message: str, node: Node) -> None:
+    def report(self, code: str, message: str, fix: str, node: Node) -> None:
         if self.problems is None:
-            raise error_at(code, message, node)
-        self.problems.append(error_at(code, message, node))
+            raise error_at(code, message, fix, node)
+        self.problems.append(error_at(code, message, fix, node))
 
     def node(self, event: Any, depth: int) -> Node:
         mark = event.start_mark
@@ -132,18 +137,18 @@ class _Composer:
 
     def check_depth(self, place: tuple[int, int, int, int]) -> None:
         if self.deepest > MAX_DEPTH:
-            raise error_at("limit", TOO_DEEP, Node(*place))
+            raise error_at("limit", *TOO_DEEP, Node(*place))
 
     def alias(self, name: str, place: Node, depth: int) -> Node:
         if name not in self.anchors:
-            message = f"`*{name}` names no complete `&{name}` above it; define that first, or quote the text"
-            raise error_at("alias", message, place)
+            message = f"`*{name}` names no complete `&{name}` above it"
+            raise error_at("alias", message, "define that first, or quote the text", place)
         node, weight, height = self.anchors[name]
         self.weight += weight
         self.alias_weight += weight
         if self.alias_weight > MAX_ALIAS_WEIGHT:
             limits = f"{MAX_ALIAS_WEIGHT // NODE_WEIGHT:,} values or {MAX_ALIAS_WEIGHT:,} characters"
-            raise error_at("limit", f"aliases expand to more than {limits}; use fewer of them", place)
+            raise error_at("limit", f"aliases expand to more than {limits}", "use fewer of them", place)
         self.deepest = max(self.deepest, depth + height)
         self.check_depth((place.line, place.column, place.start, place.end))
         return node
@@ -152,22 +157,20 @@ class _Composer:
         merged: list[Node] = []
         for key, value in zip(children[::2], children[1::2], strict=True):
             if not isinstance(key, Scalar):
-                message = "a key must be plain text; put quotes around a value that starts with `{{`"
-                self.report("complex-key", message, mapping if mapping.flow else key)
+                fix = "put quotes around a value that starts with `{{`"
+                self.report("complex-key", "a key must be plain text", fix, mapping if mapping.flow else key)
             elif key.text.startswith("\xa0") and not key.style:
-                self.report("quoting", "a no-break space cannot indent; type plain spaces", key)
+                self.report("quoting", "a no-break space cannot indent", "type plain spaces", key)
             elif key.text == "<<" and not key.style:
                 merged += value.items if isinstance(value, Sequence) else [value]
             elif first := mapping.keys.get(key.text):
-                message = (
-                    f"the key {key.text!r} is on line {first.line} and again on line {key.line}; keep one"
-                )
-                self.report("duplicate-key", message, key)
+                message = f"the key {key.text!r} is on line {first.line} and again on line {key.line}"
+                self.report("duplicate-key", message, "keep one", key)
             else:
                 mapping.keys[key.text], mapping.values[key.text] = key, value
         for other in merged:
             if not isinstance(other, Mapping):
-                self.report("merge", "`<<` merges only mappings; give it one, as in `<<: *name`", other)
+                self.report("merge", "`<<` merges only mappings", "give it one, as in `<<: *name`", other)
                 continue
             for name in other.values:
                 mapping.keys.setdefault(name, other.keys[name])
@@ -185,4 +188,4 @@ class _Composer:
             node.value = value
             return
         written = tag.replace(_CORE_TAG, "!!")
-        self.report("tag", f"the tag {written!r} cannot be used here; remove it, or quote the text", node)
+        self.report("tag", f"the tag {written!r} cannot be used here", "remove it, or quote the text", node)

@@ -27,7 +27,7 @@ def _comma_advice(text: str) -> str:
 class LostText:
     """Looks at the nodes of one source, and reports each loss with its place."""
 
-    def __init__(self, source: str, report: Callable[[str, Node], None]) -> None:
+    def __init__(self, source: str, report: Callable[[str, str, Node], None]) -> None:
         self.source = source
         self.report = report
 
@@ -37,7 +37,7 @@ class LostText:
         if rest and (type(node.value) is str or (not node.text and len(rest[0].split()) == 1)):
             whole = self.source[node.start : rest.end()].strip()
             place = Node(node.line, node.column, node.start, rest.end())
-            self.report(f"{CUT_BY_COMMENT}; {quoted(whole)}", place)
+            self.report(CUT_BY_COMMENT, quoted(whole), place)
 
     def check_dashes(self, sequence: Sequence) -> None:
         for item in sequence.items:
@@ -47,7 +47,7 @@ class LostText:
                 and _STRAY_DASH.search(self.source, item.start, item.end)
             ):
                 message = "YAML joins the next `- ` to this item, as it is indented further"
-                self.report(f"{message}; line up the dashes, or quote the text", item)
+                self.report(message, "line up the dashes, or quote the text", item)
 
     def without_bare_keys(self, mapping: Mapping, children: list[Node]) -> list[Node]:
         """To YAML, `{a: Hi, there}` has a key `there` with no value."""
@@ -67,10 +67,10 @@ class LostText:
                 cut[last] = key.end
             else:
                 advice = "write `key: value`, with a space after the colon, or quote the text"
-                self.report(f"between braces, this is a key with no value; {advice}", key)
+                self.report("between braces, this is a key with no value", advice, key)
         for first, end in cut.items():
             whole = Node(first.line, first.column, first.start, end)
-            self.report(f"{CUT_BY_COMMA}; {_comma_advice(self._written(whole))}", whole)
+            self.report(CUT_BY_COMMA, _comma_advice(self._written(whole)), whole)
         return kept
 
     def _written(self, node: Node) -> str:

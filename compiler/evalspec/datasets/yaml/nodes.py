@@ -16,6 +16,8 @@ class YamlError(DatasetError):
 
     code = "syntax"
     length = 0
+    opened_on: int | None = None
+    """The earlier line on which the construct that failed began."""
 
 
 class Node(Struct, eq=False, gc=False):
@@ -57,7 +59,7 @@ def to_value(node: Node | None) -> Any:
     return None
 
 
-def error_at(code: str, message: str, node: Node) -> YamlError:
-    error = YamlError(message, None, node.line, node.column)
+def error_at(code: str, message: str, fix: str, node: Node) -> YamlError:
+    error = YamlError(message, fix, line=node.line, column=node.column)
     error.code, error.length = code, node.end - node.start if code == "quoting" else 0
     return error

@@ -30,8 +30,6 @@ class SourceError(EvalspecError):
     """An expression or a template that cannot be compiled."""
 
     def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
+        super().__init__(problem.message, problem.fix)
         self.problem = problem
-
-    def __str__(self) -> str:
-        return f"{self.problem.message}. {self.problem.fix or ''}".strip()
+        self.args = (problem,)  # Pickling calls the class with these.
