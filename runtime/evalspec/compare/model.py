@@ -4,11 +4,11 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from evalspec.reports.direction import Direction
 from evalspec.results import Verdict
 
 LEVEL = 0.05
 
-Direction = Literal["higher", "lower"]
 Status = Literal["regressed", "improved", "changed", "not significant"]
 
 
@@ -27,6 +27,8 @@ class RowChange(Struct):
     """The mean of the row's repeats, where true is 1."""
     reason: str = ""
     """What the scorer said of the worse of the two."""
+    input: str = ""
+    """The start of the input, where the id is only a hash."""
 
 
 class ScorerChange(Struct, kw_only=True):

@@ -27,7 +27,7 @@ def text(comparison: Comparison) -> str:
     for change in comparison.scorers:
         lines.append(f"{_label(change):<8}: {_summary(change)}")
         details = [] if change.status != "not significant" else [_power(change)]
-        for heading, rows in _moves(change):
+        for heading, rows in _moves(change, with_inputs=True):
             details.append(f"{heading}:")
             details += [f"  {row}" for row in rows]
         lines += [f"          {detail}" for detail in details]
@@ -152,18 +152,19 @@ def _verbs(change: ScorerChange) -> tuple[str, str]:
     return ("turned red", "turned green") if change.test == "mcnemar" else ("got worse", "got better")
 
 
-def _moves(change: ScorerChange) -> Iterator[tuple[str, list[str]]]:
+def _moves(change: ScorerChange, *, with_inputs: bool = False) -> Iterator[tuple[str, list[str]]]:
     for verb, rows, prefix in zip(_verbs(change), (change.worse, change.better), ("", "was: "), strict=True):
         if rows:
-            lines = [_row(row, change, prefix) for row in rows[:_MOST_ROWS]]
+            lines = [_row(row, change, prefix, with_inputs) for row in rows[:_MOST_ROWS]]
             if more := len(rows) - len(lines):
                 lines.append(f"and {more} more; --format json lists them all")
             yield f"{counted(len(rows), 'row')} {verb}", lines
 
 
-def _row(row: RowChange, change: ScorerChange, prefix: str) -> str:
+def _row(row: RowChange, change: ScorerChange, prefix: str, with_input: bool) -> str:
     values = "" if change.test == "mcnemar" else f" {row.old:.4g} → {row.new:.4g}"
-    return row.id + values + (f" ({prefix}{clip(row.reason, _LONGEST_REASON)})" if row.reason else "")
+    name = f'{row.id} "{row.input}"' if with_input and row.input else row.id
+    return name + values + (f" ({prefix}{clip(row.reason, _LONGEST_REASON)})" if row.reason else "")
 
 
 def _conclusion(comparison: Comparison) -> str:

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator
 
-from evalspec.compare.changes import Paired, changes, pair
+from evalspec.compare.changes import changes
 from evalspec.compare.model import Comparison, RowChange, RunName, ScorerChange
 from evalspec.compare.whole_rows import whole_rows
 from evalspec.errors import EvalspecError
 from evalspec.gates.baseline import RowOutcomes, outcomes_by_row, shared_scorers, why_incomplete, why_unpaired
 from evalspec.gates.outcomes import Series
-from evalspec.phrases import counted
+from evalspec.phrases import clip, counted
 from evalspec.plan import ALL_SCORERS
+from evalspec.reports.content import input_beside_id
+from evalspec.reports.pairing import Paired, differences, pair
 from evalspec.results import Report, RowResult, Rules, Score
+
+_LONGEST_INPUT = 60
 
 
 def compare(old: Report, new: Report) -> Comparison:
@@ -25,9 +29,11 @@ def compare(old: Report, new: Report) -> Comparison:
         raise EvalspecError(f"{problem}.")
     names = shared_scorers(old.rules, new.rules)
     measures = [
-        each for name in names for each in pair(name, before[Series(name)], after[Series(name)], new.rules)
+        each
+        for name in names
+        for each in pair(name, before[Series(name)], after[Series(name)], old.rules, new.rules)
     ]
-    notes = [*_differences(old, new), *_unpaired(measures, old, new)]
+    notes = [*differences(old, new), *_unpaired(measures, old, new)]
     if not (measures := [each for each in measures if each.rows]):
         raise EvalspecError("no scorer judged the same row in both runs. Give two reports of one suite.")
     checks = [each for each in measures if each.measure == "boolean" and each.direction]
@@ -57,31 +63,11 @@ def _whole_rows(
         (before[Series(each.scorer)], after[Series(each.scorer)], each.direction == "higher")
         for each in checks
     ]
-    return list(pair(ALL_SCORERS, *whole_rows(outcomes), rules))
+    return list(pair(ALL_SCORERS, *whole_rows(outcomes), rules, rules))
 
 
 def _name(report: Report) -> RunName:
     return RunName(report.suite, report.label, report.params, report.git_commit, report.verdict)
-
-
-def _differences(old: Report, new: Report) -> Iterator[str]:
-    if old.suite != new.suite:
-        yield f"the suites differ: {old.suite} and {new.suite}"
-    if old.fingerprints.dataset != new.fingerprints.dataset:
-        yield "the dataset differs between the runs"
-    if old.rules.repeats != new.rules.repeats:
-        yield (
-            f"the repeats differ ({old.rules.repeats} and {new.rules.repeats}), "
-            "so the tests take only as many as both runs have"
-        )
-    shared = shared_scorers(old.rules, new.rules)
-    for name in old.rules.scorers | new.rules.scorers:
-        if name not in old.rules.scorers or name not in new.rules.scorers:
-            yield f"the scorer {name} is only in the {'old' if name in old.rules.scorers else 'new'} run"
-        elif name not in shared:
-            yield f"the scorer {name} gives booleans in one run and numbers in the other, so it is left out"
-        elif old.fingerprints.scorers.get(name) != new.fingerprints.scorers.get(name):
-            yield f"the scorer {name} differs between the runs, so its change may not be the agent's"
 
 
 def _unpaired(measures: list[Paired], old: Report, new: Report) -> Iterator[str]:
@@ -104,6 +90,7 @@ def _add_reasons(found: list[ScorerChange], old: Report, new: Report) -> None:
         for result in report.rows if wanted else ():
             for change, row in wanted.get(result.id, ()):
                 row.reason = row.reason or _reason(change, result, found)
+                row.input = row.input or clip(input_beside_id(result), _LONGEST_INPUT)
 
 
 def _reason(change: ScorerChange, result: RowResult, found: list[ScorerChange]) -> str:
