@@ -23,7 +23,7 @@ scorers:
   format:
     type: regex
     when: row.check == "format"
-    pattern: "{{ row.expected }}"
+    pattern: "{{ row.expected | pattern }}"
   order_json:
     type: json
     when: row.check == "order_json"

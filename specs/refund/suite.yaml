@@ -22,7 +22,9 @@ scorers:
     type: expr
     description: The refunds that succeeded are the right ones.
     let:
-      refunded: '[c.arguments.order_id for c in calls("issue_refund") if c.result.ok]'
+      # A tool's error comes as text or as {"error": …}. Any other result without `ok` fails the row.
+      answered: '[c for c in calls("issue_refund") if not starts_with(text(c.result), "Error")]'
+      refunded: '[c.arguments.order_id for c in answered if not has(c.result.error) and c.result.ok]'
     assert:
       - all(order in row.allowed_refunds for order in refunded)
       - len(refunded) == len(unique(refunded))

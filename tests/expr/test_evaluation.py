@@ -93,7 +93,7 @@ def test_values(source, expected):
         ("number(output.answer) > 0", {"answer": "nan"}),
         ("number(output.answer) > 0", {"answer": "1e999"}),
         ("number(output.answer) * 1e300 > 0", {"answer": "1e300"}),
-        ('extract(output.answer, row.message) == "x"', {}),
+        ('extract(output.answer, literal(row.message)) == "x"', {}),
         ("row.limit / len(calls()) > 0", {"tool_calls": []}),
         ("max(c.arguments.amount for c in calls(row.message)) < 5", {}),
         ("output.data.score > 0", {}),

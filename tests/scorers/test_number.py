@@ -1,5 +1,7 @@
 import random
 
+import pytest
+
 from support.scoring import assert_outcomes
 
 NUMBER = {"type": "number", "expected": "{{ row.expected }}"}
@@ -116,6 +118,13 @@ def test_expected_values(project):
         (formula, "5", "error") for formula in (r"$\sqrt{5}$", r"$[5,+\infty)$", r"5\pi", "x > 5", "5x")
     ]
     assert_outcomes(project, NUMBER, table)
+
+
+@pytest.mark.parametrize("cut", ["after('####')", r"extract('#### ([0-9,]+)\b')"])
+def test_expected_is_cut_from_a_column(project, cut):
+    worked = "She has 16 - 7 = <<16-7=9>>9 eggs.\n#### 1,250"
+    table = [(worked, "So 1250.", "passed"), (worked, "So 9.", "failed"), ("1250", "1250", "error")]
+    assert_outcomes(project, NUMBER | {"expected": f"{{{{ row.expected | {cut} }}}}"}, table)
 
 
 def test_tolerance_is_exact_and_the_wider_one_counts(project):

@@ -5,7 +5,9 @@ from functools import reduce
 from operator import getitem
 from typing import Any, TypeVar, cast
 
+from evalspec.errors import RowError
 from evalspec.kinds.protocols import Scope
+from evalspec.language.expr.patterns import pattern_problem
 from evalspec.language.templates import as_text, compile_template
 from evalspec.plan import OptionPath, Step
 
@@ -41,6 +43,22 @@ class Options:
     def text(self, name: str) -> Callable[[Scope], str]:
         render = self.template(name)
         return lambda scope: as_text(render(scope))
+
+    def pattern(self, name: str) -> Callable[[Scope], str]:
+        """A regular expression. A row's values in it are literal text unless they are marked."""
+        source = self.source[name]
+        if not self.varies(name):
+            return lambda scope: str(source)
+        render = compile_template(source, pattern=True)
+
+        def checked(scope: Scope) -> str:
+            pattern = as_text(render(scope))
+            problem = pattern_problem(pattern) if pattern.strip() else "it is blank, so it checks nothing."
+            if problem:
+                raise RowError(f"the row's `{name}` is unusable: {problem}")
+            return pattern
+
+        return checked
 
     def stand_in(self, name: str, row: dict[str, Any]) -> Any:
         """For an option that is not given, the first value among its `x-default-columns`, if any."""

@@ -21,7 +21,7 @@ def build(options: Options, context: Context) -> Check:
     separator = options["decimal_separator"]
     absolute, relative = Decimal(str(options["tolerance"])), Decimal(str(options["relative_tolerance"]))
     expected_for = options.parsed("expected", lambda value: _expected(value, separator))
-    pattern_for = options.text("pattern") if "pattern" in options else None
+    pattern_for = options.pattern("pattern") if "pattern" in options else None
     subject = "the number" if pattern_for else "the last number"
 
     def check(case: Case) -> Finding:
@@ -69,7 +69,7 @@ def _value(written: Written, separator: str) -> Decimal | None:
 
 
 def _picked(pattern: str, answer: str) -> str:
-    match = search_last(not_blank(pattern, "pattern"), answer)
+    match = search_last(pattern, answer)
     if match is None:
         raise NotProducedError(f"nothing matches /{pattern}/")
     group = next((n for n, text in enumerate(match.groups(), 1) if text is not None), 0)

@@ -2,11 +2,11 @@
 
 from evalspec.kinds import Case, Check, Context, Finding, Options
 from evalspec.language.expr.patterns import search
-from evalspec.scorers._text import not_blank, quote
+from evalspec.scorers._text import quote
 
 
 def build(options: Options, context: Context) -> Check:
-    pattern_for = options.parsed("pattern", lambda value: not_blank(value, "pattern"))
+    pattern_for = options.pattern("pattern")
     flags = "(?i)" if options["ignore_case"] else ""
 
     def check(case: Case) -> Finding:

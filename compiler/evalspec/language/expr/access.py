@@ -61,7 +61,7 @@ def computed_index(container: Term, key: Term, label: str) -> Run:
     return run
 
 
-def lenient_index(inner: Run, key: Term) -> Run:
+def lenient_index(container: Term, inner: Run, key: Term) -> Run:
     """Null where a strict read would be a fault."""
 
     def run(frame: Frame) -> Any:
@@ -69,6 +69,10 @@ def lenient_index(inner: Run, key: Term) -> Run:
         try:
             return value[at]
         except (LookupError, TypeError):
+            if container.results == 1 and type(value) is str and type(at) is str:
+                raise container.text_result(value, at) from None
+            if container.is_tool_call and at == "error" and type(value) is dict:
+                raise _unknown_error(value) from None
             return None
 
     return run
@@ -119,11 +123,20 @@ def _key(key: Term, frame: Frame) -> str | int:
     return int(at)
 
 
+def _unknown_error(call: dict[str, Any]) -> RowError:
+    return RowError(
+        f"the target does not say whether its call to {call.get('name')} failed. "
+        "Have it give each call's `error`, or check the `result`."
+    )
+
+
 def _missing(container: Term, value: Any, key: Term, at: str | int, label: str) -> EvalspecError:
     if container.path == ("row",):
         return row_fault(label)
     if container.path == ("output", "usage"):
         return output_fault(f"usage.{at}")
+    if container.is_tool_call and at == "error" and type(value) is dict:
+        return _unknown_error(value)
     what = f"field `{at:.80}`" if type(at) is str else f"item {at}"
     if type(value) not in ((dict,) if type(at) is str else (list, str)):
         # With a container of the wrong kind for its key, either may be the wrong one.

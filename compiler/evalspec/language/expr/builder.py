@@ -27,8 +27,8 @@ class Builder:
         self.source = source
         self.let_sources = let_sources
         self.lets = lets
-        self.variables: dict[str, tuple[object, int]] = {}
-        """The frame's key and the origin of each loop variable in sight."""
+        self.variables: dict[str, tuple[object, Term]] = {}
+        """The frame's key and the list of each loop variable in sight."""
 
     def build(self, node: Node) -> Term:
         if node.kind in ("name", "index", "call", "comprehension"):
@@ -60,7 +60,10 @@ class Builder:
                 origin = joint_origin(parts[::2])
             case _:
                 run, origin = operators.logic(node.kind, parts), origin & ~LOOSE
-        return self._term(node, run, origin, *parts)
+        term = self._term(node, run, origin, *parts)
+        if node.kind in ("slice", "choice", "arithmetic"):
+            term.results = max(part.results for part in parts)
+        return term
 
     def _label(self, node: Node) -> str:
         return excerpt(self.source, node.start, node.end)
@@ -74,11 +77,13 @@ class Builder:
     def _name(self, node: Node) -> Term:
         name = node.value
         if name in self.variables:
-            slot, origin = self.variables[name]
-            return self._term(node, lambda frame: frame[slot], origin)
+            slot, items = self.variables[name]
+            variable = self._term(node, lambda frame: frame[slot], items.origin)
+            return replace(variable, results=max(items.results - 1, 0))
         if name in self.let_sources:
             let = self._let(node)
-            return self._term(node, partial(_memoised, f"={name}", let.run), let.origin, let)
+            term = self._term(node, partial(_memoised, f"={name}", let.run), let.origin, let)
+            return replace(term, results=let.results)
         return self._term(node, partial(_root, name), AGENT if name == "output" else DATA)
 
     def _let(self, node: Node) -> Term:
@@ -113,7 +118,8 @@ class Builder:
                 else None
             )
             run = access.fixed_field(container, key, label, slot)
-        return self._term(node, run, origin, container, key)
+        results = 1 if field == "result" and container.is_tool_call else max(container.results - 1, 0)
+        return replace(self._term(node, run, origin, container, key), results=results)
 
     def _nullable(self, node: Node) -> Term:
         """An operand of `== null`. A blank cell or no answer is null; a field the agent left out is not."""
@@ -137,9 +143,10 @@ class Builder:
             read, defaults = _lenient(found), [self.build(part) for part in node.parts[2:]]
             default: Run = defaults[0].run if defaults else lambda frame: None
             origin = found.origin | joint_origin(defaults)
-            return self._term(
+            term = self._term(
                 node, lambda frame: default(frame) if (value := read(frame)) is None else value, origin
             )
+            return replace(term, results=found.results)
         parts = [self.build(part) for part in node.parts]
         if name == "calls":
             return self._term(node, access.tool_calls(*parts), AGENT, *parts)
@@ -164,9 +171,9 @@ class Builder:
 
     def _comprehension(self, node: Node) -> Term:
         element, around, bound = self._clauses(node)
-        return self._term(
-            node, loops.collected(element.run, around), element.origin or bound[-1].origin & ~LOOSE
-        )
+        origin = element.origin or bound[-1].origin & ~LOOSE
+        term = self._term(node, loops.collected(element.run, around), origin)
+        return replace(term, results=element.results + 1) if element.results else term
 
     def _clauses(self, node: Node) -> tuple[Term, Callable[[Step], Step], list[Term]]:
         """The element, a function that puts the clauses around a body, and a term for each variable."""
@@ -179,7 +186,7 @@ class Builder:
                 layers.append(partial(loops.filtered, condition(term)))
                 continue
             slot = object()
-            self.variables[clause.value] = slot, term.origin
+            self.variables[clause.value] = slot, term
             layers.append(partial(loops.loop, slot, term))
             variable = self._name(Node("name", clause.value, (), 0, 0))
             bound.append(replace(variable, label=clause.value, parts=(term,)))
@@ -210,7 +217,7 @@ def _lenient(term: Term, last: bool = True) -> Run:
         key.node.text == "tool_calls" or (key.node.text == "messages" and not last)
     ):
         return term.run
-    return access.lenient_index(_lenient(container, last=False), key)
+    return access.lenient_index(container, _lenient(container, last=False), key)
 
 
 def _root(name: str, frame: Frame) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from evalspec.language.expr.patterns import search
+from evalspec.language.expr.patterns import escape, picked, search, search_last
 from evalspec.language.expr.suggest import advice
 from evalspec.language.expr.types import (
     ANY,
@@ -122,11 +122,17 @@ def _replace(text: str, old: str, new: str) -> str:
     return text.replace(old, new)
 
 
-def _extract(text: str, pattern: str) -> str:
-    match = search(_filled(pattern), text)
+def _extract(text: str, pattern: str, which: str = "first") -> str:
+    match = (search_last if which == "last" else search)(_filled(pattern), text)
     if match is None:
         raise BadArgumentError(f"has no match for `{pattern:.80}`: {show(text)}")
-    return next((group for group in match.groups() if group is not None), match[0])
+    return picked(match)
+
+
+def _literal(value: Any) -> str:
+    if value == "":
+        raise BadArgumentError("is blank, which every text matches")
+    return escape(as_text(value))
 
 
 def _number(value: Any) -> Any:
@@ -192,7 +198,16 @@ FUNCTIONS = {
             lambda text, pattern: search(_filled(pattern), text) is not None,
             pattern=True,
         ),
-        Function("extract(text, pattern)", ("text", "text"), TEXT, _extract, pattern=True),
+        Function(
+            "extract(text, pattern, which)",
+            ("text", "text", "text"),
+            TEXT,
+            _extract,
+            optional=1,
+            pattern=True,
+        ),
+        Function("literal(text)", ("text number",), TEXT, _literal),
+        Function("pattern(text)", ("text",), TEXT, str),
         Function("number(x)", ("text number",), NUMBER, _number),
         Function("text(x)", (_SOMETHING,), TEXT, as_text),
         Function("json(text)", (_SOMETHING,), ANY, _json),

@@ -186,6 +186,8 @@ def _membership(left: Term, right: Term, wanted: bool) -> Test:
             )
         if type(b) is str and (not a or (left.origin and a.isspace())):
             raise left.fault("is blank, which every text contains")
+        if type(b) is str and right.results == 1:
+            raise right.text_result(b, a)
         if (
             may_be_list
             and type(b) is str

@@ -30,6 +30,12 @@ def _compile(pattern: str) -> "Pattern[str]":
         raise RowError(f"the pattern {pattern!r:.60} is not a regular expression: {error}") from None
 
 
+def escape(text: str) -> str:
+    """Backslashes and slashes are written so that `pattern_problem` takes them for no mistake."""
+    return r"[\\]".join(map(re.escape, text.split("\\"))).replace("/", r"\/")
+
+
+@lru_cache(maxsize=1024)
 def pattern_problem(pattern: str) -> str | None:
     try:
         _compile(pattern)
@@ -61,6 +67,11 @@ def search_last(pattern: str, text: str) -> "Match[str] | None":
     except (TimeoutError, MemoryError):
         raise _too_slow(pattern) from None
     return last
+
+
+def picked(match: "Match[str]") -> str:
+    """The first group that took part, or else the whole match."""
+    return next((group for group in match.groups() if group is not None), match[0])
 
 
 def _too_slow(pattern: str) -> RowError:

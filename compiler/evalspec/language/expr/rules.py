@@ -1,11 +1,12 @@
 """The type of each kind of node."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from functools import reduce
 
 from evalspec.language.expr.functions import FUNCTIONS, function_advice
 from evalspec.language.expr.lookup import Lookup
 from evalspec.language.expr.nodes import Node
+from evalspec.language.expr.pattern_sources import unmarked_value, with_loop_variable
 from evalspec.language.expr.patterns import pattern_problem
 from evalspec.language.expr.problems import Checked
 from evalspec.language.expr.syntax_errors import python_escape, template_in_text, wrong_case
@@ -30,6 +31,7 @@ from evalspec.language.expr.types import (
 from evalspec.language.expr.values import kind_of
 
 Operand = tuple[Node, Type]
+_VARYING = frozenset(["row", "output"])
 
 
 class TypeRules(Lookup):
@@ -39,6 +41,9 @@ class TypeRules(Lookup):
         self.let_depth = 0
         self.variables: dict[str, Type] = {}
         self.patterns: list[Node] = []
+        self.varying: Set[str] = _VARYING | {
+            name for name, let in lets.items() if any(read[0] in _VARYING for read in let.reads)
+        }
 
     def visit(self, node: Node) -> Type:
         type_: Type = getattr(self, f"_{node.kind}")(node)
@@ -127,14 +132,15 @@ class TypeRules(Lookup):
         return OBJECT
 
     def _comprehension(self, node: Node) -> Type:
-        outer = dict(self.variables)
+        outer = dict(self.variables), self.varying
         for clause in node.parts[1:]:
             if clause.kind == "filter":
                 self._need(clause.parts[0], "boolean", "`if`")
             else:
                 self.variables[clause.value] = item_type(self._need(clause.parts[0], "list", "`for`"))
+            self.varying = with_loop_variable(clause, self.varying)
         element = self.visit(node.parts[0])
-        self.variables = outer
+        self.variables, self.varying = outer
         return ListOf(element)
 
     def _not(self, node: Node) -> Type:
@@ -226,7 +232,7 @@ class TypeRules(Lookup):
         if name == "get":
             found = self._index(node)
             return known(unify(found, self.visit(arguments[2]))) if len(arguments) > 2 else found
-        self.patterns += arguments[1:] if function.pattern else ()
+        self.patterns += arguments[1:2] if function.pattern else ()
         types = [
             self._need(each, kinds, f"`{name}`")
             for each, kinds in zip(arguments, function.takes, strict=False)
@@ -238,8 +244,10 @@ class TypeRules(Lookup):
             return self.report("type", message, arguments[0])
         if function.takes[:2] == ("text", "text") and len(arguments) > 1:
             self._not_blank(arguments[1])
-        if function.pattern and arguments[1].text and (problem := pattern_problem(arguments[1].text)):
-            self.report("regex", problem, arguments[1])
+        if function.pattern:
+            self._check_pattern(arguments[1])
+        if name == "extract" and arguments[2:] and arguments[2].text not in ("first", "last"):
+            self.report("arguments", 'the match to take is "first" or "last"', arguments[2])
         if name == "has" and arguments[0].kind not in ("index", "name"):
             self.report(
                 "arguments",
@@ -250,6 +258,16 @@ class TypeRules(Lookup):
         if name == "calls":
             self._reads_calls(node)
         return function.gives(types[0]) if callable(function.gives) else function.gives
+
+    def _check_pattern(self, node: Node) -> None:
+        problem = pattern_problem(node.text) if node.text else None
+        value = unmarked_value(node, self.varying)
+        if problem:
+            self.report("regex", problem, node)
+        elif value:
+            source = self.quote(value)[1:-1]
+            fix = f"Write `pattern({source})` for a regular expression, or `literal({source})` for the text."
+            self.report("regex", f"`{source}` may be meant as a pattern or as literal text", value, fix)
 
     def _reads_calls(self, node: Node) -> None:
         output = self.root(Node("name", "output", (), node.start, node.end), "tool_calls")

@@ -29,6 +29,8 @@ class Term(Struct):
     label: str
     """Its source, for messages."""
     parts: tuple["Term", ...] = ()
+    results: int = 0
+    """1 for a tool's result, 2 for a list of results, and so on."""
 
     @property
     def is_agents(self) -> bool:
@@ -40,6 +42,18 @@ class Term(Struct):
         if self.node.kind == "name":
             return self.parts[0].path if self.parts else (self.node.value,)
         return (*self.parts[0].path, self.parts[1].node.text) if self.node.kind == "index" else (None,)
+
+    @property
+    def is_tool_call(self) -> bool:
+        """Of a term that is asked for a call's field: no other value of the agent's has a fixed type."""
+        return self.origin & (AGENT | LOOSE) == AGENT
+
+    def text_result(self, text: str, key: str) -> EvalspecError:
+        """A tool that gives objects gives its errors as text, where every key would seem to be absent."""
+        return self.fault(
+            f"is {describe(text)}, so it cannot be asked for the key `{key:.80}`. "
+            f"To search the text, write `text({self.label})`."
+        )
 
     def fault(self, complaint: str) -> EvalspecError:
         return blame(self.origin, f"`{self.label}` {complaint}")

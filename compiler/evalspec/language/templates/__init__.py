@@ -11,6 +11,7 @@ from evalspec.language.expr.types import comparable
 from evalspec.language.expr.values import as_text
 from evalspec.language.templates.lookalikes import bare_path, foreign_placeholder
 from evalspec.language.templates.paths import Render, check_plain, compile_plain, split_plain
+from evalspec.language.templates.patterns import is_alone
 
 __all__ = ["as_text", "check_template", "compile_template", "is_template"]
 
@@ -37,15 +38,16 @@ def check_template(source: str, names: Mapping[str, Type], *, expect: Type | Non
 
 
 @lru_cache(maxsize=1024)
-def compile_template(source: str, *, url: bool = False) -> Render:
-    """In a `url`, what comes from anywhere but `params` and `env` is percent-encoded."""
+def compile_template(source: str, *, url: bool = False, pattern: bool = False) -> Render:
+    """In a `url` or a `pattern`, what comes from anywhere but `params` and `env` is escaped."""
     if not is_template(source):
         return lambda scope: source
-    if pieces := split_plain(source):
-        return compile_plain(pieces, url)
+    pieces = split_plain(source)
+    if pieces and not (pattern and is_alone(source)):
+        return compile_plain(pieces, url, pattern)
     from evalspec.language.templates.jinja_compiler import compile_jinja
 
-    return compile_jinja(source, url)
+    return compile_jinja(source, url, pattern)
 
 
 def _finish(lookup: Lookup, found: Type, expect: Type | None) -> Checked:

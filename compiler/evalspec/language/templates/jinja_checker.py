@@ -17,6 +17,7 @@ from evalspec.language.templates.sandbox import environment
 _LOOP = Record({name: BOOLEAN if name in ("first", "last") else NUMBER for name in LOOP_FIELDS})
 _FILTERS_GIVING = [
     (TEXT, "capitalize indent join lower replace string title tojson trim truncate upper urlencode"),
+    (TEXT, "after extract literal pattern"),
     (NUMBER, "abs count float int length round sum wordcount"),
     (ListOf(ANY), "dictsort items list map"),
 ]
@@ -27,6 +28,7 @@ _FILTERS_FOR_HABITS = {
     "json": "tojson",
     "keys": "list",
     "len": "length",
+    "split": "after",
     "str": "string",
     "strip": "trim",
     "values": "items",
@@ -150,7 +152,9 @@ class _Checker:
                 if name not in _FILTERS_FOR_HABITS and name not in environment().filters:
                     fix = "Use a filter, as in `x | lower`."
                 if name == "split":
-                    fix = "Declare the column as `list` in `dataset.columns`."
+                    fix = (
+                        "Declare the column as `list` in `dataset.columns`, or cut it with `x | after('…')`."
+                    )
                 return self.refuse(node.node, name, f"templates cannot call `{name}()`", fix)
         return self.refuse(node, "(", "templates cannot call functions")
 

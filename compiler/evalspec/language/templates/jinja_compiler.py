@@ -8,18 +8,20 @@ from jinja2.visitor import NodeTransformer
 from evalspec.errors import EvalspecError, RowError
 from evalspec.language.expr import Problem, Scope
 from evalspec.language.expr.nodes import excerpt
+from evalspec.language.expr.pattern_sources import MARKS
 from evalspec.language.expr.problems import SourceError
 from evalspec.language.templates.jinja_parser import lone_expression, parse_template
 from evalspec.language.templates.paths import Render
+from evalspec.language.templates.patterns import is_alone, unmarked
 from evalspec.language.templates.rendering import RENDERING, Rendering
 from evalspec.language.templates.sandbox import STEP, environment
 from evalspec.language.templates.urls import TRUSTED, finish_url
 
 
-def compile_jinja(source: str, url: bool) -> Render:
+def compile_jinja(source: str, url: bool, pattern: bool) -> Render:
     tree = parse_template(source)
     keeps_type = not url and lone_expression(source, tree) is not None
-    tree = _Rewriter(url, keeps_type).visit(tree).set_lineno(1, override=True)
+    tree = _Rewriter(url, keeps_type, source if pattern else None).visit(tree).set_lineno(1, override=True)
     try:
         template = environment().from_string(tree.set_environment(environment()))
     except (TemplateError, SyntaxError, RecursionError) as error:
@@ -56,8 +58,22 @@ def _path(node: nodes.Node) -> tuple[str, ...]:
     return ("…",)
 
 
+def _marked(node: nodes.Expr, source: str) -> nodes.Expr:
+    """A row's value in a pattern is literal text, unless the template may have added syntax to it."""
+    if isinstance(node, nodes.Filter) and node.name in MARKS:
+        return node
+    value: nodes.Expr | None = node
+    while isinstance(value, nodes.Filter) and not (value.args or value.kwargs or value.name in MARKS):
+        value = value.node
+    if is_alone(source) or not isinstance(value, nodes.Name | nodes.Getattr | nodes.Getitem):
+        raise unmarked(source)
+    return nodes.Filter(node, "literal", [], [], None, None)
+
+
 class _Rewriter(NodeTransformer):
-    def __init__(self, url: bool, keeps_type: bool) -> None:
+    def __init__(self, url: bool, keeps_type: bool, pattern: str | None) -> None:
+        self.pattern = pattern
+        """The source, if it is that of a regular expression."""
         self.url = url
         self.keeps_type = keeps_type
         self.variables: dict[str, set[str]] = {}
@@ -133,6 +149,8 @@ class _Rewriter(NodeTransformer):
     def output(self, node: nodes.Expr) -> nodes.Expr:
         if isinstance(node, nodes.TemplateData):
             return _step(nodes.Const(node.data), "write", False)
+        if self.pattern and not self.roots(node) <= TRUSTED:
+            node = _marked(node, self.pattern)
         escape = self.url and not self.roots(node) <= TRUSTED
         if escape and isinstance(node, nodes.Filter) and node.name == "urlencode" and node.node:
             node = node.node  # It would be encoded twice.

@@ -10,6 +10,7 @@ from evalspec.language.expr.nodes import Node
 from evalspec.language.expr.parser import PLAIN_PATH, path_node
 from evalspec.language.expr.values import as_text
 from evalspec.language.templates.faults import check_output_size, missing
+from evalspec.language.templates.patterns import literal
 
 Render = Callable[[Scope], Any]
 Pieces = list[tuple[str, str, int]]
@@ -44,14 +45,15 @@ def check_plain(pieces: Pieces, lookup: Lookup) -> Type:
     return types[0] if _is_lone(pieces) else TEXT
 
 
-def compile_plain(pieces: Pieces, url: bool) -> Render:
+def compile_plain(pieces: Pieces, url: bool, pattern: bool) -> Render:
     if _is_lone(pieces) and not url:
         return _reader(pieces[0][1])
     from evalspec.language.templates.urls import TRUSTED, finish_url, untrusted
 
+    escape = untrusted if url else literal if pattern else as_text
     tail = pieces[-1][0]
     parts = [
-        (text, _reader(path), untrusted if url and path.partition(".")[0] not in TRUSTED else as_text)
+        (text, _reader(path), as_text if path.partition(".")[0] in TRUSTED else escape)
         for text, path, _ in pieces[:-1]
     ]
 

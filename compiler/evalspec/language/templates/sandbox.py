@@ -11,9 +11,11 @@ from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from evalspec.errors import RowError
-from evalspec.language.expr.values import NUMBERS, as_text, describe, read_number, size_of
+from evalspec.language.expr.patterns import picked, search
+from evalspec.language.expr.values import NUMBERS, as_text, describe, read_number, show, size_of
 from evalspec.language.templates.comparisons import holds
 from evalspec.language.templates.faults import check_output_size
+from evalspec.language.templates.patterns import literal
 from evalspec.language.templates.rendering import RENDERING, Missing, absent, item_at, present
 
 STEP = "#step"
@@ -62,6 +64,7 @@ def environment() -> ImmutableSandboxedEnvironment:
     filters: dict[str, Any] = {name: sandbox.filters[name] for name in _JINJA_FILTERS.split()}
     filters |= {"format": _format, "join": _join, "replace": _replace, "tojson": _tojson, "string": as_text}
     filters |= {"float": lambda value: float(_number(value)), "int": lambda value: int(_number(value))}
+    filters |= {"after": _after, "extract": _extract, "literal": literal, "pattern": as_text}
     unguarded = {STEP: _step, "default": sandbox.filters["default"], "d": sandbox.filters["d"]}
     sandbox.filters = {name: _guarded(name, each) for name, each in filters.items()} | unguarded
     sandbox.tests["none"] = lambda value: value is None or isinstance(value, Undefined)
@@ -115,6 +118,22 @@ def _join(items: Any, d: Any = "", attribute: Any = None) -> str:
     if attribute is not None:
         items = [environment().getitem(item, attribute) for item in items]
     return separator.join(as_text(present(item)) for item in items)
+
+
+def _after(value: Any, mark: str) -> str:
+    _, found, rest = as_text(value).rpartition(mark)
+    if not found:
+        raise ValueError(f"there is no {show(mark)} in {show(value)}")
+    return rest.strip()
+
+
+def _extract(value: Any, pattern: str) -> str:
+    # Jinja reads `\b` in a string as a backspace.
+    pattern = pattern.replace("\b", r"\b")
+    match = search(pattern, as_text(value))
+    if match is None:
+        raise ValueError(f"nothing matches /{pattern}/ in {show(value)}")
+    return picked(match)
 
 
 def _replace(value: Any, old: Any, new: Any, count: int = -1) -> str:

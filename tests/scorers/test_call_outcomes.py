@@ -1,0 +1,72 @@
+"""What expressions make of a call's result and error."""
+
+import pytest
+import yaml
+
+from support.project import REPOSITORY
+from support.scoring import assert_outcomes
+
+
+def refund(**fields):
+    return {"name": "issue_refund", "arguments": {"order_id": "A1"}, **fields}
+
+
+def assert_calls(project, scorer, table):
+    return assert_outcomes(project, {"type": "expr"} | scorer, table, "tool_calls")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        'all("error" not in c.result for c in calls())',
+        'not any("error" in c["result"] for c in output.tool_calls)',
+        'len([r for r in results if "error" in r]) == 0',
+        '"error" not in results[0]',
+        '"ValueError" in results[:1][0] or "ok" in results[0]',
+        'all("error" not in get(c, "result", {}) for c in calls())',
+        "all(not has(c.result.error) for c in calls())",
+        'all(get(r, "error", "none") == "none" for r in results)',
+    ],
+)
+def test_a_result_that_is_text_never_passes_for_one_without_an_error(project, source):
+    table = [
+        (None, [refund(result={"ok": True})], "passed"),
+        (None, [refund(result={"error": "down"})], "failed"),
+        (None, [refund(result="Error: ValueError('down')")], "not produced"),
+    ]
+    scorer = {"assert": source, "let": {"results": "[c.result for c in calls()]"}}
+    assert "To search the text, write `text(" in assert_calls(project, scorer, table)[2]
+
+
+@pytest.mark.parametrize(
+    ("source", "result"),
+    [
+        ('"late" not in text(calls()[0].result)', "Done"),
+        ('"late" not in calls()[0].result.result', {"result": "Done"}),
+        ('all("late" not in line for line in calls()[0].result)', ["Done"]),
+    ],
+)
+def test_text_can_still_be_searched(project, source, result):
+    assert_calls(project, {"assert": source}, [(None, [refund(result=result)], "passed")])
+
+
+def test_the_refund_example_passes_a_retry_and_no_result_that_it_cannot_read(project):
+    scorer = yaml.safe_load((REPOSITORY / "specs/refund/suite.yaml").read_text())["scorers"]["refund_outcome"]
+    scorer["assert"] = 'refunded == ["A1"]'
+    done = refund(result={"ok": True, "error": None})
+    table = [
+        (None, [refund(result={"error": "timeout"}), done], "passed"),
+        (None, [refund(result="Error: ValueError('down')"), done], "passed"),
+        (None, [done, done], "failed"),
+        (None, [refund(result="Refunded."), done], "not produced"),
+        (None, [refund(result={"status": "paid"}), done], "not produced"),
+        (None, [refund(), done], "not produced"),
+    ]
+    assert_calls(project, scorer, table)
+
+
+@pytest.mark.parametrize("test", ["c.error is None", "not has(c.error)", 'get(c, "error", "") == ""'])
+def test_a_call_that_may_have_failed_does_not_pass_for_one_that_did_not(project, test):
+    assert_calls(
+        project, {"assert": f"all({test} for c in calls())"}, [(None, [refund(result="?")], "error")]
+    )
