@@ -88,7 +88,8 @@ def differences(old: Report, new: Report) -> Iterator[str]:
 
 def edited_scorers(old: Report, new: Report) -> list[str]:
     before, after = old.fingerprints.scorers, new.fingerprints.scorers
-    return [name for name in after if name in before and before[name] != after[name]]
+    shared = (name for name in new.rules.scorers if name in old.rules.scorers)
+    return [name for name in shared if before.get(name) != after.get(name)]
 
 
 def _given(outcomes: tuple[Outcome, ...]) -> tuple[Outcome, ...]:
