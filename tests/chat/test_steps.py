@@ -74,7 +74,7 @@ def test_the_model_is_asked_again_once_a_tool_answers_differently(project, cut_o
     project.suite([{"id": "a"}], ANSWERED, LOOP | {"tools": [{"name": "look", "function": "tools.py:look"}]})
     server = cut_off(looks_twice, lambda body: len(body["messages"]) == 5)
     project.write("stock.txt", "none left")
-    assert (project.run("--resume").code, lengths(server)) == (0, [3, 5])
+    assert (project.run("--resume", "--assume-unchanged").code, lengths(server)) == (0, [3, 5])
 
 
 def test_one_repeat_never_takes_the_steps_of_another(project, cut_off):

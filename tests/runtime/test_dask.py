@@ -49,7 +49,7 @@ def test_local_files_reach_every_worker_but_dotenv_does_not(project, cluster):
             time.sleep(0.02)
             here = Path(__file__).parent
             assert not (here / ".env").exists() and "LOCAL_ONLY" not in os.environ
-            return {"answer": (here / "prompts/word.txt").read_text() + shared_words.END, "pid": os.getpid()}
+            return {"answer": (here / "prompts/word.txt").read_text() + shared_words.END, "pid": os.getppid()}
     """
     project.write("agent.py", source)
     project.write("prompts/word.txt", "ye")

@@ -1,7 +1,7 @@
 """Runs that are cut down, or stop early on purpose."""
 
-import os
 import random
+import sys
 import threading
 import time
 
@@ -86,12 +86,13 @@ def test_bad_usage_is_found_before_any_call(project, counting, arguments):
     assert (project.evalspec("run", "suite.yaml", *arguments).code, counting.calls) == (2, [])
 
 
-@pytest.mark.skipif(os.name != "posix", reason="limits the file size with ulimit")
+@pytest.mark.skipif(sys.platform != "linux", reason="limits the runtime's file size with prlimit")
 def test_a_disk_that_fills_midway_is_an_error(project, counting):
     counting.suite(rows(200, padding="x" * 1000))
     agent = project.folder / "agent.py"
     agent.write_text(
-        agent.read_text() + "\nimport resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (30000, 30000))"
+        agent.read_text()
+        + "\nimport resource\nresource.prlimit(os.getppid(), resource.RLIMIT_FSIZE, (30000, 30000))"
     )
     result = project.run()
     assert (result.code, result.report) == (2, None)

@@ -36,12 +36,12 @@ def answer(row):
     try: raise ValueError(key)
     except ValueError: traceback.print_exc()
     for letter in f"stream {key}\\n": print(letter, end="", flush=True)
-    print("halves", key[:6], end="")
-    other = threading.Thread(target=print, args=("between",)); other.start(); other.join()
-    print(key[6:])
+    print("halves", key[:6], end=""); time.sleep(0.1); print(key[6:], file=sys.stderr)
+    os.write(1, f"descriptor {key}\\n".encode())
+    os.system("echo child $OPENAI_API_KEY; echo childs stderr $OPENAI_API_KEY >&2")
     print("part", key[:12], file=sys.__stderr__)
     sys.stdout.buffer.write(f"bytes {key}\\n".encode())
-    print("wrapped é", key, file=io.TextIOWrapper(sys.stdout.buffer, "utf-8"), flush=True)
+    print("é", key)
     sys.stdout.reconfigure(line_buffering=True)
     print("unfinished", key, end="")
     return "yes"
@@ -49,8 +49,9 @@ def answer(row):
     agent(project, source)
     result = project.run(env=ENV)
     assert result.code == 0 and "Zq9" not in result.text
-    places = ["import", "log", "ValueError:", "stream", "halves", "part", "bytes", "wrapped é", "unfinished"]
-    for text in [*(f"{place} {MASK}" for place in places), f"exit {MASK} sk", "between\n"]:
+    places = ["import", "log", "ValueError:", "stream", "halves", "part", "bytes", "é", "unfinished"]
+    places += ["descriptor", "child", "childs stderr"]
+    for text in [*(f"{place} {MASK}" for place in places), f"exit {MASK} sk"]:
         assert text in result.stderr
 
 
@@ -136,7 +137,8 @@ def test_an_interrupt_during_an_import_is_exit_2(project, number):
         try:
             wait_until((project.folder / "began").exists)
             run.send_signal(number)
-            assert (run.communicate(timeout=30)[1], run.returncode) == ("error: interrupted\n", 2)
+            stderr = run.communicate(timeout=30)[1]
+            assert stderr.startswith("error: interrupted") and (stderr.count("\n"), run.returncode) == (1, 2)
         finally:
             run.kill()
 

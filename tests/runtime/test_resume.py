@@ -107,7 +107,7 @@ def test_two_runs_in_one_folder_do_not_collide(project, counting):
     hold = project.write("hold-r1", "")
     with project.start("run", "suite.yaml") as first:
         wait_until(lambda: "r1" in counting.calls)
-        with project.start("run", "suite.yaml", "--resume") as second:
+        with project.start("run", "suite.yaml") as second:
             wait_until(lambda: counting.calls.count("r1") == 2)
             hold.unlink()
             assert (first.wait(60), second.wait(60)) == (0, 0)

@@ -17,7 +17,11 @@ def run_agent(project, source, count=3, **settings):
         ("while True: pass", "timed out"),
         ("time.sleep(1000)", "timed out"),
         ("sys.exit(0)", "SystemExit"),
-        ("os._exit(0)", "SystemExit"),
+        ("os._exit(0)", "ended its worker process (exit code 0)"),
+        ("import ctypes; ctypes.CDLL(None).exit(0)", "ended its worker process (exit code 0)"),
+        ("import ctypes; ctypes.string_at(0)", "ended its worker process (signal 11"),
+        ("os.execv('/bin/sleep', ['sleep', '1000'])", "ended its worker process"),
+        ("import ctypes; ctypes.PyDLL(None).sleep(1000)", "timed out"),
         ("raise KeyboardInterrupt", "KeyboardInterrupt"),
         ("return None", "returned None"),
         ("return object()", "JSON cannot hold"),
@@ -109,7 +113,6 @@ def test_packages_and_names_that_we_use_ourselves(project):
 
 
 def run_scorer(project, source, count, **settings):
-    """Recorded rows, whose sync scorers run without an event loop."""
     project.write("checks.py", source)
     scorers = {"mine": {"type": "python", "function": "checks.py:check"}, "yes": SAYS_YES}
     project.suite(rows(count), scorers, {"type": "recorded", "answer": "row.say"}, run=settings)
@@ -117,10 +120,10 @@ def run_scorer(project, source, count, **settings):
 
 
 @pytest.mark.parametrize("concurrency", [1, 8])
-@pytest.mark.parametrize("misdeed", ["while True: pass", "time.sleep(1000)", "sys.exit(0)"])
+@pytest.mark.parametrize("misdeed", ["while True: pass", "time.sleep(1000)", "sys.exit(0)", "os._exit(0)"])
 def test_a_scorers_misdeed_is_that_scores_error_alone(project, misdeed, concurrency):
     source = f"""
-        import sys, time
+        import os, sys, time
         def check(row, output):
             if row["id"] == "r1":
                 {misdeed}
@@ -158,7 +161,7 @@ def test_an_interrupt_ends_a_scorer_that_hangs(project):
         import os, signal, time
         def check(row, output):
             if row["id"] == "r3":
-                os.kill(os.getpid(), signal.SIGINT)
+                os.kill(os.getppid(), signal.SIGINT)
                 time.sleep(1000)
             return True
     """
@@ -226,3 +229,18 @@ def test_a_busy_call_gets_no_more_than_its_timeout(project, timeout, seconds):
     """
     result = run_agent(project, source, count=1, timeout=timeout)
     assert (result.code, "timed out" in result.stdout) == (2, True)
+
+
+def test_an_async_call_that_waited_for_the_first_to_free_the_loop_gets_its_whole_time(project):
+    source = """
+        import asyncio, time
+        async def answer(row):
+            if row["id"] == "r0":
+                await asyncio.sleep(0.1)
+                time.sleep(2.3)
+            else:
+                await asyncio.sleep(0.5)
+                await asyncio.sleep(1)
+            return "yes"
+    """
+    assert run_agent(project, source, count=2, timeout=3).statuses("yes")[1] == "passed"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from evalspec.results import load_report, save_report
-from evalspec.runtime.journal import Journal
+from evalspec.runtime.journal.file import Journal
 
 FORMAT_1 = Path(__file__).with_name("format-1")
 

@@ -1,5 +1,6 @@
 """A suite whose Python target logs every call to a file, so tests can count calls across processes."""
 
+import subprocess
 import time
 
 AGENT = """
@@ -34,6 +35,9 @@ class Counting:
     def __init__(self, project):
         self.project = project
         self.log = project.folder / "calls.log"
+        # Otherwise the log and the switches would count as changes to the project.
+        subprocess.run(["git", "init", "--quiet", project.folder], check=True)
+        project.write(".gitignore", "*.log\nhold-*\nbreak-*\n")
 
     def suite(self, rows, scorers=None, **more):
         self.project.write("agent.py", AGENT)

@@ -109,6 +109,7 @@ def _build_plan(workspace: Workspace, root: Node) -> Plan | None:
         file=workspace.path.name,
         params=workspace.params,
         python_path=tuple(dict.fromkeys(map(workspace.relative, files.python_path))),
+        files=tuple(sorted(map(workspace.relative, workspace.files))),
         dataset=scan.dataset,
         target=target,
         scorers=scorers,

@@ -118,6 +118,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     file: str
     params: dict[str, Any] = {}
     python_path: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    """Every file that the compiler read."""
     dataset: Dataset
     target: Step
     scorers: dict[str, Scorer]

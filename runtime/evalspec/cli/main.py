@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import click
 
-from evalspec.cli import process
+from evalspec.cli import console, process
 from evalspec.cli.process import ERROR_EXIT
 from evalspec.errors import EvalspecError
 
@@ -74,9 +74,9 @@ def _exit_code() -> int:
     except click.ClickException as error:
         error.show()
     except (click.Abort, KeyboardInterrupt):
-        click.echo("error: interrupted", err=True)
+        console.tell("error: interrupted")
     except EvalspecError as error:
-        click.echo(f"error: {error}", err=True)
+        console.tell(f"error: {error}")
     except Exception:
         import traceback
 

@@ -37,6 +37,13 @@ report_option = click.option(
     help="Also write the report here, as .json, .md, .xml or .html. Repeatable.",
 )
 
+store_option = click.option(
+    "--store",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Keep journals and past reports here, in place of .evalspec.",
+)
+
 baseline_option = click.option(
     "--baseline",
     type=existing_file,

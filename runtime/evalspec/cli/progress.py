@@ -1,58 +1,54 @@
 """Progress on stderr: a bar on a terminal, and a plain line now and then elsewhere."""
 
-from __future__ import annotations
-
+import os
 import sys
+from contextlib import suppress
+from threading import RLock
 from time import monotonic
-from typing import TYPE_CHECKING
 
-from evalspec.cli import console
-
-if TYPE_CHECKING:
-    from rich.progress import Progress as Bar
-
-# A run that is over at once shows nothing, and never pays for importing the bar.
+# A run that is over at once shows nothing.
 _FIRST_DRAW_SECONDS = 0.5
 _DRAW_SECONDS = 0.1
 _LINE_SECONDS = 5.0
+_BAR_CELLS = 24
+_ERASE_LINE = "\r\x1b[K"
 
 
 class Progress:
     def __init__(self) -> None:
         self._started = monotonic()
         self._next = self._started + _FIRST_DRAW_SECONDS
-        self._bar: Bar | None = None
+        self._has_bar = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self._lock = RLock()
+        self._is_drawn = False
+        self._is_in_mid_line = False
 
     def __call__(self, done: int, due: int) -> None:
-        if (now := monotonic()) < self._next:
+        now = monotonic()
+        if now < self._next:
             return
-        if sys.stderr.isatty():
-            self._bar = self._bar or _start_bar()
-            self._bar.update(self._bar.task_ids[0], completed=done, total=due)
-            self._next = now + _DRAW_SECONDS
-        else:
-            console.tell(f"{done} of {due} rows after {now - self._started:.0f} s")
-            self._next = now + _LINE_SECONDS
+        self._next = now + (_DRAW_SECONDS if self._has_bar else _LINE_SECONDS)
+        elapsed = now - self._started
+        with self._lock:
+            if not self._has_bar:
+                self.echo("\n" * self._is_in_mid_line + f"{done} of {due} rows after {elapsed:.0f} s\n")
+            elif not self._is_in_mid_line:
+                bar = ("━" * (_BAR_CELLS * done // due)).ljust(_BAR_CELLS, "─")
+                self._write(f"{bar} {done}/{due} rows {elapsed * (due - done) / done:.0f} s left")
+                self._is_drawn = True
+
+    def echo(self, text: str) -> None:
+        """Shows what the suite's code prints. The bar gives way, also to a debugger's prompt."""
+        with self._lock:
+            self._write(text)
+            self._is_in_mid_line = not text.endswith("\n")
 
     def close(self) -> None:
-        if self._bar:
-            self._bar.stop()
-        for layer in console.printed:
-            layer.divert = None
+        with self._lock:
+            self._write("\n" * self._is_in_mid_line)
 
-
-def _start_bar() -> Bar:
-    from rich import progress
-    from rich.console import Console
-
-    columns = (progress.BarColumn(), progress.MofNCompleteColumn(), "rows", progress.TimeRemainingColumn())
-    screen = Console(file=console.printed[0].stderr)
-    # Rich's own redirection would wrap lines, and with them secrets, before they are masked.
-    bar = progress.Progress(
-        *columns, console=screen, transient=True, redirect_stdout=False, redirect_stderr=False
-    )
-    for layer in console.printed:
-        layer.divert = lambda text: screen.out(text.removesuffix("\n"), highlight=False)
-    bar.add_task("")
-    bar.start()
-    return bar
+    def _write(self, text: str) -> None:
+        with suppress(OSError):
+            sys.stderr.write(_ERASE_LINE * self._is_drawn + text)
+            sys.stderr.flush()
+        self._is_drawn = False

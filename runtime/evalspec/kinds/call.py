@@ -1,10 +1,15 @@
 """The context of one call: a row's call to its target, or to one of its judges."""
 
+from __future__ import annotations
+
 from collections.abc import Awaitable, Callable
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from evalspec.results import Usage
 from evalspec.services.timing import Timing
+
+if TYPE_CHECKING:
+    from evalspec.workers.pool import Seat
 
 T = TypeVar("T")
 Result_co = TypeVar("Result_co", covariant=True)
@@ -13,12 +18,14 @@ Result_co = TypeVar("Result_co", covariant=True)
 class Sender(Protocol[Result_co]):
     takes_steps: bool
 
-    async def send(self, request: Any, call: "Call") -> Result_co: ...
+    async def send(self, request: Any, call: Call) -> Result_co: ...
 
 
 class Call(Timing):
     """A call is made of steps: each a juror, a turn or a reply in a tool loop. The runtime implements it."""
 
+    seat: Seat | None = None
+    """The row's place in the worker that runs the agent."""
     usage: Usage | None = None
     """What was given to `spend` so far."""
 

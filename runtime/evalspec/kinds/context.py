@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Callable
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,16 +16,25 @@ from evalspec.services.secrets.environment import Environment
 
 if TYPE_CHECKING:
     from evalspec.services.http import HttpClient
-    from evalspec.services.user_code import UserCode
+    from evalspec.workers.functions import PythonFunctions
 
 
 class Context:
-    """The HTTP client and the threads for user code start on first use, so an offline run loads neither."""
+    """The HTTP client and the workers start on first use, so an offline run loads neither."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        python: str | PathLike[str] | None = None,
+        echo: Callable[[str], object] | None = None,
+    ) -> None:
+        """`python` and `echo` are the run's options."""
+        self._python = python
+        self._echo = echo or _to_stderr
         self.plan = plan
         self.folder = Path(plan.folder)
         self.environment = Environment(self.folder)
+        self.environment.protect_params(plan.params)
         self.pacer = Pacer(plan.run.rate_limit)
         self.converses = "turns" in plan.target.options or "user" in plan.target.options
         """The target is called once for each turn of a conversation."""
@@ -42,13 +54,24 @@ class Context:
         return HttpClient(self.plan.run, self.pacer)
 
     @cached_property
-    def user_code(self) -> UserCode:
-        from evalspec.services.user_code import UserCode
+    def python(self) -> PythonFunctions:
+        from evalspec.workers.functions import PythonFunctions
+        from evalspec.workers.interpreters import find_python
 
-        return UserCode(self.folder, self.plan.python_path, self.plan.run.timeout)
+        python = find_python(self._python) if self._python else None
+        return PythonFunctions(self.plan, self.environment, python, self._echo)
+
+    @property
+    def has_workers(self) -> bool:
+        return "python" in vars(self)
 
     async def close(self) -> None:
         if "http" in vars(self):
             await self.http.close()
-        if "user_code" in vars(self):
-            self.user_code.close()
+        if self.has_workers:
+            await self.python.close()
+
+
+def _to_stderr(text: str) -> None:
+    sys.stderr.write(text)
+    sys.stderr.flush()

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 class Options:
     def __init__(self, step: Step, constants: Scope, path: OptionPath = ()) -> None:
-        self._step = step
+        self.step = step
         self._constants = constants
         self._path = path
         self.source: Any = reduce(getitem, path, cast(Any, step.options))
@@ -34,7 +34,7 @@ class Options:
 
     def within(self, *path: str | int) -> "Options":
         """The options of a nested block."""
-        return Options(self._step, self._constants, self._path + path)
+        return Options(self.step, self._constants, self._path + path)
 
     def template(self, name: str, *, url: bool = False) -> Callable[[Scope], Any]:
         """An option of any shape, with its strings rendered for a row. In a `url`, row values are escaped."""
@@ -62,7 +62,7 @@ class Options:
 
     def stand_in(self, name: str, row: dict[str, Any]) -> Any:
         """For an option that is not given, the first value among its `x-default-columns`, if any."""
-        values = map(row.get, self._step.default_columns.get(name, ()))
+        values = map(row.get, self.step.default_columns.get(name, ()))
         return next((value for value in values if value is not None), None)
 
     def parsed(self, name: str, parse: Callable[[Any], T]) -> Callable[[Scope], T]:
@@ -78,7 +78,7 @@ class Options:
         return name in self and self._has_templates((*self._path, name))
 
     def _has_templates(self, path: OptionPath) -> bool:
-        return any(template[: len(path)] == path for template in self._step.templates)
+        return any(template[: len(path)] == path for template in self.step.templates)
 
     def _compile(self, value: Any, path: OptionPath, url: bool) -> Callable[[Scope], Any]:
         if not self._has_templates(path):

@@ -56,6 +56,10 @@ Check = Callable[[Case], Finding]
 """A scorer that answers at once."""
 
 
+Replay = Callable[[Scope], Output]
+"""A target that answers at once, and costs nothing."""
+
+
 class Unpinned(Struct):
     """From `prepare`, when a service does not say what will answer. Calls are resumed, but never reused."""
 
@@ -65,8 +69,8 @@ class Unpinned(Struct):
 class _Caller:
     takes_steps = False
     """`send` puts each paid request through `call.step`, and each reply's usage through `call.spend`."""
-    waits_only_for_user_code = False
-    """Then a run can start without an event loop."""
+    open_files = 1
+    """How many sockets and pipes one call holds in the runtime's process."""
 
     async def prepare(self) -> Any:
         """Runs once, before any row. Returns what else the answers depend on, such as a stored prompt."""

@@ -135,11 +135,17 @@ class Report(Struct, kw_only=True, omit_defaults=True):
     usage: Usage | None = None
     """What this run's own calls used. Reused calls are not counted."""
     reused: Reuse | None = None
+    not_reused: dict[str, int] = {}
+    """How many calls `--reuse` or `--resume` made again, for each reason."""
+    notes: tuple[str, ...] = ()
+    """What the run did otherwise than it was asked, or than one might expect."""
     uncalled_tools: tuple[str, ...] = ()
     """Tools that a scorer asks about and no row called."""
     orq: OrqSettings = OrqSettings()
     experiment_url: str | None = None
     upload_error: str | None = None
+    project_files: dict[str, str] | None = None
+    """A digest of each file and `.env` setting that the agent's code may read. Blank if it is exempt."""
     rows: Sequence[RowResult] = ()
     """In dataset order. They are decoded as they are read, so go through them rather than keep them."""
 

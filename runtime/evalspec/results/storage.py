@@ -1,10 +1,12 @@
 """Reports on disk. Rows stay encoded until they are read, so a report of any size takes little memory."""
 
+import errno
 import mmap
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import overload
+from typing import IO, overload
 
 import msgspec
 
@@ -22,6 +24,16 @@ class StoredRows(Sequence[RowResult]):
         self._indexes = range(count)
         self._read = read
         self._source = source
+
+    @classmethod
+    def in_file(cls, file: IO[bytes], offsets: Sequence[int], source: Path) -> "StoredRows":
+        """The lines that begin at these offsets."""
+
+        def read(index: int) -> bytes:
+            file.seek(offsets[index])
+            return file.readline()[:-1]
+
+        return cls(len(offsets), read, source)
 
     @classmethod
     def gather(
@@ -62,7 +74,12 @@ def load_report(path: str | os.PathLike[str]) -> Report:
     path = Path(path)
     try:
         with path.open("rb") as file:
-            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            # Windows cannot replace a file that is mapped, and a run may write over the one it reuses.
+            content = (
+                file.read()
+                if sys.platform == "win32"
+                else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            )
         fields = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
         version = msgspec.json.decode(fields["format"], type=int)
         if version > FORMAT:
@@ -95,9 +112,8 @@ def write_atomically(path: Path, chunks: Iterable[bytes]) -> None:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise EvalspecError(
-            f"cannot write {path}: {error.strerror}. Free some space or choose another path."
-        ) from None
+        remedy = "Free some space, or choose" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Choose"
+        raise EvalspecError(f"cannot write {path}: {error.strerror}. {remedy} another path.") from None
 
 
 def _encode(report: Report) -> Iterator[bytes]:

@@ -4,8 +4,8 @@ from typing import Unpack
 
 from evalspec.plan import Plan
 from evalspec.results import Report
+from evalspec.runtime.options import RunOptions
 from evalspec.runtime.run import Run
-from evalspec.runtime.settings import RunOptions
 
 
 def run(plan: Plan, **options: Unpack[RunOptions]) -> Report:

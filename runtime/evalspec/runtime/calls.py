@@ -10,9 +10,9 @@ import msgspec
 from evalspec.kinds import Call, PartialOutputError
 from evalspec.kinds.call import Sender
 from evalspec.results import KeptStep, RowResult, Usage, total_usage
-from evalspec.runtime.recall import Recall
-from evalspec.runtime.spending import Spending
-from evalspec.runtime.steps import Steps
+from evalspec.runtime.budget import Spending
+from evalspec.runtime.journal.earlier_calls import EarlierCalls
+from evalspec.runtime.loaded_suite import LoadedSuite
 
 T = TypeVar("T")
 
@@ -20,8 +20,8 @@ T = TypeVar("T")
 class Books(msgspec.Struct):
     """What all the calls of a run share."""
 
-    steps: Steps
-    recall: Recall
+    suite: LoadedSuite
+    earlier: EarlierCalls
     spending: Spending
     journal: Callable[[RowResult], None]
 
@@ -52,11 +52,11 @@ class PaidCall(Call):
     ) -> T:
         books, row = self._books, self._row
         if key is not None:
-            key = f"{self._key}/{books.steps.request_key(self._scorer, row.repeat, key)}"
+            key = f"{self._key}/{books.suite.request_key(self._scorer, row.repeat, key)}"
             if row.steps and key in row.steps:
                 kept = row.steps[key]
                 self.waited -= kept.latency
-                books.recall.count(kept.called_at)
+                books.earlier.count(kept.called_at)
                 return msgspec.convert(kept.reply, shape)
         self._count()
         started = perf_counter() - self.waited
@@ -85,7 +85,7 @@ class PaidCall(Call):
         """Only the first step can be refused: a call that has begun is left to finish."""
         spending = self._books.spending
         if not self._has_paid:
-            plan = self._books.steps.context.plan
+            plan = self._books.suite.context.plan
             planned = plan.target.calls if self._scorer is None else plan.scorers[self._scorer].step.calls
             kept = sum(map(self._owns, self._row.steps or ()))
             spending.check(max(planned - kept, 1))

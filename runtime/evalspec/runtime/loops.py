@@ -6,16 +6,6 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-def run_without_loop(work: Coroutine[Any, Any, T]) -> T:
-    """For work that never waits. Offline runs share their code with live ones this way, and skip asyncio."""
-    try:
-        work.send(None)
-    except StopIteration as end:
-        result: T = end.value
-        return result
-    raise RuntimeError("a step that is not paid and not a judge must not wait")
-
-
 def run_in_loop(work: Coroutine[Any, Any, T]) -> T:
     import asyncio
     from concurrent.futures import ThreadPoolExecutor

@@ -7,7 +7,7 @@ from pathlib import Path
 from evalspec.errors import EvalspecError
 from evalspec.reports.formats import check_path, write_report
 from evalspec.results import Report, write_atomically
-from evalspec.runtime.settings import FilePath
+from evalspec.runtime.options import FilePath
 from evalspec.services.secrets.environment import Environment
 
 

@@ -1,8 +1,8 @@
 """One run, from its options to its report."""
 
 import subprocess
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Coroutine, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -10,203 +10,238 @@ from typing import Any
 from msgspec.structs import replace
 
 from evalspec.datasets import RowReader
-from evalspec.errors import FatalError
+from evalspec.errors import EvalspecError, FatalError
 from evalspec.gates import Tally, check_baseline, check_pairing, rules_of
 from evalspec.kinds import Context
 from evalspec.plan import Plan, fingerprints
 from evalspec.results import DatasetInfo, ErrorEntry, Report, RowResult, load_report
 from evalspec.results.report import FORMAT
 from evalspec.results.version import VERSION
-from evalspec.runtime.dispatch import dispatch, needs_loop
-from evalspec.runtime.evaluator import Evaluator
-from evalspec.runtime.journal import Header
-from evalspec.runtime.loops import run_in_loop, run_without_loop
+from evalspec.runtime.budget import Spending
+from evalspec.runtime.journal.store import DEFAULT_STORE, Store
+from evalspec.runtime.loaded_suite import LoadedSuite
+from evalspec.runtime.loops import run_in_loop
+from evalspec.runtime.open_files import affordable_concurrency
+from evalspec.runtime.options import RunOptions, apply_options
 from evalspec.runtime.publishing import upload_and_write, writable_paths, write_reports
-from evalspec.runtime.recall import Recall
+from evalspec.runtime.recorder import Recorder
 from evalspec.runtime.redaction import refuse_keys_in_names
-from evalspec.runtime.schedule import Schedule
-from evalspec.runtime.settings import RunOptions, apply_options
-from evalspec.runtime.spending import Spending
-from evalspec.runtime.steps import Steps
+from evalspec.runtime.resuming import Resumption
+from evalspec.runtime.row import RowRunner
+from evalspec.runtime.selection import Selection
 from evalspec.runtime.stop import Stop
-from evalspec.runtime.store import DEFAULT_STORE, Store
+
+_BACKLOG_PER_SLOT = 8
 
 
 class Run:
-    """Constructing one checks and loads all that it can without the network."""
+    """Constructing one checks and loads all that it can without the network or the suite's code."""
 
-    def __init__(
-        self,
-        plan: Plan,
-        options: RunOptions,
-        guard_imports: Callable[[Context], AbstractContextManager[object]] = nullcontext,
-    ) -> None:
+    report: Report
+
+    def __init__(self, plan: Plan, options: RunOptions) -> None:
         self._plan = plan = apply_options(plan, options)
         self._options = options
         self._started = datetime.now(UTC)
         self._rules = rules_of(plan)
-        self.baseline = load_report(path) if (path := options.get("baseline")) else None
+        self.baseline = _load(options.get("baseline"))
         if self.baseline:
             check_baseline(self.baseline, self._rules)
-        self._reusable = load_report(path).rows if (path := options.get("reuse")) else None
-        self._paths = writable_paths(options.get("reports", ()), inputs=_inputs(plan))
-        self._store = Store(Path(options.get("store", DEFAULT_STORE)), plan.name)
+        self._reusable = _load(options.get("reuse"))
+        paths = writable_paths(options.get("reports", ()), inputs=_inputs(plan))
+        self._store = Store(Path(options.get("store") or DEFAULT_STORE), plan.name)
         self.report_path = self._store.report_path
+        self._paths = [self.report_path, *paths]
         self.stop = Stop()
         self._tally = Tally(self._rules, self.baseline)
-        self._recall = Recall()
         self._spending = Spending(plan.run.budget)
-        self._paid = plan.is_paid
-        self._fail_fast = bool(options.get("fail_fast"))
-        self._progress = options.get("progress")
         self._dataset = DatasetInfo(source=", ".join(plan.dataset.files) or "the suite", rows=0)
+        self._records: list[dict[str, Any]] | None = None
         self._expected: dict[str | None, int] = {}
-        self._done = 0
-        self._context = Context(plan)
-        with self._context.environment.redacting(), guard_imports(self._context):
-            try:
-                if plan.orq.upload and options.get("shard") is None:
-                    from evalspec.providers.orq import Account
+        self._notes: list[str] = []
+        self._context = context = Context(plan, options.get("python"), options.get("echo"))
+        with context.environment.redacting():
+            if plan.orq.upload and options.get("shard") is None:
+                from evalspec.providers.orq import Account
 
-                    Account(self._context.environment)  # A missing key is found before a call is paid for.
-                # On a cluster, only the workers need the code and its secrets.
-                self._steps = None if options.get("dask") else Steps(self._context)
-            except BaseException:
-                run_in_loop(self._context.close())
-                raise
-        self._in_loop = True
+                Account(context.environment)  # A missing key is found before a call is paid for.
+            # On a cluster, only its workers need the code and its secrets.
+            self._suite = None if options.get("dask") else LoadedSuite(context)
+        self._resumption = Resumption(context, options, [self._store.folder.parent, *paths])
 
     def execute(self) -> Report:
         is_online = self._plan.orq.upload or self._plan.dataset.row_count is None
-        self._in_loop = is_online or self._steps is None or needs_loop(self._steps)
-        return (run_in_loop if self._in_loop else run_without_loop)(self.execute_async())
+        if is_online or self._suite is None or self._suite.waits:
+            return run_in_loop(self.execute_async())
+        with self._context.environment.redacting(), self._recording() as due:
+            rows = self._row_runner(self._suite)
+            for result in due:
+                if self.stop.reason:
+                    break
+                rows.replay(result)
+        return self.report
 
     async def execute_async(self) -> Report:
         with self._context.environment.redacting():
             try:
-                return await self._execute()
+                await self._unless_stopped(self._prepare())
+                with self._recording() as due:
+                    await self._evaluate(due)
             finally:
                 await self._context.close()
+            if self._plan.orq.upload and self.report.shard is None and not self.stop.is_error:
+                await upload_and_write(self.report, self._context.environment, self._paths)
+        return self.report
 
-    async def _execute(self) -> Report:
-        schedule = await self._schedule()
-        if self._steps:
-            await self._steps.prepare()
-        header = Header(fingerprints(self._plan).target, self._options.get("shard"))
-        resume = self._options.get("resume")
-        self._journal = self._store.resumed_journal(header) if resume else self._store.new_journal(header)
+    async def _unless_stopped(self, work: Coroutine[Any, Any, None]) -> None:
+        from evalspec.runtime.crew import Crew
+
+        crew = Crew(self.stop)
+        crew.start(work)
+        await crew.finish()
+        if self.stop.reason:
+            raise EvalspecError(self.stop.reason)
+
+    async def _prepare(self) -> None:
+        if self._plan.dataset.row_count is None:
+            from evalspec.orq.datasets import fetch_dataset
+
+            self._dataset, self._records = await fetch_dataset(self._context)
+        if self._suite:
+            wanted = self._plan.run.concurrency
+            self._concurrency = affordable_concurrency(wanted, self._suite.open_files)
+            if self._concurrency < wanted:
+                self._notes.append(
+                    f"the limit on open files allows a concurrency of {self._concurrency}, not {wanted}. "
+                    "Raise it with `ulimit -n`"
+                )
+            await self._suite.prepare()
+
+    async def _evaluate(self, due: Iterable[RowResult]) -> None:
+        if self._suite:
+            from evalspec.runtime.scheduler import Scheduler
+
+            self._suite.limit_judges(self._concurrency)
+            # Under --fail-fast, each row that waits for a judge may have been called in vain.
+            backlog = self._concurrency * (1 if self._options.get("fail_fast") else _BACKLOG_PER_SLOT)
+            rows = self._row_runner(self._suite)
+            await Scheduler(rows, self.stop, concurrency=self._concurrency, backlog=backlog).run(due)
+            return
         try:
-            if self._reusable is not None:
-                self._recall.add(self._reusable, schedule.ids())
-            self._recall.add(self._journal.recover())
+            from evalspec.runtime.dask.client import Cluster
+        except ModuleNotFoundError:
+            raise FatalError("--dask needs Dask. Install it with `pip install distributed`.") from None
+        cluster = Cluster(
+            self._plan, self._resumption.earlier, self._spending, self._recorder.record, self.stop
+        )
+        python = self._options.get("python")
+        await cluster.evaluate(str(self._options["dask"]), due, python, self._resumption.scorer_files)
+
+    def _row_runner(self, suite: LoadedSuite) -> RowRunner:
+        suite.scorer_files = self._resumption.scorer_files
+        return RowRunner(suite, self._resumption.earlier, self._spending, self._recorder.record)
+
+    @contextmanager
+    def _recording(self) -> Iterator[Iterable[RowResult]]:
+        """Gives the rows that are due. However the run then ends, its report is written."""
+        selection, journal = self._select(), None
+        if self._plan.is_paid:
+            journal = self._resumption.open_journal(self._store, self._reusable, selection.ids)
+        try:
+            self._recorder = Recorder(self._store.folder, self._tally, journal, self._after_row)
+            fail_fast = self._options.get("fail_fast")
             try:
-                await self._evaluate(schedule)
+                yield selection.starting_with(self._store.last_failures()) if fail_fast else selection
             except FatalError as error:
                 self.stop.because_of(error)
             except BaseException as error:
                 self.stop.request(f"the run was broken off ({type(error).__name__})")
                 raise
             finally:
-                report = self._report(schedule)
-                write_reports(report, [self.report_path, *self._paths])
+                self.report = self._report(selection)
+                write_reports(self.report, self._paths)
+            # The report has every call in it, unless the run left out rows that the journal knows.
+            if journal and not (self.report.stopped or (self._resumption.has_resumed and selection.partial)):
+                journal.discard()
         finally:
-            self._journal.close()
-        # The report has every call in it, unless the run left out rows that the journal knows.
-        if not self._paid or not (report.stopped or (resume and report.partial)):
-            self._journal.discard()
-        if self._plan.orq.upload and report.shard is None and not self.stop.is_error:
-            await upload_and_write(report, self._context.environment, [self.report_path, *self._paths])
-        return report
+            if journal:
+                journal.close()
+        self._store.prune()
 
-    async def _schedule(self) -> Schedule:
-        plan, options = self._plan, self._options
-        records: list[dict[str, Any]] | None = None
-        if plan.dataset.row_count is None:
-            from evalspec.orq.datasets import fetch_dataset
-
-            self._dataset, records = await fetch_dataset(self._context)
+    def _select(self) -> Selection:
+        plan, options, records = self._plan, self._options, self._records
         folder = Path(plan.folder)
-        schedule = Schedule(
+        selection = Selection(
             plan, options, lambda: RowReader(plan.dataset, folder, records, trusted=records is None)
         )
         if self.baseline and not (options.get("where") or options.get("limit")):
-            check_pairing(self.baseline, schedule.ids())
-        if self._paid:
-            refuse_keys_in_names(schedule, self._context.environment)
+            check_pairing(self.baseline, selection.ids())
+        if plan.is_paid:
+            refuse_keys_in_names(selection, self._context.environment)
         if records is not None or any(options.get(name) for name in ("where", "limit", "shard", "fail_fast")):
-            self._expected = dict(schedule.census())
+            self._expected = dict(selection.census())
         else:
-            self._expected = {None: schedule.row_count * plan.run.repeats}
-        return schedule
+            self._expected = {None: selection.row_count * plan.run.repeats}
+        return selection
 
-    async def _evaluate(self, schedule: Schedule) -> None:
-        due = schedule.starting_with(self._store.last_failures()) if self._fail_fast else schedule
-        books = self._recall, self._spending, self._record
-        if steps := self._steps:
-            evaluator = Evaluator(steps, *books)
-            await dispatch(steps, evaluator, due, self.stop, in_loop=self._in_loop, fail_fast=self._fail_fast)
-            return
-        try:
-            from evalspec.runtime.dask.client import Cluster
-        except ModuleNotFoundError:
-            raise FatalError("--dask needs Dask. Install it with `pip install distributed`.") from None
-        await Cluster(self._plan, *books, self.stop).evaluate(str(self._options["dask"]), due)
-
-    def _record(self, result: RowResult, line: bytes, final: bool) -> None:
-        self._journal.append(line, result.position if final else None, paid=self._paid)
-        if not final:
-            return
-        self._tally.add(result)
-        self._done += 1
-        if self._progress:
-            self._progress(self._done, self._expected[None])
-        if self._fail_fast and self._tally.doomed(self._expected):
+    def _after_row(self) -> None:
+        progress = self._options.get("progress")
+        if progress:
+            progress(self._recorder.done, self._expected[None])
+        if self._options.get("fail_fast") and self._tally.doomed(self._expected):
             self.stop.request("a threshold can no longer be met", is_error=False)
 
-    def _report(self, schedule: Schedule) -> Report:
+    def _report(self, selection: Selection) -> Report:
         plan, options, stop = self._plan, self._options, self.stop
-        secrets = self._context.environment
-        due = self._expected.get(None, 0)
+        secrets, resumption = self._context.environment, self._resumption
+        done, due = self._recorder.done, self._expected.get(None, 0)
         stopped = None
-        if stop.is_error or self._done != due:
+        if stop.is_error or done != due:
             reason = secrets.redact_message(stop.reason or "rows went missing")
-            stopped = f"stopped after {self._done} of {due} rows: {reason}"
+            stopped = f"stopped after {done} of {due} rows: {reason}"
         gave_up = stopped is not None and stop.reason is not None and not stop.is_error
         judgement = self._tally.judge(
-            partial=schedule.partial,
+            partial=selection.partial,
             shard=options.get("shard") is not None,
             errors=[ErrorEntry(None, None, stopped)] if stopped and not gave_up else [],
             expected=self._expected if gave_up else None,
         )
-        selection = [f"--{name} {value}" for name in ("where", "limit") if (value := options.get(name))]
+        cuts = [f"--{name} {options.get(name)}" for name in ("where", "limit") if options.get(name)]
         return Report(
             format=FORMAT,
             suite=plan.name,
             verdict=judgement.verdict,
-            partial=schedule.partial,
+            partial=selection.partial,
             gates=judgement.gates,
             errors=judgement.errors,
             summaries=judgement.summaries,
             uncalled_tools=judgement.uncalled_tools,
             rules=self._rules,
             params=secrets.redact(plan.params),
-            fingerprints=replace(fingerprints(plan), dataset=schedule.fingerprint),
-            dataset=replace(self._dataset, rows=schedule.row_count),
+            fingerprints=replace(fingerprints(plan), dataset=selection.fingerprint),
+            dataset=replace(self._dataset, rows=selection.row_count),
             evalspec_version=VERSION,
             started=self._started,
             ended=datetime.now(UTC),
             label=secrets.redact(options.get("label")),
             git_commit=_git_commit(plan.folder),
-            selection=secrets.redact(" ".join(selection)) if schedule.partial else None,
+            selection=secrets.redact(" ".join(cuts)) if selection.partial else None,
             shard=options.get("shard"),
             stopped=stopped,
             target_calls=self._spending.target_calls,
             judge_calls=self._spending.judge_calls,
             usage=self._spending.usage,
-            reused=self._recall.summary(),
+            reused=resumption.earlier.summary(),
+            not_reused=dict(resumption.earlier.not_reused),
+            notes=(*self._notes, *resumption.notes),
+            project_files=resumption.files.digests if resumption.files else None,
             orq=plan.orq,
-            rows=self._journal.results(),
+            rows=self._recorder.rows(),
         )
+
+
+def _load(path: Any) -> Report | None:
+    return load_report(path) if path else None
 
 
 def _inputs(plan: Plan) -> list[Path]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from evalspec.errors import FatalError
-from evalspec.runtime.spending import BudgetSpentError
+from evalspec.runtime.budget import BudgetSpentError
 
 # Long enough to keep most answers that are already paid for, and short enough for a dead host.
 _GRACE_SECONDS = 2.0

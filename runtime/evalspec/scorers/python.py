@@ -7,21 +7,21 @@ from evalspec.kinds import Call, Case, Context, Finding, Judge, Options
 
 
 class _Python(Judge):
-    waits_only_for_user_code = True
+    open_files = 0
 
     def __init__(self, options: Options, context: Context) -> None:
-        self._reference = options["function"]
-        self._function = context.user_code.load(self._reference)
+        self._function = context.python.add(options["function"], scorer=options.step)
 
     def request(self, case: Case) -> Any:
         return case.row, case.scope["output"]
 
     async def send(self, request: Any, call: Call) -> Finding:
-        result = await self._function(*request)
+        result, _ = await self._function.call(call.seat, request, {})
         if not isinstance(result, dict):
             return Finding(result)
         if "value" not in result:
-            raise RowError(f"{self._reference} returned a dict with no `value`. Return {{value, reason}}.")
+            name = self._function.reference
+            raise RowError(f"{name} returned a dict with no `value`. Return {{value, reason}}.")
         return Finding(result["value"], str(result.get("reason") or ""))
 
 

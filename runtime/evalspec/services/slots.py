@@ -29,6 +29,12 @@ class Slots:
                 self.release()
             raise
 
+    async def __aenter__(self) -> None:
+        await self.acquire()
+
+    async def __aexit__(self, *exception: object) -> None:
+        self.release()
+
     def release(self) -> None:
         self.in_flight -= 1
         while self._queue and self.in_flight + 1 <= self.limit:

@@ -43,7 +43,7 @@ class _Tool:
         # An argument that the model made up would crash the function, and that would be blamed on the suite.
         closed = ({"additionalProperties": False} if "properties" in parameters else {}) | parameters
         self._misfit = schema_checker(closed)
-        self._function = context.user_code.load(options["function"]) if "function" in options else None
+        self._function = context.python.add(options["function"]) if "function" in options else None
         per_row = "result" if self._function is None else "args"
         self.bind: Callable[[Scope], Any] = options.template(per_row) if per_row in options else lambda _: {}
 
@@ -59,6 +59,7 @@ class _Tool:
         if self._function is None:
             return bound
         try:
-            return await self._function(**(arguments | bound))
+            result, _ = await self._function.call(call.seat, (), arguments | bound)
         except RowError as error:
             raise RowError(f"the tool {self.name} failed: {error}") from error
+        return result

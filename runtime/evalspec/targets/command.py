@@ -1,6 +1,5 @@
 """A program that is run for each row."""
 
-import os
 from typing import Any
 
 import msgspec
@@ -15,13 +14,15 @@ from evalspec.targets._inputs import whole_row
 
 
 class _Command(Target):
+    open_files = 4
+
     def __init__(self, options: Options, context: Context) -> None:
         self._context = context
         self._argv = options.template("argv")
         self._input = options.template("input") if "input" in options else whole_row
         self._format = options["format"]
         # The pipes carry UTF-8, which a Python program would not assume under every locale.
-        self._env = {**os.environ, "PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8"}
+        self._env = {**context.environment.variables, "PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8"}
 
     def request(self, scope: Scope) -> Any:
         value = self._input(scope)

@@ -1,5 +1,6 @@
 """A function of the suite's own, called for each row."""
 
+from time import perf_counter
 from typing import Any
 
 from evalspec.errors import RowError
@@ -9,24 +10,27 @@ from evalspec.targets._inputs import whole_row
 
 
 class _Python(Target):
+    open_files = 0
+
     def __init__(self, options: Options, context: Context) -> None:
-        self._reference = options["function"]
-        self._function = context.user_code.load(self._reference)
+        self._function = context.python.add(options["function"])
         self._keywords = options.template("args") if "args" in options else None
         self._pacer = context.pacer
-        self.waits_only_for_user_code = context.plan.run.rate_limit is None
 
     def request(self, scope: Scope) -> Any:
         return self._keywords(scope) if self._keywords else whole_row(scope)
 
     async def send(self, request: Any, call: Call) -> Output:
         await self._pacer.wait(call)
-        result = await (self._function(**request) if self._keywords else self._function(request))
+        args, kwargs = ((), request) if self._keywords else ((request,), {})
+        sent = perf_counter()
+        result, seconds = await self._function.call(call.seat, args, kwargs)
+        call.waited += perf_counter() - sent - seconds
         if isinstance(result, str):
             return Output(result, None, None)
         if not isinstance(result, dict):
             raise RowError(
-                f"{self._reference} returned {result!r:.80}. Return text or a dict of output fields."
+                f"{self._function.reference} returned {result!r:.80}. Return text or a dict of output fields."
             )
         return build_output(result)
 

@@ -3,14 +3,17 @@ from pathlib import Path
 
 import click
 
-from evalspec.cli.options import baseline_option, existing_file, report_option
+from evalspec.cli.options import baseline_option, existing_file, report_option, store_option
 
 
 @click.command()
 @click.argument("shards", nargs=-1, required=True, type=existing_file)
 @report_option
 @baseline_option
-def command(shards: tuple[Path, ...], reports: tuple[Path, ...], baseline: Path | None) -> int:
+@store_option
+def command(
+    shards: tuple[Path, ...], reports: tuple[Path, ...], baseline: Path | None, store: Path | None
+) -> int:
     """Join the reports of all the shards of a run, and give its verdict. Exit codes are those of `run`.
 
     \b
@@ -20,10 +23,10 @@ def command(shards: tuple[Path, ...], reports: tuple[Path, ...], baseline: Path 
     """
     from evalspec.cli.outcome import show_outcome
     from evalspec.results import load_report
+    from evalspec.runtime.journal.store import DEFAULT_STORE, Store
     from evalspec.runtime.loops import run_in_loop
-    from evalspec.runtime.merging import merge
     from evalspec.runtime.publishing import upload_and_write, writable_paths, write_reports
-    from evalspec.runtime.store import DEFAULT_STORE, Store
+    from evalspec.runtime.shards import merge
     from evalspec.services.secrets.environment import Environment
 
     if twice := next((path for path in shards if shards.count(path) > 1), None):
@@ -31,7 +34,7 @@ def command(shards: tuple[Path, ...], reports: tuple[Path, ...], baseline: Path 
     paths = writable_paths(reports, inputs=shards)
     earlier = load_report(baseline) if baseline else None
     report = merge({str(path): load_report(path) for path in shards}, earlier)
-    stored = Store(DEFAULT_STORE, report.suite).report_path
+    stored = Store(store or DEFAULT_STORE, report.suite).report_path
     write_reports(report, [stored, *paths])
     if report.orq.upload and not report.stopped:
         run_in_loop(upload_and_write(report, Environment(Path()), [stored, *paths]))

@@ -1,12 +1,19 @@
 import os
-from contextlib import AbstractContextManager
+import sys
 from pathlib import Path
 from typing import Any, cast
 
 import click
 
-from evalspec.cli import console, process
-from evalspec.cli.options import baseline_option, existing_file, report_option, set_option, suite_argument
+from evalspec.cli import process
+from evalspec.cli.options import (
+    baseline_option,
+    existing_file,
+    report_option,
+    set_option,
+    store_option,
+    suite_argument,
+)
 from evalspec.results import Shard
 
 _count = click.IntRange(min=1)
@@ -37,9 +44,14 @@ def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> Sha
     "--reuse", type=existing_file, metavar="REPORT", help="Take the calls that are unchanged from it."
 )
 @click.option("--resume", is_flag=True, help="Go on with the last run: make its missing and errored calls.")
+@click.option(
+    "--assume-unchanged", is_flag=True, help="Reuse or resume although the project's files changed."
+)
 @click.option("--fail-fast", is_flag=True, help="Stop once a threshold can no longer be met.")
 @click.option("--shard", metavar="I/N", callback=_shard, help="Run one of N parts, for `evalspec merge`.")
 @click.option("--dask", metavar="ADDRESS", help="Run the rows on this Dask scheduler's workers.")
+@click.option("--python", metavar="PATH", help="Run the suite's Python code with this interpreter.")
+@store_option
 def command(suite: Path, params: dict[str, str], **options: Any) -> int:
     """Run a suite. Exit 0 if it passed, 1 if it failed, 2 if anything is incomplete.
 
@@ -53,26 +65,19 @@ def command(suite: Path, params: dict[str, str], **options: Any) -> int:
     from evalspec.cli.outcome import show_outcome
     from evalspec.cli.progress import Progress
     from evalspec.compiler import check_condition, compile_suite
-    from evalspec.kinds import Context
     from evalspec.runtime import RunOptions
     from evalspec.runtime.run import Run
 
     plan = compile_suite(suite, params)
     if options["where"] is not None:
         check_condition(options["where"], plan)
-    here = os.getcwd()
-
-    def guard_imports(context: Context) -> AbstractContextManager[None]:
-        console.reserve_stdout(context.environment)
-        process.disarm_exit()
-        return process.watching_imports(plan.run.import_timeout)
-
     progress = Progress()
-    run = Run(plan, cast(RunOptions, {**options, "progress": progress}), guard_imports)
+    options |= {"progress": progress, "echo": progress.echo, "python": options["python"] or sys.executable}
+    run = Run(plan, cast(RunOptions, options))
     process.on_interrupt(lambda reason: run.stop.request(reason, grace=0))
     try:
         report = run.execute()
     finally:
         progress.close()
-    show_outcome(report, run.baseline, [*options["reports"], Path(os.path.relpath(run.report_path, here))])
+    show_outcome(report, run.baseline, [*options["reports"], Path(os.path.relpath(run.report_path))])
     return report.exit_code

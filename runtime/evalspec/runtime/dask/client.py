@@ -15,13 +15,14 @@ from evalspec.errors import FatalError
 from evalspec.plan import Budget, Plan
 from evalspec.results import RowResult
 from evalspec.results.storage import decode_row
-from evalspec.runtime.concurrency import Crew
+from evalspec.runtime.budget import Spending
+from evalspec.runtime.crew import Crew
 from evalspec.runtime.dask.collector import Collector
 from evalspec.runtime.dask.messages import Batch, Outcome, batch_seconds
 from evalspec.runtime.dask.worker import SuitePlugin, evaluate_batch
-from evalspec.runtime.evaluator import Record
-from evalspec.runtime.recall import Recall
-from evalspec.runtime.spending import Spending
+from evalspec.runtime.journal.earlier_calls import EarlierCalls
+from evalspec.runtime.options import FilePath
+from evalspec.runtime.row import Record
 from evalspec.runtime.stop import Stop
 
 _LARGEST_BATCH = 1000
@@ -31,9 +32,11 @@ _ROLL_CALL_SECONDS = 0.5
 
 
 class Cluster:
-    def __init__(self, plan: Plan, recall: Recall, spending: Spending, record: Record, stop: Stop) -> None:
+    def __init__(
+        self, plan: Plan, earlier: EarlierCalls, spending: Spending, record: Record, stop: Stop
+    ) -> None:
         self._plan = plan
-        self._recall = recall
+        self._earlier = earlier
         self._spending = spending
         self._record = record
         self._stop = stop
@@ -46,8 +49,10 @@ class Cluster:
         self._reserved_calls = 0
         self._batch_ended = asyncio.Event()
 
-    async def evaluate(self, address: str, due: Iterable[RowResult]) -> None:
-        plugin = SuitePlugin(self._plan)
+    async def evaluate(
+        self, address: str, due: Iterable[RowResult], python: FilePath | None, scorer_files: str
+    ) -> None:
+        plugin = SuitePlugin(self._plan, python, scorer_files, self._earlier)
         try:
             self._client = await Client(
                 address, asynchronous=True, timeout=_CONNECT_SECONDS, set_as_default=False
@@ -150,7 +155,7 @@ class Cluster:
 
     async def _submit(self, due: list[RowResult], calls: int | None) -> Outcome:
         rate = self._plan.run.rate_limit
-        earlier = [known for result in due for known in self._recall.known(result.id, result.repeat)]
+        earlier = [known for result in due for known in self._earlier.known(result.id, result.repeat)]
         share = rate and rate / max(len(self._workers), 1)
         batch = Batch(number=next(self._numbers), due=due, earlier=earlier, calls=calls, rate_limit=share)
         self._collector.collected[batch.number] = 0
@@ -173,7 +178,8 @@ class Cluster:
         spending.target_calls += outcome.target_calls
         spending.judge_calls += outcome.judge_calls
         spending.add(outcome.usage)
-        self._recall.count(outcome.oldest, outputs=outcome.reused_outputs, scores=outcome.reused_scores)
+        self._earlier.count(outcome.oldest, outputs=outcome.reused_outputs, scores=outcome.reused_scores)
+        self._earlier.not_reused.update(outcome.not_reused)
         results = [(decode_row(line.result), bytes(line.result), line.final) for line in outcome.lines]
         for entry in results:
             self._record(*entry)

@@ -7,7 +7,7 @@ from distributed import Client
 
 from evalspec.results.storage import decode_row
 from evalspec.runtime.dask.worker import lines_so_far
-from evalspec.runtime.evaluator import Record
+from evalspec.runtime.row import Record
 
 _INTERVAL_SECONDS = 0.25
 _TIMEOUT_SECONDS = 10

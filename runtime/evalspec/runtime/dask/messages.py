@@ -36,6 +36,7 @@ class Outcome(Struct, kw_only=True):
     usage: Usage | None = None
     reused_outputs: int = 0
     reused_scores: int = 0
+    not_reused: dict[str, int] = {}
     oldest: float | None = None
     budget_spent: bool = False
     fatal: str | None = None

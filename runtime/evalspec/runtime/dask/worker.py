@@ -1,6 +1,7 @@
 """The worker's side: loads the suite once, then evaluates batches with the same code as a local run."""
 
 import asyncio
+import sys
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,20 +16,25 @@ from evalspec.kinds import Context
 from evalspec.plan import Budget, Plan
 from evalspec.results import RowResult
 from evalspec.results.version import VERSION
-from evalspec.runtime.concurrency import evaluate_concurrently
+from evalspec.runtime.budget import Spending
 from evalspec.runtime.dask.messages import Batch, Line, Outcome, batch_seconds
 from evalspec.runtime.dask.shipment import pack, unpack
-from evalspec.runtime.evaluator import Evaluator
-from evalspec.runtime.recall import Recall
-from evalspec.runtime.spending import Spending
-from evalspec.runtime.steps import Steps
+from evalspec.runtime.journal.earlier_calls import EarlierCalls
+from evalspec.runtime.loaded_suite import LoadedSuite
+from evalspec.runtime.options import FilePath
+from evalspec.runtime.row import RowRunner
+from evalspec.runtime.scheduler import Scheduler
 from evalspec.runtime.stop import Stop
 
 
 class SuitePlugin(WorkerPlugin):
     """Dask gives a plugin to every worker, also to one that joins or restarts midway."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, python: FilePath | None, scorer_files: str, earlier: EarlierCalls) -> None:
+        # The client's own interpreter stands for each worker's own.
+        self.python = None if python in (None, sys.executable) else str(python)
+        self.scorer_files = scorer_files
+        self.reuse_flags = earlier.is_reusing, earlier.target_has_changed
         plan, self.archive = pack(plan)
         self.plan = msgspec.json.encode(plan)
         self.version = VERSION
@@ -69,7 +75,7 @@ class _Session:
         self._plugin = plugin
         self._folder = TemporaryDirectory(prefix="evalspec-")
         self._context: Context | None = None
-        self._loading: asyncio.Future[Steps] | None = None
+        self._loading: asyncio.Future[LoadedSuite] | None = None
         self._stops: set[Stop] = set()
         self.in_progress: dict[int, list[Line]] = {}
         self.loop = asyncio.new_event_loop()
@@ -78,12 +84,13 @@ class _Session:
     async def evaluate(self, batch: Batch) -> Outcome:
         self._loading = self._loading or asyncio.ensure_future(self._load())
         try:
-            steps = await self._loading
+            suite = await self._loading
         except EvalspecError as error:
             return Outcome(fatal=str(error))
-        context, recall, stop = steps.context, Recall(), Stop()
+        context, earlier, stop = suite.context, EarlierCalls(), Stop()
         context.pacer.set_rate(batch.rate_limit)
-        recall.add(batch.earlier)
+        earlier.add(batch.earlier)
+        earlier.is_reusing, earlier.target_has_changed = self._plugin.reuse_flags
         spending = Spending(Budget(calls=batch.calls))
         lines: list[Line] = []
         taken, deadline = 0, monotonic() + 2 * batch_seconds(context.plan)
@@ -101,9 +108,9 @@ class _Session:
 
         self.in_progress[batch.number] = lines
         self._stops.add(stop)
-        evaluator = Evaluator(steps, recall, spending, record)
+        rows = RowRunner(suite, earlier, spending, record)
         try:
-            await evaluate_concurrently(evaluator, while_there_is_time(), stop, concurrency=1, backlog=1)
+            await Scheduler(rows, stop, concurrency=1, backlog=1).run(while_there_is_time())
         finally:
             self._stops.discard(stop)
             del self.in_progress[batch.number]
@@ -113,9 +120,10 @@ class _Session:
             target_calls=spending.target_calls,
             judge_calls=spending.judge_calls,
             usage=spending.usage,
-            reused_outputs=recall.outputs,
-            reused_scores=recall.scores,
-            oldest=recall.oldest,
+            reused_outputs=earlier.outputs,
+            reused_scores=earlier.scores,
+            not_reused=dict(earlier.not_reused),
+            oldest=earlier.oldest,
             budget_spent=stop.budget_spent,
             fatal=stop.reason and context.environment.redact_message(stop.reason),
         )
@@ -129,12 +137,14 @@ class _Session:
             await self._context.close()
         self._folder.cleanup()
 
-    async def _load(self) -> Steps:
+    async def _load(self) -> LoadedSuite:
         if self._plugin.version != VERSION:
             raise EvalspecError(f"it has evalspec {VERSION}. Install {self._plugin.version} there.")
         plan = msgspec.json.decode(self._plugin.plan, type=Plan)
-        self._context = Context(unpack(plan, self._plugin.archive, Path(self._folder.name).resolve()))
+        plan = unpack(plan, self._plugin.archive, Path(self._folder.name).resolve())
+        self._context = Context(plan, self._plugin.python or sys.executable)
         with self._context.environment.redacting():
-            steps = Steps(self._context)
-            await steps.prepare()
-        return steps
+            suite = LoadedSuite(self._context)
+            suite.scorer_files = self._plugin.scorer_files
+            await suite.prepare()
+        return suite

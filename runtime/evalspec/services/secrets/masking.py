@@ -1,5 +1,6 @@
 """Keeps secrets out of everything that a run writes."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import takewhile
@@ -17,6 +18,9 @@ _SHORTEST_CREDENTIAL = 4
 _PIECE = 8
 # Other values, such as URLs and model names, share short stretches with innocent text.
 _LONG_PIECE = 16
+URL_PASSWORD = re.compile(r"""(://[^\s/:@"'<>]*:)([^\s/?#"'<>]+)(?=@)""")
+_MAY_HOLD_URL_PASSWORD = re.compile(rb"""://[^\s/:@"]*:[^\s/"]+@""").search
+_UNFINISHED_URL = re.compile(r""":(/(/[^\s/"']{0,300})?)?\Z""")
 
 
 class Secrets:
@@ -31,18 +35,28 @@ class Secrets:
         value = value.strip()
         if len(value) < (_SHORTEST_CREDENTIAL if credential else _SHORTEST_SECRET):
             return
+        if value in self._masks and not credential:
+            return
+        # New tables, since another thread may be masking what a worker prints.
+        masks, pieces = self._masks.copy(), self._pieces.copy()
         escaped = _in_json(value)
         in_json = (escaped, _in_json(escaped), escaped.replace("/", "\\/"))
         # Reasons quote `lower(output.answer)`, which leaves little of a key to guess.
         cases = (value, value.lower()) if len(value) >= _LONG_PIECE else (value,)
         for spelling in (value, *in_json, quote(value, safe=""), quote_plus(value)):
-            self._masks.setdefault(spelling, f"[{name}]")
+            masks.setdefault(spelling, f"[{name}]")
         size = _PIECE if credential else _LONG_PIECE
         for secret in cases if len(value) >= size else ():
             for start in (*range(0, len(secret) - size, size), len(secret) - size):
-                self._pieces.setdefault(secret[start : start + size], (secret, start, self._masks[value]))
-        self._masks = dict(sorted(self._masks.items(), key=lambda mask: -len(mask[0])))
-        self._telltales = {_in_json(text).encode() for text in (*self._masks, *self._pieces)}
+                pieces.setdefault(secret[start : start + size], (secret, start, masks[value]))
+        self._masks = dict(sorted(masks.items(), key=lambda mask: -len(mask[0])))
+        self._pieces = pieces
+        # A spelling that holds one of the pieces is found by that piece.
+        own = [piece for piece, (_, _, mask) in pieces.items() if mask == masks[value]]
+        whole = [
+            text for text in masks if masks[text] == masks[value] and not any(map(text.__contains__, own))
+        ]
+        self._telltales = self._telltales | {_in_json(text).encode() for text in (*own, *whole)}
 
     def disregard(self, credential: str) -> None:
         """From here on, changing this value does not count as changing a request."""
@@ -52,14 +66,14 @@ class Secrets:
 
     def may_leak(self, encoded: bytes) -> bool:
         """A quick test of a JSON text, to spare most rows the walk that `redact` takes."""
-        return bool(self._telltales) and any(map(encoded.__contains__, self._telltales))
+        return any(map(encoded.__contains__, self._telltales)) or bool(_MAY_HOLD_URL_PASSWORD(encoded))
 
     def redact(self, value: Any) -> Any:
         """A copy of a JSON value with every secret masked."""
         if isinstance(value, str):
             for secret, mask in self._masks.items():
                 value = value.replace(secret, mask)
-            return value
+            return URL_PASSWORD.sub(_masked_password, value) if "://" in value else value
         if isinstance(value, dict):
             return {self.redact(key): self.redact(each) for key, each in value.items()}
         if isinstance(value, list | tuple):
@@ -82,7 +96,8 @@ class Secrets:
 
     def unfinished_from(self, text: str) -> int:
         """Where an end of `text` starts that more text could make into a secret; else its length."""
-        first = len(text)
+        url = _UNFINISHED_URL.search(text)
+        first = url.start() if url else len(text)
         for secret in self._masks:
             start = text.find(secret[0], max(0, len(text) - len(secret)), first)
             while start >= 0 and not secret.startswith(text[start:]):
@@ -104,6 +119,10 @@ class Secrets:
         for credential in self._credentials:
             encoded = encoded.replace(credential, b"\0")
         return encoded
+
+
+def _masked_password(match: re.Match[str]) -> str:
+    return match[0] if re.fullmatch(r"\[.+\]", match[2]) else f"{match[1]}[password]"
 
 
 def _shared_start(one: str, other: str) -> int:

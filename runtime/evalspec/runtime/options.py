@@ -28,10 +28,13 @@ class RunOptions(TypedDict, total=False):
     fail_fast: bool
     shard: Shard | None
     dask: str | None
-    store: FilePath
-    """The folder for journals and reports. By default `.evalspec` in the working directory."""
+    python: FilePath | None
+    store: FilePath | None
+    assume_unchanged: bool
     progress: Callable[[int, int], None]
     """Called after each row with the number done and the number due."""
+    echo: Callable[[str], object]
+    """Gets what the workers print, masked, on another thread. By default that goes to stderr."""
 
 
 def apply_options(plan: Plan, options: RunOptions) -> Plan:

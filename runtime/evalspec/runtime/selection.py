@@ -13,12 +13,12 @@ from evalspec.language.expr import compile_condition, compile_expression
 from evalspec.language.templates import as_text
 from evalspec.plan import Plan, digest
 from evalspec.results import RowResult
-from evalspec.runtime.settings import RunOptions
+from evalspec.runtime.options import RunOptions
 
 _READ_AHEAD = 32
 
 
-class Schedule:
+class Selection:
     """Yields a blank result for each row and repeat. The rows are read anew for each pass, never held."""
 
     def __init__(self, plan: Plan, options: RunOptions, read: Callable[[], RowReader]) -> None:

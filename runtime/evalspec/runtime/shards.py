@@ -1,5 +1,6 @@
 """Joins the shards of one run, and gives the verdict that none of them could."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 from msgspec.structs import replace
@@ -44,6 +45,8 @@ def merge(shards: Mapping[str, Report], baseline: Report | None = None) -> Repor
         target_calls=sum(report.target_calls for report in reports),
         judge_calls=sum(report.judge_calls for report in reports),
         usage=total_usage(report.usage for report in reports),
+        not_reused=dict(sum((Counter(report.not_reused) for report in reports), Counter[str]())),
+        notes=tuple(dict.fromkeys(note for report in reports for note in report.notes)),
         reused=_total_reuse(reused) if reused else None,
         rows=StoredRows.gather([report.rows for report in reports], [place[1:] for place in places]),
     )

@@ -1,8 +1,11 @@
 """Finds the paid calls of an earlier run by their request, for `--resume` and `--reuse`."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
+
+import msgspec
 
 from evalspec.results import KeptStep, Reuse, RowResult, Score
 
@@ -12,7 +15,7 @@ UNPINNED = "~"
 _Place = tuple[Sequence[RowResult], int]
 
 
-class Recall:
+class EarlierCalls:
     def __init__(self) -> None:
         self._by_row: defaultdict[str, dict[str, _Place]] = defaultdict(dict)
         self._spare: defaultdict[str, dict[str, _Place]] = defaultdict(dict)
@@ -21,6 +24,11 @@ class Recall:
         self.outputs = 0
         self.scores = 0
         self.oldest: float | None = None
+        self.is_reusing = False
+        self.target_has_changed = False
+        self.not_reused: Counter[str] = Counter()
+        """How many calls were made again, for each reason."""
+        self._answered: set[tuple[str, int]] = set()
 
     def add(self, results: Sequence[RowResult], current_ids: Collection[str] | None = None) -> None:
         """`--reuse` gives `current_ids`. A call for a row that is gone may then serve one with its request.
@@ -29,13 +37,15 @@ class Recall:
         share a call, since an agent may answer the same request in two ways.
         """
         if current_ids is not None:
-            self._reusable = results
+            self._reusable, self.is_reusing = results, True
         for index, result in enumerate(results):
             # A line without scores adds a step to its row. Any other has all the steps that still count.
             if result.scores:
                 self._steps.pop((result.id, result.repeat), None)
             if result.steps:
                 self._steps[result.id, result.repeat].append((results, index))
+            if result.request:
+                self._answered.add((result.id, result.repeat))
             for request in _requests(self._usable(results, result)):
                 if current_ids is None or result.id in current_ids:
                     calls = self._by_row[result.id]
@@ -52,10 +62,47 @@ class Recall:
         return None
 
     def score(self, request: str, row_id: str, scorer: str) -> Score | None:
-        if (earlier := self.output(request, row_id)) is None:
-            return None
-        matching = {name: score for name, score in earlier.scores.items() if score.request == request}
-        return matching.get(scorer) or next(iter(matching.values()))
+        earlier = self.output(request, row_id)
+        scores = earlier.scores if earlier else {}
+        matching = {
+            name: score
+            for name, score in scores.items()
+            if score.request == request and score.status != "error"
+        }
+        if not matching and self.is_reusing:
+            reason = (
+                "its version is not pinned" if request[0] == UNPINNED else "it or its input is new or changed"
+            )
+            self.not_reused[f"for the judge {scorer}: {reason}"] += 1
+        return matching.get(scorer) or next(iter(matching.values()), None)
+
+    def note_missing(self, result: RowResult) -> None:
+        """Says why there is no earlier output, where one could be expected."""
+        if self.is_reusing and (result.request or "").startswith(UNPINNED):
+            reason = "its version is not pinned, so it may answer otherwise now"
+        elif self.target_has_changed:
+            reason = "its options, params or code changed"
+        elif (result.id, result.repeat) in self._answered:
+            reason = "the row's request changed, or a variable in it"
+        elif self.is_reusing:
+            reason = "the earlier run has no output for the row"
+        else:
+            return
+        self.not_reused[f"for the target: {reason}"] += 1
+
+    def note_unscorable(self, earlier: RowResult, scorer: str) -> None:
+        if earlier.redacted:
+            masks = re.findall(r"\[(?:env|params)\.\w+\]", msgspec.json.encode(earlier.output).decode())
+            reason = (
+                f"{masks[0] if masks else 'a secret'} is masked in the output, so it cannot be scored anew. "
+                "If it is no secret, pass it as a param"
+            )
+        else:
+            reason = (
+                f"the scorer {scorer} shares a module with the agent and has no score yet, so it needs the "
+                "agent to run. To keep the calls, have it read only the output"
+            )
+        self.not_reused[f"for the target: {reason}"] += 1
 
     def steps(self, row_id: str, repeat: int) -> dict[str, KeptStep] | None:
         places = self._steps.get((row_id, repeat))

@@ -1,0 +1,5 @@
+"""`python -m evalspec`."""
+
+from evalspec.cli.main import main
+
+main()

@@ -1,0 +1,103 @@
+"""A plan's target and scorers, built and ready to call."""
+
+from hashlib import blake2b
+from importlib import import_module
+from typing import Any
+
+from msgspec.structs import replace
+
+from evalspec.errors import EvalspecError
+from evalspec.kinds import Check, Context, Judge, Replay, Target, Unpinned
+from evalspec.plan import Step, digest
+from evalspec.plan.fingerprints import encode_sorted
+from evalspec.results import RowResult
+from evalspec.runtime.journal.earlier_calls import UNPINNED
+from evalspec.runtime.scoring import Scoring
+from evalspec.services.slots import Slots
+
+NamedJudge = tuple[str, Scoring, Judge]
+
+
+class LoadedSuite:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        plan = context.plan
+        self.target: Target | Replay = self._build("targets", plan.target)
+        if context.converses and isinstance(self.target, Target):
+            from evalspec.targets.conversation.turns import Conversation
+
+            self.target = Conversation(self.target, context.options(plan.target), context)
+        self.has_seats = context.has_workers
+        """The agent runs in a worker, where each row keeps a seat."""
+        self.checks: list[tuple[str, Scoring, Check]] = []
+        self.beside_agent: list[NamedJudge] = []
+        """The scorers that run in the row's seat."""
+        self.judges: list[NamedJudge] = []
+        for name, scorer in plan.scorers.items():
+            try:
+                built = self._build("scorers", scorer.step)
+            except EvalspecError as error:
+                raise EvalspecError(f"scorer `{name}`: {error}") from None
+            if not isinstance(built, Judge):
+                self.checks.append((name, Scoring(scorer), built))
+            elif self.has_seats and not scorer.step.calls:
+                self.beside_agent.append((name, Scoring(scorer), built))
+            else:
+                self.judges.append((name, Scoring(scorer), built))
+        self.slots = {name: Slots(plan.run.concurrency) for name in plan.scorers}
+        """Each judge has its own, so that a slow one holds up neither the target nor another judge."""
+        self.stateful: list[str] = []
+        """The scorers that may read what the agent left in a module, and so cannot score a reused output."""
+        self.scorer_files = ""
+        """A digest of the data files that only scorers read."""
+        self._definitions = {name: digest(scorer) for name, scorer in plan.scorers.items()}
+        self._identities: dict[str | None, str] = {}
+        self._marks: dict[str | None, str] = {}
+
+    @property
+    def waits(self) -> bool:
+        return isinstance(self.target, Target) or bool(self.judges)
+
+    @property
+    def open_files(self) -> int:
+        """How many a row can hold at once."""
+        scorers = self.context.plan.scorers
+        at_target = self.target.open_files if isinstance(self.target, Target) else 0
+        return at_target + sum(judge.open_files * scorers[name].step.calls for name, _, judge in self.judges)
+
+    def limit_judges(self, concurrency: int) -> None:
+        for slots in self.slots.values():
+            slots.limit = concurrency
+
+    async def prepare(self) -> None:
+        """Imports the suite's code and finds what it names on other services, before any call is paid for."""
+        context, plan = self.context, self.context.plan
+        if context.has_workers:
+            await context.python.start()
+        for name, _, _ in self.beside_agent:
+            if context.python.may_read_agent_state(plan.scorers[name].step):
+                self.stateful.append(name)
+        if isinstance(self.target, Target):
+            self._identify(None, plan.target, await self.target.prepare())
+        for name, _, judge in self.judges:
+            scorer = replace(plan.scorers[name], description=None, when=None)
+            self._identify(name, scorer, await judge.prepare())
+
+    def request_key(self, scorer: str | None, repeat: int, request: Any) -> str:
+        """Equal for two calls, of a scorer or of the target (None), when one may stand in for the other."""
+        encoded = encode_sorted((self._identities[scorer], repeat, request))
+        key = blake2b(self.context.environment.without_credentials(encoded), digest_size=12).hexdigest()
+        return self._marks[scorer] + key
+
+    def seal(self, scorer: str, result: RowResult) -> str:
+        """A score that cannot be worked out again carries this digest of all that it rests on."""
+        basis = (self._definitions[scorer], self._identities.get(scorer), self.scorer_files)
+        return self._marks.get(scorer, "") + digest((basis, result.row, result.request))
+
+    def _identify(self, scorer: str | None, definition: Any, prepared: Any) -> None:
+        self._identities[scorer] = digest((definition, prepared))
+        self._marks[scorer] = UNPINNED if isinstance(prepared, Unpinned) else ""
+
+    def _build(self, family: str, step: Step) -> Any:
+        kind = import_module(f"evalspec.{family}.{step.type}")
+        return kind.build(self.context.options(step), self.context)

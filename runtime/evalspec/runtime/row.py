@@ -1,0 +1,242 @@
+"""Takes one row from its request to its scores, reusing the paid calls that it can."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from time import perf_counter, time
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from msgspec.structs import replace
+
+from evalspec.errors import FatalError, RowError
+from evalspec.kinds import Call, Case, Judge, PartialOutputError, Scope, Target
+from evalspec.results import RowResult, Score
+from evalspec.runtime.budget import Spending
+from evalspec.runtime.calls import Books, PaidCall
+from evalspec.runtime.journal.earlier_calls import EarlierCalls
+from evalspec.runtime.loaded_suite import LoadedSuite, NamedJudge
+from evalspec.runtime.redaction import redact
+from evalspec.runtime.scoring import SKIPPED, Scoring, explain
+from evalspec.transcripts.history import after_history
+from evalspec.transcripts.outputs import credit_only
+
+if TYPE_CHECKING:
+    from evalspec.workers.pool import Seat
+
+Record = Callable[[RowResult, bytes, bool], None]
+"""Takes a result, its JSON, and whether it is the row's last word or only a paid call to keep."""
+
+_UNFINISHED = Score("error", None, "the run stopped before this score")
+_encode = msgspec.json.Encoder().encode
+
+
+class RowRunner:
+    def __init__(self, suite: LoadedSuite, earlier: EarlierCalls, spending: Spending, record: Record) -> None:
+        self.suite = suite
+        self._plan = plan = suite.context.plan
+        self._environment = suite.context.environment
+        self._earlier = earlier
+        self._spending = spending
+        self._record = record
+        self._books = Books(suite, earlier, spending, partial(self._write, final=False))
+        self._unfinished = dict.fromkeys(plan.scorers, _UNFINISHED)
+        self._lost_judges: dict[str, FatalError] = {}
+        self._may_skip_all = all(scorer.when for scorer in plan.scorers.values())
+
+    def replay(self, result: RowResult) -> Case | None:
+        """`answer` for a recorded target, which needs no event loop."""
+        assert not isinstance(self.suite.target, Target)
+        scope = {**self.suite.context.constants, "row": result.row}
+        case = None
+        if result.error is None:
+            try:
+                result.output = self.suite.target(scope)
+            except Exception as error:
+                result.error = explain(error)
+            else:
+                result.scores = self._unfinished.copy()
+                case = self._check(result, scope)
+        return self._unless_finished(result, case)
+
+    async def answer(self, result: RowResult) -> Case | None:
+        """All that a row does while it has its place at the target. Returns a case if judges remain."""
+        suite = self.suite
+        result.steps = self._earlier.steps(result.id, result.repeat)
+        if not isinstance(suite.target, Target):
+            return self.replay(result)
+        case = None
+        if result.error is None and suite.has_seats:
+            try:
+                case = await suite.context.python.pool.seated(partial(self._answer, suite.target, result))
+            except RowError as error:
+                result.error, result.request = str(error), None
+        elif result.error is None:
+            case = await self._answer(suite.target, result, None)
+        return self._unless_finished(result, case)
+
+    async def judge(self, result: RowResult, case: Case) -> None:
+        """If the run stops meanwhile, the row keeps the scores it has."""
+        try:
+            await self._ask_all(self.suite.judges, result, case, None)
+        finally:
+            self._finish(result)
+
+    async def _answer(self, target: Target, result: RowResult, seat: Seat | None) -> Case | None:
+        suite = self.suite
+        scope = {**suite.context.constants, "row": result.row}
+        result.error, result.scores = None, self._unfinished.copy()
+        try:
+            request = target.request(scope)
+            result.request = suite.request_key(None, result.repeat, request)
+            if not self._take_earlier_output(result):
+                await self._call_target(target, result, request, seat)
+        except Exception as error:
+            result.error, result.request = explain(error), None
+            result.output = error.output if isinstance(error, PartialOutputError) else None
+            return None
+        if result.redacted:
+            return None
+        if suite.judges or suite.beside_agent:
+            self._write(result, final=False)
+        case = self._check(result, scope)
+        if suite.beside_agent:
+            due = [each for each in suite.beside_agent if result.scores[each[0]] is _UNFINISHED]
+            await self._ask_all(due, result, case, seat)
+            for name in suite.stateful:
+                if result.scores[name].status != "error":
+                    result.scores[name] = replace(result.scores[name], request=suite.seal(name, result))
+        return case
+
+    def _take_earlier_output(self, result: RowResult) -> bool:
+        """The scores that cannot be worked out again come with it. If one is stale, so is the output."""
+        assert result.request is not None
+        earlier = self._earlier.output(result.request, result.id)
+        if earlier is None:
+            self._earlier.note_missing(result)
+            return False
+        sealed = list(self._plan.scorers) if earlier.redacted else self.suite.stateful
+        for name in sealed:
+            if earlier.scores.get(name, _UNFINISHED).request != self.suite.seal(name, result):
+                self._earlier.note_unscorable(earlier, name)
+                return False
+        result.scores.update({name: earlier.scores[name] for name in sealed})
+        result.output, result.attempts = earlier.output, earlier.attempts
+        result.called_at, result.redacted = earlier.called_at, earlier.redacted
+        self._earlier.count(earlier.called_at, outputs=1)
+        return True
+
+    async def _call_target(self, target: Target, result: RowResult, request: Any, seat: Seat | None) -> None:
+        assert result.request is not None
+        call = PaidCall(self._books, result, None, result.request)
+        call.seat = seat
+        started = perf_counter()
+        try:
+            output = await call.make(target, request)
+        finally:
+            result.attempts = call.attempts or 1
+        call.forget()
+        if output.messages and not self.suite.context.converses:
+            own = after_history(output.messages, result.row.values())
+            if own is not output.messages:
+                credit_only(output, own)
+        if output.latency is None:
+            output.latency = round(max(perf_counter() - started - call.waited, 0), 6)
+        result.output, result.called_at = output, round(time(), 3)
+
+    def _check(self, result: RowResult, scope: Scope) -> Case:
+        """Gives the scores that need no waiting."""
+        assert result.output is not None
+        scope["output"] = msgspec.to_builtins(result.output)
+        case = Case(result.row, result.output, scope)
+        for name, scoring, check in self.suite.checks:
+            result.scores[name] = scoring.check(check, case)
+        return case
+
+    async def _ask_all(
+        self, judges: list[NamedJudge], result: RowResult, case: Case, seat: Seat | None
+    ) -> None:
+        if len(judges) == 1:
+            await self._ask(*judges[0], result, case, seat)
+            return
+        import asyncio
+
+        asking = (self._ask(*judge, result, case, seat) for judge in judges)
+        for error in await asyncio.gather(*asking, return_exceptions=True):
+            if error is not None:
+                raise error
+
+    async def _ask(
+        self, name: str, scoring: Scoring, judge: Judge, result: RowResult, case: Case, seat: Seat | None
+    ) -> None:
+        try:
+            if scoring.applies and not scoring.applies(case.scope):
+                score = SKIPPED
+            elif self._plan.scorers[name].step.calls:
+                score = await self._paid_score(result, name, scoring, judge, judge.request(case))
+            else:
+                call = Call()
+                call.seat = seat
+                async with self.suite.slots[name]:
+                    score = scoring.from_finding(await judge.send(judge.request(case), call))
+        except Exception as error:
+            score = scoring.from_fault(error)
+        result.scores[name] = score
+        # A lone judge needs no line of its own: its row is written next.
+        if score.request and len(self.suite.judges) > 1:
+            alone = RowResult(result.id, result.repeat, result.position, {}, None, {name: score})
+            alone.steps = result.steps
+            self._write(alone, final=False)
+
+    async def _paid_score(
+        self, result: RowResult, name: str, scoring: Scoring, judge: Judge, request: Any
+    ) -> Score:
+        key = self.suite.request_key(name, result.repeat, request)
+        earlier = self._earlier.score(key, result.id, name)
+        if earlier is not None:
+            self._earlier.count(earlier.called_at, scores=1)
+            return earlier
+        call = PaidCall(self._books, result, name, key)
+        try:
+            async with self.suite.slots[name]:
+                if name in self._lost_judges:
+                    raise self._lost_judges[name]
+                score = scoring.from_finding(await call.make(judge, request))
+            score.request, score.called_at = key, round(time(), 3)
+            call.forget()
+        except FatalError as error:
+            self._lost_judges[name] = error
+            raise
+        except Exception as error:
+            score = scoring.from_fault(error)
+        score.attempts = call.attempts
+        return score
+
+    def _unless_finished(self, result: RowResult, case: Case | None) -> Case | None:
+        if case is not None and self.suite.judges:
+            return case
+        self._finish(result)
+        return None
+
+    def _finish(self, result: RowResult) -> None:
+        scores = result.scores.values()
+        if self._may_skip_all and scores and all(score.status == "skipped" for score in scores):
+            result.error = "every scorer skips this row. Widen a `when`, or remove the row."
+        # Only a judge that erred goes on from its steps, which would lead a target to the same error.
+        if result.steps and (result.error is not None or all(score.status != "error" for score in scores)):
+            result.steps = None
+        if result.error is not None:
+            result.scores = dict.fromkeys(self._plan.scorers, Score("error", None, result.error))
+        self._write(result, final=True)
+        self._spending.check_measurable(result)
+
+    def _write(self, result: RowResult, *, final: bool) -> None:
+        line = _encode(result)
+        if self._environment.may_leak(line):
+            masked = redact(result, self._environment)
+            if masked.redacted and masked.request:
+                for name, score in masked.scores.items():
+                    score.request = None if score.status == "error" else self.suite.seal(name, result)
+            result, line = masked, _encode(masked)
+        self._record(result, line, final)

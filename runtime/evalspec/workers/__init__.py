@@ -1,0 +1,1 @@
+"""Runs users' functions in processes of their own. `worker.py` describes the protocol."""

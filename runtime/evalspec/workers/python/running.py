@@ -1,0 +1,141 @@
+"""Decides where each call runs.
+
+At concurrency 1 every call has the main thread, as in a script. Otherwise sync calls get a thread each, and
+async ones share an event loop on the main thread.
+"""
+
+import threading
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from contextvars import Context, copy_context
+from functools import partial
+from queue import SimpleQueue
+from typing import Any
+
+from .calls import Call, Calls
+
+_IS_COROUTINE = 0x80
+
+
+class Runner:
+    def __init__(self, calls: Calls, on_main: "SimpleQueue[Callable[[], None] | None]", serial: bool) -> None:
+        self.serial = serial
+        self.loop: Any = None
+        self._calls = calls
+        self._on_main = on_main
+        # Each call gets a copy, so it sees what imports have set and nothing of another row's.
+        self._context = copy_context()
+        self._queue: SimpleQueue[Call | None] = SimpleQueue()
+        self._lock = threading.Lock()
+        self._threads: list[threading.Thread] = []
+        self.busy_threads: set[int] = set()
+        self._unfinished = 0
+        self._closed = False
+
+    def submit(self, batch: list[Call]) -> None:
+        if self.serial:
+            for call in batch:
+                self._on_main.put(partial(self._run, call))
+            return
+        coroutines = []
+        for call in batch:
+            if _is_async(call.function):
+                coroutines.append(call)
+            else:
+                self._to_thread(call)
+        if coroutines:
+            self._shared_loop().call_soon_threadsafe(self._start_tasks, coroutines)
+
+    def cancel(self, call: Call) -> None:
+        self.loop.call_soon_threadsafe(call.task.cancel)
+        if self.serial:
+            self.loop.call_soon_threadsafe(self.loop.stop)
+
+    def close(self) -> None:
+        self._closed = True
+        for _ in self._threads:
+            self._queue.put(None)
+        if self.loop is not None:
+            self.loop.call_soon_threadsafe(self.loop.stop)
+
+    def _to_thread(self, call: Call) -> None:
+        """The runtime limits the calls in flight, so there is a thread for each."""
+        with self._lock:
+            self._unfinished += 1
+            needs_thread = self._unfinished > len(self._threads)
+        if needs_thread:
+            self._threads.append(threading.Thread(target=self._take_calls, name="evalspec-call", daemon=True))
+            self._threads[-1].start()
+        self._queue.put(call)
+
+    def _take_calls(self) -> None:
+        for call in iter(self._queue.get, None):
+            self._run(call)
+            with self._lock:
+                self._unfinished -= 1
+
+    def _run(self, call: Call) -> None:
+        context = self._context.copy()
+        self._calls.begin(call)
+        self.busy_threads.add(call.thread)
+        try:
+            value = context.run(call.function, *call.args, **call.kwargs)
+        except BaseException as error:
+            self._calls.fail(call, error)
+            return
+        finally:
+            self.busy_threads.discard(call.thread)
+        if not hasattr(type(value), "__await__"):
+            self._calls.succeed(call, value)
+        elif self.serial:
+            self.loop = self.loop or _new_loop()
+            self._start_task(call, value, context)
+            call.task.add_done_callback(lambda _: self.loop.stop())
+            self._drive_loop(lambda: call.id in self._calls.running)
+        else:
+            # A decorator hid that the function is async.
+            self._shared_loop().call_soon_threadsafe(self._start_task, call, value, context)
+
+    def _shared_loop(self) -> Any:
+        with self._lock:
+            if self.loop is None:
+                self.loop = _new_loop()
+                self._on_main.put(partial(self._drive_loop, lambda: True))
+        return self.loop
+
+    def _drive_loop(self, is_needed: Callable[[], bool]) -> None:
+        while not self._closed and is_needed():
+            # `sys.exit` in a task of the user's own comes out here.
+            with suppress(BaseException):
+                self.loop.run_forever()
+
+    def _start_tasks(self, batch: list[Call]) -> None:
+        for call in batch:
+            self._start_task(call, None, self._context)
+
+    def _start_task(self, call: Call, awaitable: Awaitable[Any] | None, context: Context) -> None:
+        # A task copies the context in which it is made.
+        call.task = context.run(self.loop.create_task, self._await(call, awaitable))
+
+    async def _await(self, call: Call, awaitable: Awaitable[Any] | None) -> None:
+        try:
+            if awaitable is None:
+                self._calls.begin(call)
+                awaitable = call.function(*call.args, **call.kwargs)
+            value = await awaitable
+        except BaseException as error:
+            self._calls.fail(call, error)
+        else:
+            self._calls.succeed(call, value)
+
+
+def _is_async(function: Callable[..., Any]) -> bool:
+    """As `inspect.iscoroutinefunction`, whose import would be a third of a worker's start."""
+    code = getattr(function, "__code__", None)
+    return code is not None and bool(code.co_flags & _IS_COROUTINE)
+
+
+def _new_loop() -> Any:
+    import asyncio
+
+    return asyncio.new_event_loop()
