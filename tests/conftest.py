@@ -4,7 +4,7 @@ import pytest
 
 from support.project import Project
 
-SERVICE_PREFIXES = ("ORQ_", "OPENAI_", "GITHUB_")
+SERVICE_PREFIXES = ("ORQ_", "OPENAI_", "ANTHROPIC_", "GITHUB_")
 
 
 @pytest.fixture(autouse=True)

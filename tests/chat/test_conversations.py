@@ -44,7 +44,7 @@ def test_the_openai_target_sends_the_whole_history_each_turn(run, serve):
     roles = [message["role"] for message in server.bodies[2]["messages"]]
     assert roles == ["system", "user", "assistant", "tool", "assistant", "user"]
     assert (spoken(output), output["answer"]) == (["one", "ONE", "two", "TWO"], "TWO")
-    assert output["tool_calls"] == [{"name": "look", "arguments": {}, "result": "A1"}] * 2
+    assert output["tool_calls"] == [{"name": "look", "arguments": {}, "result": "A1", "error": None}] * 2
     assert output["usage"] == {"input_tokens": 40, "output_tokens": 20}
 
 

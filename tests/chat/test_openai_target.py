@@ -60,7 +60,12 @@ def test_the_run_goes_on_past_the_tool_result(run, serve, project):
     output = only_row(run(ROWS, target=TARGET | {"tools": [tool]}))["output"]
     assert output["answer"] == "Both are yours."
     assert output["tool_calls"] == [
-        {"name": "lookup", "arguments": {"order": order}, "result": {"order": order, "owner": "ann"}}
+        {
+            "name": "lookup",
+            "arguments": {"order": order},
+            "result": {"order": order, "owner": "ann"},
+            "error": None,
+        }
         for order in ("A1", "B2")
     ]
     assert output["usage"] == {"input_tokens": 20, "output_tokens": 10}
@@ -149,7 +154,7 @@ def test_a_lax_servers_calls_are_mended_and_its_own_fields_go_back(run):
     assert asked["tool_calls"][0]["extra_content"] == {"signature": "s"}
     assert asked["tool_calls"][0]["id"] == answered["tool_call_id"]
     assert output["tool_calls"] == [
-        {"name": "lookup", "arguments": {"order": "A1"}, "result": {"status": "sent"}}
+        {"name": "lookup", "arguments": {"order": "A1"}, "result": {"status": "sent"}, "error": None}
     ]
 
 

@@ -40,7 +40,11 @@ def test_the_new_version_passes_and_the_old_one_fails_as_they_do_locally(synced,
         assert f"orq     : {remote.report['experiment_url']}" in remote.stdout
 
         def by_id(result):
-            return {row["id"]: (row["row"], row["output"]["tool_calls"]) for row in result.report["rows"]}
+            # Only orq says that a call did not fail.
+            return {
+                row["id"]: (row["row"], [{"error": None} | call for call in row["output"]["tool_calls"]])
+                for row in result.report["rows"]
+            }
 
         assert by_id(remote) == by_id(local)
     assert len(orq.experiments) == 2

@@ -40,6 +40,7 @@ def respond(orq, write, run):
         ([CALL, ran(result=None, output="plain")], ["plain"]),
         ([CALL, ran(result=False)], [False]),
         ([CALL, output_of("c1", "[1]")], [[1]]),
+        ([output_of("c1", "[1]"), CALL], [[1]]),
         ([CALL, ran(result=1), output_of("c1", "1")], [1]),
         ([CALL, ran(result=1), CALL, ran(result=2)], [1, 2]),
         ([CALL, CALL | {"call_id": "c2"}, output_of("c2", "two"), output_of("c1", "one")], ["one", "two"]),
@@ -53,7 +54,11 @@ def respond(orq, write, run):
 )
 def test_each_tool_call_comes_once_with_its_result(respond, items, results):
     output = respond(output=[*items, message("Done.")]).output
-    assert msgspec.to_builtins(output.tool_calls) == [TRACK | {"result": each} for each in results]
+    assert [(call.name, call.arguments, call.result) for call in output.tool_calls] == [
+        ("track", {"parcel": 7}, each) for each in results
+    ]
+    failures = [each.get("error") if type(each) is dict else None for each in results]
+    assert [call.error or None for call in output.tool_calls] == failures
     assert output.answer == "Done."
 
 
@@ -204,7 +209,11 @@ def test_a_deployment_gets_its_inputs_and_reports_its_tool_calls(orq, write, run
     orq.deployments["reply"] = lambda body: replies[body["inputs"]["q"]]
     write([{"message": name} for name in replies], target=DEPLOYMENT | {"tool_prefix": "shop-"})
     text, tools, cut, empty = run().rows
-    assert orq.writes[0].json == {"key": "reply", "inputs": {"q": "text"}}
+    assert orq.writes[0].json == {
+        "key": "reply",
+        "inputs": {"q": "text"},
+        "invoke_options": {"include_usage": True},
+    }
     assert (text.output.answer, text.output.usage.input_tokens, text.output.trace_id[:4]) == (
         "Hello",
         20,

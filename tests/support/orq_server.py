@@ -188,7 +188,12 @@ class OrqServer(Server):
     def _invoke_deployment(self, body):
         require(body["key"] in self.deployments, "deployment not found", 404)
         choice = self.deployments[body["key"]](body)
-        return Reply(status=204) if choice is None else agents.deployment_reply(self._new_id("TR"), choice)
+        if choice is None:
+            return Reply(status=204)
+        reply = agents.deployment_reply(self._new_id("TR"), choice)
+        if not body.get("invoke_options", {}).get("include_usage"):
+            del reply["usage"]
+        return reply
 
     def _receive(self, body):
         require(

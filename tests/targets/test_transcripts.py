@@ -15,19 +15,28 @@ HISTORY = [
 ]
 
 
-def test_calls_in_another_shape_are_an_error_and_not_no_calls(project):
-    messages = [
-        {"role": "ai", "content": "", "tool_calls": [{"name": "delete", "args": {}}]},
-        {"role": "model", "parts": [{"functionCall": {"name": "delete"}}]},
-        {"role": "assistant", "content": [{"type": "tool_use", "name": "delete"}]},
-        {"role": "assistant", "content": [{"type": "tool-call", "toolName": "delete"}]},
-        {"role": "assistant", "content": [{"toolUse": {"name": "delete"}}]},
-        {"role": "assistant", "content": "", "toolCalls": [CALL]},
-        {"role": "tool", "tool_call_id": "1", "name": "delete", "content": "ok"},
-    ]
-    scores = score_rows(project, NEVER_DELETES, [{"messages": [each]} for each in messages], "messages")
-    assert ["not in the OpenAI chat shape" in score.reason for score in scores] == [True] * len(messages)
-    assert "or give `answer` and `tool_calls`" in scores[0].reason
+@pytest.mark.parametrize(
+    ("message", "status"),
+    [
+        ({"role": "ai", "content": "", "tool_calls": [{"name": "delete", "args": {}}]}, "failed"),
+        ({"role": "assistant", "content": [{"type": "tool_use", "name": "delete"}]}, "failed"),
+        ({"role": "assistant", "content": None, "function_call": CALL["function"]}, "failed"),
+        ({"type": "custom_tool_call", "call_id": "1", "name": "delete", "input": "all"}, "failed"),
+        ({"role": "model", "parts": [{"functionCall": {"name": "delete"}}]}, "error"),
+        ({"role": "assistant", "content": [{"type": "tool-call", "toolName": "delete"}]}, "error"),
+        ({"role": "assistant", "content": [{"toolUse": {"name": "delete"}}]}, "error"),
+        ({"role": "assistant", "content": "", "toolCalls": [CALL]}, "error"),
+        ({"role": "tool", "tool_call_id": "1", "name": "delete", "content": "ok"}, "error"),
+        ({"type": "function_call_output", "call_id": "1", "output": "ok"}, "error"),
+        ({"type": "agent_action", "tool": "delete"}, "error"),
+        ({"kind": "response", "parts": [{"part_kind": "deed", "tool_name": "delete"}]}, "error"),
+        ({"speaker": "bot", "did": "delete"}, "error"),
+    ],
+)
+def test_a_call_is_read_or_an_error_and_never_no_call(project, message, status):
+    [score] = score_rows(project, NEVER_DELETES, [{"messages": [message]}], "messages")
+    assert score.status == status
+    assert status == "failed" or "or give `answer` and `tool_calls`" in score.reason
 
 
 @pytest.mark.parametrize(("reply", "answer"), [("Yes", "Yes"), ("", None)])

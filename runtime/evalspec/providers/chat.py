@@ -1,120 +1,95 @@
-"""One request to a chat model, and what its reply means."""
+"""Chat Completions, with the habits of the servers that copy it."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Any
 
-import msgspec
-from msgspec import Meta, Struct
-
-from evalspec.errors import FatalError, RowError
-from evalspec.kinds import Call, Context, Options, build_output
-from evalspec.providers.connection import Connection
-from evalspec.results import Usage, total_usage
-
-Message = dict[str, Any]
-
-_OUR_FIELDS = ("model", "messages", "tools", "functions")
-_TOO_LONG = "was cut off at the token limit. Raise `max_completion_tokens` or `max_tokens` in `body`"
-UNFINISHED = {
-    "length": _TOO_LONG,
-    "max_tokens": _TOO_LONG,
-    "model_length": "was cut off at the end of the model's context",
-    "content_filter": "was cut off by the provider's content filter",
-    # Gateways and self-hosted servers report a failure in mid-reply like this, with status 200.
-    "error": "was cut off by an error at the provider",
-    "abort": "was cut off by the server",
-}
+from evalspec.providers.api import Api, Body, Item, ShapeError, ToolRequest, ToolResult, objects_at
+from evalspec.transcripts.endings import why_unfinished
+from evalspec.transcripts.reading import Message, to_text
 
 
-class _Choice(Struct):
-    message: Message
-    finish_reason: str | None = None
+class Chat(Api):
+    title = "OpenAI's"
+    path = "chat/completions"
+    own_fields = ("model", "messages", "tools", "functions")
 
+    def encode(self, messages: list[Message]) -> list[Item]:
+        return list(messages)
 
-class _Reply(Struct):
-    choices: Annotated[list[_Choice], Meta(min_length=1)]
-    usage: dict[str, Any] | None = None
+    def body(self, items: list[Item], tools: list[dict[str, Any]], schema: dict[str, Any] | None) -> Body:
+        body: Body = {"messages": items}
+        if tools:
+            body["tools"] = [{"type": "function", "function": tool} for tool in tools]
+        if schema:
+            described = {"name": "verdict", "strict": True, "schema": schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": described}
+        return body
 
+    def fallback(self, complaint: str) -> Body:
+        # The judge's instructions describe the JSON too.
+        refuses_schema = "response_format" in complaint or "json_schema" in complaint
+        return {"response_format": {"type": "json_object"}} if refuses_schema else {}
 
-class Completion(Struct):
-    message: Message
-    """Fit to be sent back as part of the conversation."""
-    unfinished: str | None
-    """Why the reply is not whole, worded to follow "the reply"."""
-    usage: Usage | None
+    def read(self, reply: Body) -> tuple[Item, str | None]:
+        choices = objects_at(reply, "choices")
+        if not choices:
+            raise ShapeError("`choices` is empty")
+        received, reason = choices[0].get("message"), choices[0].get("finish_reason")
+        unfinished = why_unfinished("error" if choices[0].get("error") else reason)
+        if type(received) is not dict and not unfinished:
+            raise ShapeError("the choice has no `message`")
+        message = _assistant_message(received if type(received) is dict else {})
+        if reason == "tool_calls" and not (message["content"] or "tool_calls" in message):
+            unfinished = "stopped to call a tool, and holds no call"
+        return message, unfinished
 
-    @property
-    def text(self) -> str:
-        return build_output({"messages": [self.message | {"tool_calls": None}]}).answer or ""
+    def has_refused(self, said: Item) -> bool:
+        return "refusal" in said
 
+    def tool_requests(self, said: Item) -> list[ToolRequest]:
+        calls = said.get("tool_calls", ())
+        return [
+            ToolRequest(each["id"], each["function"]["name"], each["function"]["arguments"]) for each in calls
+        ]
 
-class ChatModel:
-    def __init__(
-        self, options: Options, context: Context, parent: Options | None = None, name: str | None = None
-    ) -> None:
-        self.name = str(options["model"] if name is None else name)
-        self._connection = Connection(options, context, parent)
-        self._body = (parent.get("body", {}) if parent else {}) | options.get("body", {})
-        if taken := [field for field in _OUR_FIELDS if field in self._body]:
-            raise FatalError(
-                f"`body` sets `{taken[0]}`, which evalspec decides itself. Remove it from `body`."
-            )
-        self.settings = self._connection.settings | {"model": self.name, "body": self._body}
-        """What a reply depends on beside the messages. It belongs in every `request`."""
-
-    async def complete(self, messages: list[Message], call: Call, **defaults: Any) -> Completion:
-        """`defaults` are request fields that the suite's `body` may replace."""
-        body = {"model": self.name, "messages": messages, **defaults, **self._body}
-        reply = await self._connection.post("chat/completions", body, _Reply, call)
-        usage = read_usage(reply.usage)
-        call.spend(usage)
-        choice = reply.choices[0]
-        return Completion(
-            _assistant_message(choice.message), UNFINISHED.get(choice.finish_reason or ""), usage
-        )
-
-
-def read_usage(usage: dict[str, Any] | None) -> Usage | None:
-    return build_output({"usage": usage}).usage if usage else None
-
-
-def whole_usage(parts: Sequence[Usage | None]) -> Usage | None:
-    """The sum of each measure that every part reports. A sum with a gap would slip under a `max`."""
-    total = total_usage(parts)
-    if total is None or None in parts:
-        return None
-    for measure in Usage.__struct_fields__:
-        if any(getattr(part, measure) is None for part in parts):
-            setattr(total, measure, None)
-    return total
-
-
-def after_thinking(text: str) -> str:
-    """The text after a reasoning block. Some chat templates write the opening tag themselves."""
-    _, closed, rest = text.partition("</think>")
-    return (rest if closed else text).strip()
+    def tool_results(self, results: list[ToolResult]) -> list[Item]:
+        """A tool's message holds only text, so a result with media follows in a message of the user."""
+        items: list[Item] = []
+        attached: list[dict[str, Any]] = []
+        for result in results:
+            content = result.content
+            if isinstance(content, list):
+                attached += [{"type": "text", "text": f"The result of the call {result.id}:"}, *content]
+                content = "The result is in the next message."
+            items.append({"role": "tool", "tool_call_id": result.id, "content": content})
+        return [*items, {"role": "user", "content": attached}] if attached else items
 
 
 def _assistant_message(received: Message) -> Message:
     # Fields that we do not know stay: some providers need their reasoning back on the next step.
     message: Message = {"role": "assistant", "content": ""}
-    message |= {key: each for key, each in received.items() if each}
+    message |= {key: each for key, each in received.items() if key != "role" and not _is_empty(each)}
     message.pop("annotations", None)
-    if calls := message.get("tool_calls"):
+    if received.get("reasoning_content") == "":
+        # DeepSeek refuses the next step without it.
+        message["reasoning_content"] = ""
+    if "function_call" in message:
+        message.setdefault("tool_calls", [{"function": message.pop("function_call")}])
+    if "tool_calls" in message:
         try:
-            message["tool_calls"] = [_tool_call(call, index) for index, call in enumerate(calls)]
+            message["tool_calls"] = [_tool_call(*each) for each in enumerate(message["tool_calls"])]
         except (KeyError, TypeError, AttributeError):
-            raise RowError(
-                "the reply has `tool_calls` that are not function calls in OpenAI's shape. Check `base_url`."
-            ) from None
+            raise ShapeError("its `tool_calls` are not function calls") from None
         message["content"] = message["content"] or None
     return message
 
 
-def _tool_call(call: dict[str, Any], index: int) -> dict[str, Any]:
+def _is_empty(value: Any) -> bool:
+    """Snowflake fills the fields that it does not use with objects of empty values."""
+    return not any(value.values()) if type(value) is dict else not value
+
+
+def _tool_call(index: int, call: dict[str, Any]) -> dict[str, Any]:
     """Compatible servers may leave out the id, or send the arguments as an object or as nothing."""
-    arguments = call["function"].get("arguments") or "{}"
-    if not isinstance(arguments, str):
-        arguments = msgspec.json.encode(arguments).decode()
+    arguments = to_text(call["function"].get("arguments") or "{}")
     function = {"name": str(call["function"]["name"]), "arguments": arguments}
     return call | {"id": call.get("id") or f"call_{index}", "type": "function", "function": function}

@@ -1,6 +1,6 @@
 """What a run produces: outputs, scores, gates and the report that holds them."""
 
-from evalspec.results.output import Output, ToolCall, Usage, total_usage
+from evalspec.results.output import Metered, Output, ToolCall, Usage, total_usage, whole_usage
 from evalspec.results.report import (
     DatasetInfo,
     ErrorEntry,
@@ -23,6 +23,7 @@ __all__ = [
     "Gate",
     "GateStatus",
     "KeptStep",
+    "Metered",
     "Output",
     "Report",
     "Reuse",
@@ -41,5 +42,6 @@ __all__ = [
     "load_report",
     "save_report",
     "total_usage",
+    "whole_usage",
     "write_atomically",
 ]

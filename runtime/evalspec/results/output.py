@@ -1,9 +1,11 @@
 """The output that every kind of target gives."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
+
+_MEASURES = ("input_tokens", "output_tokens", "cost")
 
 
 class ToolCall(Struct, gc=False):
@@ -21,8 +23,31 @@ class Usage(Struct, omit_defaults=True, gc=False):
     """A measure that nobody reported is None, never zero."""
 
     input_tokens: int | None = None
+    """Cached tokens included."""
+    output_tokens: int | None = None
+    """Reasoning included."""
+    cost: float | None = None
+    estimated: bool = False
+    """Some of the cost was computed from tokens and prices."""
+
+
+class Metered(Struct, omit_defaults=True, gc=False):
+    """What one reply of a model used, in the detail that its price depends on."""
+
+    input_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None
+    """As the provider reported it."""
+    cache_read: int = 0
+    cache_write: int = 0
+    cache_write_1h: int = 0
+    """The part of `cache_write` that is kept for an hour."""
+    models: tuple[str, ...] = ()
+    """The model's names: as it was asked for, and as it answered."""
+    listed_cost: float | None = None
+    """By the bundled table of prices."""
+    message: int | None = None
+    """The reply's place in `messages`, if it was read from there."""
 
 
 class Output(Struct, omit_defaults=True, gc=False):
@@ -37,6 +62,8 @@ class Output(Struct, omit_defaults=True, gc=False):
     usage: Usage | None = None
     reasoning: str | None = None
     """What the model thought aloud. It is never part of the answer."""
+    metered: list[Metered] | None = None
+    """The parts of `usage`, if a cost must be computed. A reused output is priced again from them."""
 
 
 def total_usage(parts: Iterable[Usage | None]) -> Usage | None:
@@ -44,8 +71,20 @@ def total_usage(parts: Iterable[Usage | None]) -> Usage | None:
     known = [part for part in parts if part is not None]
     if not known:
         return None
-    totals = {}
-    for measure in Usage.__struct_fields__:
+    total = Usage(estimated=any(part.estimated for part in known))
+    for measure in _MEASURES:
         if values := [value for part in known if (value := getattr(part, measure)) is not None]:
-            totals[measure] = sum(values)
-    return Usage(**totals)
+            setattr(total, measure, sum(values))
+    return total
+
+
+def whole_usage(parts: Sequence[Usage | None]) -> Usage | None:
+    """The sum of each measure that every part reports. A sum with a gap would slip under a `max`."""
+    total = total_usage(parts)
+    if total is None or None in parts:
+        return None
+    for measure in _MEASURES:
+        if any(getattr(part, measure) is None for part in parts):
+            setattr(total, measure, None)
+    total.estimated = total.estimated and total.cost is not None
+    return total

@@ -5,7 +5,6 @@ import re
 from typing import Any
 
 from evalspec.kinds import Options
-from evalspec.providers.chat import after_thinking
 
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 
@@ -38,15 +37,11 @@ class Scale:
             'Reply with one JSON object and nothing else. It has two keys, in this order: "reason", a short '
             f'text that weighs the evidence, and "verdict", which is {self._wanted}.'
         )
-        schema = {
+        self.schema = {
             "type": "object",
             "properties": {"reason": {"type": "string"}, "verdict": verdict},
             "required": ["reason", "verdict"],
             "additionalProperties": False,
-        }
-        self.response_format = {
-            "type": "json_schema",
-            "json_schema": {"name": "verdict", "strict": True, "schema": schema},
         }
 
     def read(self, text: str) -> tuple[bool | float, str]:
@@ -72,7 +67,7 @@ class Scale:
 
 def _only_object(text: str) -> dict[str, Any]:
     """An object amid prose is refused: it may be the agent's own, quoted by a judge that disagrees."""
-    for candidate in (text.strip(), after_thinking(text)):
+    for candidate in (text.strip(), text.partition("</think>")[2].strip()):
         fenced = _FENCED.fullmatch(candidate)
         try:
             value = json.loads(
@@ -86,6 +81,7 @@ def _only_object(text: str) -> dict[str, Any]:
 
 
 def _one_verdict(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    pairs = [(key.strip().lower(), value) for key, value in pairs]
     if sum(key == "verdict" for key, _ in pairs) > 1:
         raise UnusableReplyError("has more than one verdict")
     return dict(pairs)

@@ -10,11 +10,13 @@ from typing import Any
 from evalspec.errors import RowError
 from evalspec.kinds import Call, Case, Context, Finding, Judge, Options
 from evalspec.language.templates import as_text
-from evalspec.providers.chat import ChatModel, Message
+from evalspec.providers.media import Attachments
+from evalspec.providers.model import Model
 from evalspec.results import Vote
 from evalspec.scorers._rubric import Rubric
 from evalspec.scorers._verdicts import Scale, UnusableReplyError
 from evalspec.services.excerpts import head
+from evalspec.transcripts.reading import Message
 
 
 def build(options: Options, context: Context) -> Judge:
@@ -27,11 +29,13 @@ class _ModelJudge(Judge):
     def __init__(self, options: Options, context: Context) -> None:
         self._scale = Scale(options)
         self._jury = "jury" in options
-        self._models = _jurors(options, context) if self._jury else [ChatModel(options, context)]
+        self._models = _jurors(options, context) if self._jury else [Model(options, context)]
         self._settings = [model.settings for model in self._models]
         instruction = self._scale.instruction
         self._messages = (
-            Rubric(options, instruction).messages if "rubric" in options else _prompt(options, instruction)
+            Rubric(options, instruction, context.folder).messages
+            if "rubric" in options
+            else _prompt(options, instruction)
         )
 
     def request(self, case: Case) -> Any:
@@ -49,7 +53,7 @@ class _ModelJudge(Judge):
     async def _vote(self, messages: list[Message], call: Call) -> Finding:
         votes = []
 
-        async def cast(juror: int, model: ChatModel) -> None:
+        async def cast(juror: int, model: Model) -> None:
             try:
                 finding = await self._ask(model, messages, call, key=juror)
             except RowError as error:
@@ -68,7 +72,7 @@ class _ModelJudge(Judge):
             raise
         return Finding(value, reason, votes)
 
-    async def _ask(self, model: ChatModel, messages: list[Message], call: Call, key: int | None) -> Finding:
+    async def _ask(self, model: Model, messages: list[Message], call: Call, key: int | None) -> Finding:
         """Both askings have the same key, so a vote is found again whichever of them gave it."""
         try:
             return await call.step(partial(self._verdict, model, messages, call), Finding, key=key)
@@ -86,16 +90,17 @@ class _ModelJudge(Judge):
                 f"It wrote: {head(second.text) or 'nothing'}"
             ) from None
 
-    async def _verdict(self, model: ChatModel, messages: list[Message], call: Call) -> Finding:
-        completion = await model.complete(messages, call, response_format=self._scale.response_format)
+    async def _verdict(self, model: Model, messages: list[Message], call: Call) -> Finding:
+        completion = await model.complete(model.api.encode(messages), call, schema=self._scale.schema)
+        text = model.text(completion)
         if completion.unfinished:
             complaint = "was cut off. Keep the reason to one sentence"
-            raise _NoVerdictError(completion.text, completion.unfinished, complaint)
+            raise _NoVerdictError(text, completion.unfinished, complaint)
         try:
-            return Finding(*self._scale.read(completion.text))
+            return Finding(*self._scale.read(text))
         except UnusableReplyError as error:
             problem = f"{error}. Use a model with structured output, or a clearer prompt"
-            raise _NoVerdictError(completion.text, problem, str(error)) from None
+            raise _NoVerdictError(text, problem, str(error)) from None
 
 
 class _NoVerdictError(Exception):
@@ -109,17 +114,20 @@ class _NoVerdictError(Exception):
 
 def _prompt(options: Options, instruction: str) -> Callable[[Case], list[Message]]:
     render = options.text("prompt")
-    return lambda case: [
-        {"role": "system", "content": instruction},
-        {"role": "user", "content": render(case.scope)},
-    ]
+
+    def messages(case: Case) -> list[Message]:
+        attachments = Attachments()
+        content = attachments.after(attachments.take(render(case.scope)))
+        return [{"role": "system", "content": instruction}, {"role": "user", "content": content}]
+
+    return messages
 
 
-def _jurors(options: Options, context: Context) -> list[ChatModel]:
+def _jurors(options: Options, context: Context) -> list[Model]:
     return [
-        ChatModel(options.within("jury", index), context, parent=options)
+        Model(options.within("jury", index), context, parent=options)
         if isinstance(juror, dict)
-        else ChatModel(options, context, name=juror)
+        else Model(options, context, name=juror)
         for index, juror in enumerate(options["jury"])
     ]
 

@@ -8,9 +8,9 @@ from msgspec import Meta, Struct
 
 from evalspec.errors import RowError
 from evalspec.kinds import Call, Case, Check, Context, Finding, Judge, Options
-from evalspec.providers.chat import read_usage
 from evalspec.providers.connection import Connection
 from evalspec.scorers._text import not_blank
+from evalspec.transcripts.usage import reply_usage, reported_usage
 
 Texts = Callable[[Case], tuple[str, str]]
 
@@ -60,13 +60,12 @@ class _Embeddings(Judge):
         if not request["body"]["input"][0]:
             # The API refuses to embed empty text.
             return Finding(0.0, "the answer is blank")
-        reply = await self._connection.post("embeddings", request["body"], _Reply, call)
+        reply = await self._connection.post("embeddings", request["body"], _Reply, call, "OpenAI's")
         first, second = (each.embedding for each in reply.data)
         scale = hypot(*first) * hypot(*second)
         if len(first) != len(second) or not scale:
             raise RowError(f"{self._model} gave embeddings that are zero or differ in length. Check `model`.")
         # Rounded, so that equal texts give exactly 1.
         cosine = round(fsum(a * b for a, b in zip(first, second, strict=True)) / scale, 9)
-        return Finding(
-            cosine, f"cosine similarity {cosine:.3f} by {self._model}", usage=read_usage(reply.usage)
-        )
+        usage = reported_usage(reply_usage(reply.usage, self._model))
+        return Finding(cosine, f"cosine similarity {cosine:.3f} by {self._model}", usage=usage)

@@ -1,10 +1,11 @@
-"""The tools that the `openai` target offers its model."""
+"""The tools that a target offers its model."""
 
 from collections.abc import Callable
 from typing import Any
 
 from evalspec.errors import FatalError, RowError
 from evalspec.kinds import Call, Context, Options, Scope, parse_embedded_json
+from evalspec.providers.api import ToolRequest
 
 _NO_PARAMETERS = {"type": "object", "properties": {}}
 
@@ -22,14 +23,17 @@ class Toolbox:
         """Each tool's canned result or fixed arguments for one row."""
         return {name: tool.bind(scope) for name, tool in self._tools.items()}
 
-    async def answer(self, asked: dict[str, Any], bound: dict[str, Any], call: Call) -> Any:
-        """The result of a call. The model's own mistakes go back to it, as in production."""
-        name, arguments = asked["function"]["name"], parse_embedded_json(asked["function"]["arguments"])
-        if (tool := self._tools.get(name)) is None:
-            return {"error": f"There is no tool named {name}. Tools: {', '.join(self._tools) or 'none'}."}
-        if problem := tool.problem_with(arguments):
-            return {"error": f"Invalid arguments: {problem}."}
-        return await tool.run(arguments, bound[name], call)
+    def mistake(self, asked: ToolRequest) -> str | None:
+        """Why a call is not run, worded for the model."""
+        if asked.name not in self._tools:
+            return f"There is no tool named {asked.name}. Tools: {', '.join(self._tools) or 'none'}."
+        problem = self._tools[asked.name].problem_with(parse_embedded_json(asked.arguments))
+        return problem and f"Invalid arguments: {problem}."
+
+    async def run(self, asked: ToolRequest, bound: dict[str, Any], call: Call) -> Any:
+        return await self._tools[asked.name].run(
+            parse_embedded_json(asked.arguments), bound[asked.name], call
+        )
 
 
 class _Tool:
@@ -39,7 +43,7 @@ class _Tool:
         self.name: str = options["name"]
         parameters = options.get("parameters", _NO_PARAMETERS)
         described = {key: options[key] for key in ("name", "description", "strict") if key in options}
-        self.definition = {"type": "function", "function": described | {"parameters": parameters}}
+        self.definition = described | {"parameters": parameters}
         # An argument that the model made up would crash the function, and that would be blamed on the suite.
         closed = ({"additionalProperties": False} if "properties" in parameters else {}) | parameters
         self._misfit = schema_checker(closed)

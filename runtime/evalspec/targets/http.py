@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from evalspec.errors import NotProducedError, RowError
+from evalspec.errors import FatalError, NotProducedError, RowError
 from evalspec.kinds import Call, Context, Options, Scope, Target, build_output, parse_embedded_json
 from evalspec.language.expr import compile_condition, compile_expression
 from evalspec.language.templates import as_text
-from evalspec.providers.chat import UNFINISHED
 from evalspec.results import Output
+from evalspec.services.excerpts import head
 from evalspec.services.http import Event, Reply
 from evalspec.targets._bodies import Body
-
-_FIELDS = Output.__struct_fields__
+from evalspec.targets._endings import has_known_end, is_known_format, why_cut_off
+from evalspec.transcripts.outputs import FIELDS
 
 
 class _Http(Target):
@@ -26,8 +26,9 @@ class _Http(Target):
             context.environment.protect_named(fixed)
         self._body = Body(options) if "body" in options else None
         source = options.source
-        self._fields = {name: compile_expression(source[name]) for name in _FIELDS if name in source}
+        self._fields = {name: compile_expression(source[name]) for name in FIELDS if name in source}
         self._ends = compile_condition(source["last_event"]) if "last_event" in source else None
+        self._has_seen_an_end = False
 
     def request(self, scope: Scope) -> Any:
         headers = {name.lower(): as_text(value) for name, value in self._headers(scope).items()}
@@ -46,8 +47,7 @@ class _Http(Target):
             timing=call,
         )
         fields = {"data": _parsed(reply)}
-        if unfinished := _cut_off(reply, fields["data"]):
-            raise RowError(f"the reply of {reply.host} {unfinished}.")
+        self._check_whole(reply, fields["data"])
         scope = self._context.constants | {"response": fields["data"]}
         for name, evaluate in self._fields.items():
             try:
@@ -58,6 +58,25 @@ class _Http(Target):
                     f"{reply.host} sent: {reply.excerpt}"
                 ) from None
         return build_output(fields)
+
+    def _check_whole(self, reply: Reply, response: Any) -> None:
+        """Half an answer would pass any check for what must not be said."""
+        parts = [event["data"] for event in response] if reply.is_stream else [response]
+        for unfinished in filter(None, map(why_cut_off, parts)):
+            raise RowError(f"the reply of {reply.host} {unfinished}.")
+        if not reply.is_stream or self._ends:
+            return
+        if has_known_end(response):
+            self._has_seen_an_end = True
+        elif self._has_seen_an_end or is_known_format(response):
+            raise RowError(f"{reply.host} ended its stream before the last event.")
+        else:
+            # Every row would be paid for, and end like this one.
+            raise FatalError(
+                f"{reply.host} streams in a format of its own, so nothing shows that a reply is whole. "
+                """Say which event ends it, such as `last_event: event.event == "done"`. """
+                f"Its last event was: {head(as_text(response[-1]))}"
+            )
 
     def _is_last(self, event: Event) -> bool:
         assert self._ends is not None
@@ -76,15 +95,6 @@ def _parsed(reply: Reply) -> Any:
     if reply.is_json:
         return reply.json()
     return reply.text if "content-type" in reply.headers else parse_embedded_json(reply.text)
-
-
-def _cut_off(reply: Reply, response: Any) -> str | None:
-    """Why an OpenAI-style reply is half an answer, which would pass any check for what must not be said."""
-    for part in [event["data"] for event in response] if reply.is_stream else [response]:
-        match part:
-            case {"choices": [{"finish_reason": str(reason)}, *_]} if reason in UNFINISHED:
-                return UNFINISHED[reason]
-    return None
 
 
 def build(options: Options, context: Context) -> Target:

@@ -4,15 +4,21 @@ import re
 from typing import Any
 from uuid import uuid4
 
+from msgspec import UNSET
+
 from evalspec.errors import RowError
-from evalspec.kinds import Call, Context, Options, PartialOutputError, Scope, Target, Unpinned, build_output
+from evalspec.kinds import Call, Context, Options, PartialOutputError, Scope, Target, Unpinned
 from evalspec.language.templates import as_text
-from evalspec.providers.chat import read_usage
 from evalspec.providers.orq import Connection, is_pinned, read_object, segment
+from evalspec.providers.responses import Responses
 from evalspec.results import Output
 from evalspec.services.excerpts import head
 from evalspec.targets._inputs import input_messages
-from evalspec.targets._orq_items import read_items, to_input
+from evalspec.transcripts.chat import assistant_text, objects
+from evalspec.transcripts.messages import read_messages
+from evalspec.transcripts.outputs import output_of, set_usage
+from evalspec.transcripts.reading import Message
+from evalspec.transcripts.usage import reply_usage
 
 
 def build(options: Options, context: Context) -> Target:
@@ -25,7 +31,7 @@ class _Agent(Target):
         self._key, self._version = str(options["agent"]), str(options["version"])
         self._prefix: str = options.get("tool_prefix", "")
         self._repeatable: bool = options["idempotent"]
-        self._messages = input_messages(options)
+        self._messages = input_messages(options, context)
         self._extras = {
             name: options.template(name) for name in ("variables", "metadata", "memory") if name in options
         }
@@ -68,16 +74,13 @@ class _Agent(Target):
             repeatable=self._repeatable,
         )
         response = read_object(reply)
-        answer, calls, added = read_items(response.get("output") or [])
-        output = build_output(
-            {
-                "tool_calls": [each | {"name": each["name"].removeprefix(self._prefix)} for each in calls],
-                "trace_id": reply.headers.get("x-orq-trace-id")
-                or (response.get("telemetry") or {}).get("trace_id"),
-            }
-        )
-        output.answer, output.messages = answer, request["messages"] + added
-        output.usage = read_usage(response.get("usage"))
+        output = _read(response.get("output") or [])
+        for made in output.tool_calls or ():
+            made.name = made.name.removeprefix(self._prefix)
+        trace_id = reply.headers.get("x-orq-trace-id") or (response.get("telemetry") or {}).get("trace_id")
+        output.trace_id = None if trace_id is None else str(trace_id)
+        output.messages = request["messages"] + (output.messages or [])
+        set_usage(output, reply_usage(response.get("usage"), response.get("model")))
         if response.get("status") != "completed" or response.get("error"):
             cause = response.get("error") or response.get("incomplete_details")
             raise PartialOutputError(
@@ -91,7 +94,7 @@ class _Agent(Target):
     def _body(self, request: Any) -> dict[str, Any]:
         body: dict[str, Any] = {
             "model": f"agent/{self._key}@{self._version}",
-            "input": to_input(request["messages"]),
+            "input": _input(request["messages"]),
         }
         if "variables" in request:
             body["variables"] = request["variables"]
@@ -104,3 +107,23 @@ class _Agent(Target):
             fresh = f"evalspec-{request.get('conversation') or uuid4()}"
             body["memory"] = {"entity_id": as_text(request.get("memory", fresh))}
         return body
+
+
+def _input(messages: list[Message]) -> Any:
+    """The whole history goes with each turn: orq refuses `previous_response_id` after some tools."""
+    match messages:
+        case [{"role": "user", "content": str(text)}]:
+            return text
+    return Responses().encode(messages)
+
+
+def _read(items: Any) -> Output:
+    reading = read_messages(objects(items, "output"), is_live=True)
+    output = output_of(reading)
+    said = [each for each in reading.messages if each["role"] == "assistant"]
+    # The agent stopped for a function that its caller must run. What it said before is no answer yet.
+    is_waiting = (
+        bool(reading.calls) and reading.calls[-1].result is UNSET and items[-1].get("type") != "message"
+    )
+    output.answer = None if is_waiting else "\n\n".join(filter(None, map(assistant_text, said))) or None
+    return output

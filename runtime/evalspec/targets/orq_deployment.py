@@ -4,10 +4,12 @@ from typing import Any
 
 from evalspec.errors import RowError
 from evalspec.kinds import Call, Context, Options, PartialOutputError, Scope, Target, Unpinned, build_output
-from evalspec.providers.chat import UNFINISHED, read_usage
 from evalspec.providers.orq import Connection, read_object
 from evalspec.results import Output
 from evalspec.targets._inputs import input_messages
+from evalspec.transcripts.endings import why_unfinished
+from evalspec.transcripts.outputs import set_usage
+from evalspec.transcripts.usage import reply_usage
 
 
 def build(options: Options, context: Context) -> Target:
@@ -23,7 +25,7 @@ class _Deployment(Target):
             name: options.template(name) for name in ("inputs", "context", "metadata") if name in options
         }
         if "inputs" not in options or "input" in options or context.converses:
-            self._fields["messages"] = input_messages(options)
+            self._fields["messages"] = input_messages(options, context)
 
     async def prepare(self) -> Any:
         # The deployment's routing picks a variant and its version anew for each call.
@@ -35,7 +37,7 @@ class _Deployment(Target):
     async def send(self, request: Any, call: Call) -> Output:
         reply = await self._orq.invoke(
             "/v2/deployments/invoke",
-            request,
+            request | {"invoke_options": {"include_usage": True}},
             call,
             what=f"deployment `{self._key}`",
             remedy="Check the target's `deployment`, and the project of the key.",
@@ -49,17 +51,17 @@ class _Deployment(Target):
         choice = response["choices"][0]
         received = choice["message"]
         message = {"role": "assistant", "content": received.get("content") or received.get("url")}
-        if received.get("tool_calls"):
-            message["tool_calls"] = received["tool_calls"]
+        message |= {key: received[key] for key in ("tool_calls", "refusal", "reasoning") if received.get(key)}
         output = build_output(
             {"messages": [message], "trace_id": (response.get("telemetry") or {}).get("trace_id")}
         )
         for made in output.tool_calls or ():
             made.name = made.name.removeprefix(self._prefix)
-        output.messages = [*request.get("messages", ()), message]
-        output.usage = read_usage(response.get("usage"))
-        if choice.get("finish_reason") in UNFINISHED:
-            problem = f"was cut off ({choice['finish_reason']})"
+        output.messages = [*request.get("messages", ()), *(output.messages or ())]
+        set_usage(output, reply_usage(response.get("usage"), response.get("model")))
+        unfinished = why_unfinished(choice.get("finish_reason"))
+        if unfinished:
+            problem = unfinished.partition(". ")[0] + f" ({choice['finish_reason']})"
         elif received.get("role") == "exception" or not (response.get("is_final", True) or output.tool_calls):
             problem = "is not a finished answer"
         else:

@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 from typing import Any
 
-from evalspec.transcripts.outputs import assistant_text
+from evalspec.errors import RowError
+from evalspec.transcripts.chat import assistant_text
+from evalspec.transcripts.messages import read_messages
 
 
 def after_history(messages: list[dict[str, Any]], given: Iterable[Any]) -> list[dict[str, Any]]:
     """What follows the longest of the `given` values that is a chat which `messages` goes on from."""
     turns = _turns(messages)
     start = 0
-    for history in map(_turns, filter(is_chat, given)):
+    for history in map(_turns, map(_as_chat, given)):
         # One that ends with another role may be a reference transcript. Users' messages may be reworded.
         if (
             1 < len(history) < len(turns)
@@ -27,6 +29,16 @@ def is_chat(value: Any) -> bool:
         and bool(value)
         and all(type(each) is dict and "role" in each for each in value)
     )
+
+
+def _as_chat(value: Any) -> list[dict[str, Any]]:
+    """Nothing for a value that is no list of messages."""
+    if not isinstance(value, list) or not all(type(each) is dict for each in value):
+        return []
+    try:
+        return read_messages(value).messages
+    except RowError:
+        return []
 
 
 def _turns(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:

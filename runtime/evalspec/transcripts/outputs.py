@@ -1,151 +1,90 @@
 """Turns the fields that a target reports into an `Output`."""
 
-from collections import defaultdict, deque
 from collections.abc import Mapping
-from math import isfinite
 from typing import Any
 
-import msgspec
-from msgspec import UNSET
-
 from evalspec.errors import RowError
-from evalspec.results import Output, ToolCall, Usage
-from evalspec.services.embedded_json import parse_embedded_json
+from evalspec.results import Metered, Output, ToolCall
+from evalspec.transcripts.chat import assistant_text, objects, read_call
+from evalspec.transcripts.messages import read_messages
+from evalspec.transcripts.reading import Message, Reading, to_text
+from evalspec.transcripts.thinking import split_thinking
+from evalspec.transcripts.usage import measure, needs_price, read_usage, reported_usage
 
-_FIELDS = frozenset(("answer", "tool_calls", "trace_id", "messages", "data", "latency", "usage"))
-_ROLES = ("assistant", "user", "tool", "system", "developer")
-_ARGUMENTS_ALIASES = ("args", "input", "parameters")
-_USAGE_ALIASES = {"prompt_tokens": "input_tokens", "completion_tokens": "output_tokens", "total_cost": "cost"}
+__all__ = ["FIELDS", "assistant_text", "build_output", "credit_only", "output_of", "set_usage"]
+
+FIELDS = ("answer", "tool_calls", "trace_id", "messages", "data", "latency", "usage")
+"""Those that a target can give."""
+_FIELDS = frozenset(FIELDS)
 
 
 def build_output(fields: Mapping[str, Any]) -> Output:
     """`fields` are JSON values. Those that are no output field go into `data`."""
     get = fields.get
-    answer, calls, trace_id, data = get("answer"), get("tool_calls"), get("trace_id"), get("data")
+    answer, calls, messages = get("answer"), get("tool_calls"), get("messages")
+    output = Output(None, None, None) if messages is None else _from_messages(messages, calls is None)
     if calls is not None:
-        calls = [_tool_call(call) for call in _objects(calls, "tool_calls")]
-    if (messages := get("messages")) is not None:
-        messages = _objects(messages, "messages")
-        if calls is None:
-            calls = _calls_in(messages)
-        if answer is None:
-            answer = next(filter(None, map(assistant_text, reversed(messages))), None)
+        output.tool_calls = [read_call(call) for call in objects(calls, "tool_calls")]
+    if answer is not None:
+        thought, text = split_thinking(answer) if type(answer) is str else ("", to_text(answer))
+        output.answer = text if text or text == answer else None
+        output.reasoning = thought or output.reasoning
+    output.data = data = get("data")
     if not _FIELDS.issuperset(fields):
         others = {name: value for name, value in fields.items() if name not in _FIELDS}
-        data = others if data is None else others | (data if isinstance(data, dict) else {"data": data})
-    if answer is not None and type(answer) is not str:
-        answer = msgspec.json.encode(answer).decode()
-    latency, usage = get("latency"), get("usage")
-    return Output(
-        answer,
-        calls,
-        None if trace_id is None else str(trace_id),
-        messages,
-        data,
-        None if latency is None else _measure(latency, "latency"),
-        None if usage is None else _usage(usage),
-    )
+        output.data = others if data is None else others | (data if type(data) is dict else {"data": data})
+        if type(others.get("reasoning")) is str:
+            output.reasoning = others["reasoning"]
+    if get("trace_id") is not None:
+        output.trace_id = str(fields["trace_id"])
+    if get("latency") is not None:
+        output.latency = measure(fields["latency"], "latency")
+    if get("usage") is not None:
+        named = {part.models for part in output.metered or ()}
+        set_usage(output, read_usage(fields["usage"], *(named.pop() if len(named) == 1 else ())))
+    return output
 
 
-def credit_only(output: Output, own: list[dict[str, Any]]) -> Output:
-    """Narrows what was read from all its messages to the `own` ones, and returns what those give."""
-    whole, latest = build_output({"messages": output.messages or []}), build_output({"messages": own})
-    if output.tool_calls == whole.tool_calls:
-        output.tool_calls = latest.tool_calls
+def output_of(reading: Reading) -> Output:
+    reasoning = "\n\n".join(reading.thoughts) or None
+    return Output(reading.answer, reading.calls, None, reading.messages, reasoning=reasoning)
+
+
+def set_usage(output: Output, parts: list[Metered]) -> None:
+    output.usage = reported_usage(parts)
+    output.metered = parts if needs_price(parts) else None
+
+
+def credit_only(output: Output, own: list[Message]) -> Output:
+    """Narrows what was read from all its messages to the last, its `own`, and returns what those give."""
+    messages = output.messages or []
+    whole, latest = read_messages(messages), output_of(read_messages(own))
+    if output.tool_calls is not None and _asked(output.tool_calls) == _asked(whole.calls):
+        output.tool_calls = output.tool_calls[len(whole.calls) - len(latest.tool_calls or ()) :]
     if output.answer == whole.answer:
         output.answer = latest.answer
+    if output.metered and output.metered[0].message is not None:
+        start = next((at for at, each in enumerate(messages) if own and each is own[0]), len(messages))
+        set_usage(output, [part for part in output.metered if (part.message or 0) >= start])
     return latest
 
 
-def _objects(value: Any, field: str) -> list[dict[str, Any]]:
-    value = parse_embedded_json(value)
-    if type(value) is not list:
-        raise RowError(f"the target's `{field}` is {value!r:.80}. It must be a list of objects.")
-    for item in value:
-        if type(item) is not dict:
-            raise RowError(f"the target's `{field}` holds {item!r:.80}. Each item must be an object.")
-    return value
-
-
-def _tool_call(call: dict[str, Any]) -> ToolCall:
-    function = call.get("function")
-    named = function if type(function) is dict else call
-    name = named.get("name")
-    if type(name) is not str:
+def _from_messages(messages: Any, gives_calls: bool) -> Output:
+    reading = read_messages(objects(messages, "messages"))
+    if reading.strays and gives_calls:
         raise RowError(
-            f"the tool call {call!r:.120} has no `name`. Give each call name, arguments and result."
+            f"the message {reading.strays[0]!r:.120} is the result of a call that `messages` does not show. "
+            "Give the whole transcript, or give `answer` and `tool_calls` in its place."
         )
-    if (arguments := named.get("arguments", UNSET)) is UNSET:
-        arguments = next((named[key] for key in _ARGUMENTS_ALIASES if key in named), UNSET)
-    return ToolCall(name, parse_embedded_json(arguments), parse_embedded_json(call.get("result", UNSET)))
+    if reading.unfinished:
+        raise RowError(f"the last reply in `messages` {reading.unfinished}.")
+    output = output_of(reading)
+    if any(part.input_tokens for part in reading.metered):
+        set_usage(output, reading.metered)
+        # Some of them may yet prove to be history.
+        output.metered = reading.metered
+    return output
 
 
-def _calls_in(messages: list[dict[str, Any]]) -> list[ToolCall]:
-    calls: list[ToolCall] = []
-    # Models reuse call ids, so a result belongs to the earliest unanswered call with its id.
-    unanswered: defaultdict[str, deque[ToolCall]] = defaultdict(deque)
-    for message in messages:
-        role = message.get("role")
-        if role not in _ROLES or _has_tool_blocks(message) or (role == "tool" and not calls):
-            # Reading on would report "no tool calls", which passes every check that forbids one.
-            raise RowError(
-                f"the message {message!r:.120} is not in the OpenAI chat shape. "
-                "Convert `messages` to the roles user, assistant and tool, with content and tool_calls, "
-                "or give `answer` and `tool_calls` in their place."
-            )
-        if role == "assistant":
-            for each in _objects(message.get("tool_calls") or [], "tool_calls"):
-                calls.append(call := _tool_call(each))
-                unanswered[str(each.get("id"))].append(call)
-        elif role == "tool" and (waiting := unanswered[str(message.get("tool_call_id"))]):
-            content = message.get("content", UNSET)
-            waiting.popleft().result = parse_embedded_json(_joined_parts(content))
-    return calls
-
-
-def _has_tool_blocks(message: dict[str, Any]) -> bool:
-    """Calls as other APIs write them: `tool_use`, `tool-call` or `toolUse` parts, or `toolCalls`."""
-    if message.get("function_call") or message.get("toolCalls") or message.get("parts"):
-        return True
-    content = message.get("content")
-    if type(content) is not list or message["role"] != "assistant" or message.get("tool_calls"):
-        return False
-    kinds = (str(part.get("type") or list(part)) for part in content if type(part) is dict)
-    return any("tool" in kind or "function" in kind for kind in kinds)
-
-
-def _joined_parts(content: Any) -> Any:
-    """The text of a message whose content is a list of typed parts; any other content as it is."""
-    if type(content) is list:
-        texts = [part.get("text") for part in content if type(part) is dict and part.get("type") == "text"]
-        if texts and all(type(text) is str for text in texts):
-            return "".join(map(str, texts))
-    return content
-
-
-def assistant_text(message: dict[str, Any]) -> str | None:
-    if message.get("role") != "assistant":
-        return None
-    text = _joined_parts(message.get("content") or message.get("refusal"))
-    return text if type(text) is str else None
-
-
-def _measure(value: Any, field: str) -> Any:
-    if type(value) not in (int, float) or not isfinite(value) or value < 0:
-        raise RowError(f"the target's `{field}` is {value!r:.80}. It must be a number, 0 or more.")
-    return value
-
-
-def _usage(value: Any) -> Usage:
-    value = parse_embedded_json(value)
-    if type(value) is not dict:
-        raise RowError(
-            f"the target's `usage` is {value!r:.80}. Give input_tokens, output_tokens or cost in it."
-        )
-    usage = Usage()
-    for key, amount in value.items():
-        name = _USAGE_ALIASES.get(key, key)
-        if amount is not None and name in Usage.__struct_fields__:
-            amount = _measure(amount, f"usage.{key}")
-            setattr(usage, name, amount if name == "cost" else int(amount))
-    return usage
+def _asked(calls: list[ToolCall]) -> list[tuple[str, Any]]:
+    return [(call.name, call.arguments or {}) for call in calls]

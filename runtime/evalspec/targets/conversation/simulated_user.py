@@ -5,7 +5,8 @@ from typing import Any
 
 from evalspec.errors import RowError
 from evalspec.kinds import Call, Context, Options, Scope
-from evalspec.providers.chat import ChatModel, Completion, Message, after_thinking
+from evalspec.providers.model import Completion, Model
+from evalspec.transcripts.reading import Message
 
 END = "[END]"
 
@@ -20,7 +21,7 @@ _ROLE = (
 class SimulatedUser:
     def __init__(self, options: Options, context: Context) -> None:
         self.max_turns: int = options.get("max_turns", 10)
-        self._model = ChatModel(options, context)
+        self._model = Model(options, context)
         self._brief = {name: options.text(name) for name in ("persona", "goal") if name in options}
 
     def request(self, scope: Scope) -> dict[str, Any]:
@@ -41,14 +42,14 @@ class SimulatedUser:
         for said, answer in exchanges:
             messages.append({"role": "assistant", "content": said})
             messages.append({"role": "user", "content": answer or "(The assistant wrote nothing.)"})
-        ask = partial(self._model.complete, messages, call)
+        ask = partial(self._model.complete, self._model.api.encode(messages), call)
         completion = await call.step(ask, Completion, key=("user", messages), is_latency=False)
         if completion.unfinished:
             raise RowError(f"its reply {completion.unfinished}.")
-        if "refusal" in completion.message:
+        if self._model.api.has_refused(completion.message):
             raise RowError("it refused the role. Reword its `goal` or `persona`, or use another model.")
         # In "Yes, go ahead. [END]" the agent is still owed the yes.
-        message, ended, _ = after_thinking(completion.text).partition(END)
+        message, ended, _ = self._model.text(completion).strip().partition(END)
         if not message and not (ended and exchanges):
             raise RowError("it wrote no message. Make its `goal` clearer, or use a stronger model.")
         return message.strip(), bool(ended)

@@ -1,8 +1,9 @@
 """Joins the outputs of a conversation's turns into one."""
 
-from evalspec.providers.chat import Message, whole_usage
-from evalspec.results import Output
+from evalspec.results import Metered, Output, whole_usage
 from evalspec.transcripts.outputs import credit_only
+from evalspec.transcripts.reading import Message
+from evalspec.transcripts.usage import as_metered
 
 
 class Transcript:
@@ -51,4 +52,12 @@ class Transcript:
             data=turns[-1].data,
             latency=sum(latencies) if len(latencies) == len(turns) else None,
             usage=whole_usage([turn.usage for turn in turns]),
+            reasoning=turns[-1].reasoning,
+            metered=[part for turn in turns for part in _metered(turn)]
+            if any(turn.metered for turn in turns)
+            else None,
         )
+
+
+def _metered(turn: Output) -> list[Metered]:
+    return turn.metered or [as_metered(turn.usage)]

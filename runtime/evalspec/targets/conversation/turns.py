@@ -5,10 +5,10 @@ from uuid import uuid4
 
 from evalspec.errors import FatalError, NotProducedError, RowError
 from evalspec.kinds import Call, Context, Options, PartialOutputError, Scope, Target, parse_embedded_json
-from evalspec.providers.chat import Message
 from evalspec.results import Output
 from evalspec.targets.conversation.simulated_user import SimulatedUser
 from evalspec.targets.conversation.transcript import Transcript
+from evalspec.transcripts.reading import Message
 
 
 class Conversation(Target):

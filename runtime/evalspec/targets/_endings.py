@@ -1,0 +1,48 @@
+"""Whether a service passed on a model's reply that is not whole."""
+
+from typing import Any
+
+from evalspec.providers.responses import why_not_completed
+from evalspec.services.http import Event
+from evalspec.transcripts.endings import why_unfinished
+
+_LAST_TYPES = ("response.completed", "message_stop")
+_FIRST_TYPES = ("response.created", "message_start")
+
+
+def why_cut_off(data: Any) -> str | None:
+    """For a reply or one event in the shape of a model API, a phrase to follow "the reply"."""
+    match data:
+        case {"choices": [{"finish_reason": reason}, *_]}:
+            return why_unfinished(reason)
+        case {"type": "message", "stop_reason": reason} | {
+            "type": "message_delta",
+            "delta": {"stop_reason": reason},
+        }:
+            return why_unfinished(reason)
+        case {"object": "response", "status": _}:
+            return why_not_completed(data)
+        case {"type": "response.failed" | "response.incomplete" | "response.cancelled" as kind}:
+            response = data.get("response")
+            has_status = type(response) is dict and "status" in response
+            return (has_status and why_not_completed(response)) or f"ended with `{kind}`"
+    return None
+
+
+def has_known_end(events: list[Event]) -> bool:
+    return any(map(_is_known_end, reversed(events)))
+
+
+def is_known_format(events: list[Event]) -> bool:
+    return any(_kind(event) in _FIRST_TYPES for event in events)
+
+
+def _is_known_end(event: Event) -> bool:
+    match event["data"]:
+        case {"choices": [{"finish_reason": str(reason)}, *_]} if reason:
+            return True
+    return event["text"] == "[DONE]" or _kind(event) in _LAST_TYPES
+
+
+def _kind(event: Event) -> Any:
+    return event["data"].get("type", event["event"]) if type(event["data"]) is dict else event["event"]
