@@ -17,12 +17,11 @@ target:
 
 scorers:
   recall:
-    type: expr
+    type: retrieval
     description: The share of the relevant articles that were retrieved.
     when: len(row.relevant) > 0
-    let:
-      retrieved: "[passage.id for passage in output.data.passages]"
-    value: len([id for id in row.relevant if id in retrieved]) / len(row.relevant)
+    retrieved: "{{ output.data.passages }}"
+    relevant: "{{ row.relevant }}"
   faithful:
     type: judge
     model: "{{ params.judge_model }}"

@@ -67,6 +67,9 @@ def test_the_refund_example_passes_a_retry_and_no_result_that_it_cannot_read(pro
 
 @pytest.mark.parametrize("test", ["c.error is None", "not has(c.error)", 'get(c, "error", "") == ""'])
 def test_a_call_that_may_have_failed_does_not_pass_for_one_that_did_not(project, test):
-    assert_calls(
-        project, {"assert": f"all({test} for c in calls())"}, [(None, [refund(result="?")], "error")]
-    )
+    table = [
+        (None, [refund(error=None)], "passed"),
+        (None, [refund(error="down")], "failed"),
+        (None, [refund(result="?")], "error"),
+    ]
+    assert_calls(project, {"assert": f"all({test} for c in calls())"}, table)

@@ -102,7 +102,8 @@ def test_what_the_agent_did_not_produce_fails_even_when_negated(project):
     wanted = [call("f", {"ok": True}, a=1)]
     table = [
         (wanted, [call("f", '{"ok": true, "id": 3}', a=1)], "failed"),
-        (wanted, [call("f", "Error: no", a=1)], "passed"),
+        (wanted, [call("f", {"error": "no"}, a=1)], "passed"),
+        (wanted, [call("f", "ok: True", a=1)], "not produced"),
         (wanted, [call("f", a=1)], "not produced"),
         (wanted, [call("f", a=2)], "passed"),
         (wanted, [{"name": "f", "arguments": '{"a": 1', "result": {"ok": True}}], "not produced"),

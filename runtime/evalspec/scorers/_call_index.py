@@ -7,13 +7,15 @@ from typing import Any
 import msgspec
 from msgspec import UNSET
 
+from evalspec.errors import RowError
 from evalspec.results import ToolCall
-from evalspec.scorers._call_specs import Comparison, lacks_arguments
-from evalspec.scorers._json_values import Path
+from evalspec.scorers._call_specs import Budget, Comparison, lacks_arguments
+from evalspec.scorers._json_values import Choice, Path
 from evalspec.scorers._matching import bits
 
 # Up to this many pairs, comparing them all is quicker than an index.
 _FEW_PAIRS = 100
+MOST_CALLS = 10_000
 
 _Leaf = tuple[Path, Any]
 
@@ -29,12 +31,15 @@ def fitting_calls(expected: list[ToolCall], calls: list[ToolCall], comparison: C
             )
             for wanted in expected
         ]
-    index = _Index(calls, comparison)
+    if max(len(expected), len(calls)) > MOST_CALLS:
+        raise RowError(f"more than {MOST_CALLS:,} calls cannot be paired. Cap the agent's steps.")
+    index, budget = _Index(calls, comparison), Budget()
     keys = list(map(msgspec.json.encode, expected))
-    fits = {
-        key: sum(1 << n for n in bits(index.candidates(wanted)) if comparison.fits(wanted, calls[n]))
-        for key, wanted in dict(zip(keys, expected, strict=True)).items()
-    }
+    fits = {}
+    for key, wanted in dict(zip(keys, expected, strict=True)).items():
+        candidates = index.candidates(wanted)
+        budget.spend(candidates.bit_count())
+        fits[key] = sum(1 << n for n in bits(candidates) if comparison.fits(wanted, calls[n]))
     return [fits[key] for key in keys]
 
 
@@ -70,5 +75,5 @@ def _leaves(value: Any, path: Path, ignored: Collection[str]) -> Iterator[_Leaf]
     elif type(value) is list:
         for position, each in enumerate(value):
             yield from _leaves(each, (*path, position), ignored)
-    elif value is not UNSET:
+    elif value is not UNSET and type(value) is not Choice:
         yield path, value

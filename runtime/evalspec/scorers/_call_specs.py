@@ -1,4 +1,4 @@
-"""The calls that a suite expects or forbids, and how an actual call differs from one."""
+"""How an actual call differs from an expected one."""
 
 from collections.abc import Collection, Iterator
 from typing import Any
@@ -6,14 +6,27 @@ from typing import Any
 from msgspec import UNSET, Struct
 
 from evalspec.errors import RowError
-from evalspec.kinds import parse_embedded_json
 from evalspec.phrases import clip
 from evalspec.results import ToolCall
-from evalspec.scorers._json_values import Difference, differences
+from evalspec.scorers._json_values import Choice, Difference, differences
 from evalspec.scorers._text import quote
 
-# `id`, `type` and `index` come with calls that were copied from a transcript.
-_KEYS = frozenset({"name", "arguments", "result", "id", "type", "index"})
+MOST_COMPARISONS = 200_000
+
+
+class Budget:
+    """Bounds the work for one row, which grows with the product of two lists."""
+
+    def __init__(self) -> None:
+        self._left = MOST_COMPARISONS
+
+    def spend(self, comparisons: int) -> None:
+        self._left -= comparisons
+        if self._left < 0:
+            raise RowError(
+                f"these calls take more than {MOST_COMPARISONS:,} comparisons. "
+                "Expect or forbid fewer, or give each an argument of its own."
+            )
 
 
 class Comparison(Struct, frozen=True):
@@ -27,14 +40,32 @@ class Comparison(Struct, frozen=True):
             self.lenient and lacks_arguments(call) and type(call.arguments) is not type(wanted.arguments)
         )
         if wanted.arguments is not UNSET and not unknown:
-            # A call to a tool without parameters is often reported with none.
-            arguments = {} if call.arguments in (UNSET, None, "") and not wanted.arguments else call.arguments
+            arguments = arguments_of(call, wanted)
             yield from differences(wanted.arguments, arguments, self.exact, self.ignored, ("arguments",))
         if wanted.result is not UNSET and not (self.lenient and call.result is UNSET):
             yield from differences(wanted.result, call.result, False, self.ignored, ("result",))
+        if wanted.error is not UNSET and not failed_as_wanted(wanted, call):
+            yield ("error",), wanted.error is not None, call.error or False
 
     def fits(self, wanted: ToolCall, call: ToolCall) -> bool:
         return next(self.differences(wanted, call), None) is None
+
+
+def arguments_of(call: ToolCall, wanted: ToolCall) -> Any:
+    """A call that needs no arguments is often reported with none."""
+    if call.arguments not in (UNSET, None, ""):
+        return call.arguments
+    values = wanted.arguments.values() if type(wanted.arguments) is dict else filter(None, [wanted.arguments])
+    return {} if all(type(each) is Choice and each.optional for each in values) else call.arguments
+
+
+def failed_as_wanted(wanted: ToolCall, call: ToolCall) -> bool:
+    if call.error is UNSET:
+        raise RowError(
+            f"the target does not say whether its call to {call.name} failed. "
+            "Have it give each call's `error`, or check the `result`."
+        )
+    return (wanted.error is None) == (call.error is None)
 
 
 def lacks_arguments(call: ToolCall) -> bool:
@@ -53,40 +84,3 @@ def signature(call: ToolCall) -> str:
         return f"{call.name}({quote(call.arguments, 60)})"
     arguments = ", ".join(f"{key}={quote(value, 40)}" for key, value in call.arguments.items())
     return f"{call.name}({clip(arguments, 80)})"
-
-
-def parse_calls(value: Any, option: str, arguments_key: str = "arguments") -> list[ToolCall]:
-    value = parse_embedded_json(value)
-    if type(value) is list:
-        return [call for item in value for call in parse_calls(item, option, arguments_key)]
-    if type(value) is dict:
-        return [_call(value, option, arguments_key)]
-    if type(value) is str and not any(mark in value for mark in "[{(*"):
-        names = [name.strip() for name in value.split(",")]
-        if all(names):
-            return [ToolCall(name) for name in names]
-    raise RowError(
-        f"`{option}` holds {quote(value)}. Give whole tool names, calls as valid JSON, or [] for no calls."
-    )
-
-
-def _call(call: dict[str, Any], option: str, arguments_key: str) -> ToolCall:
-    if type(function := call.get("function")) is dict:
-        call = {key: value for key, value in call.items() if key != "function"} | function
-    name = call.get("name")
-    if type(name) is not str or not name.strip():
-        raise RowError(f"`{option}` holds {quote(call)}. Each call needs a `name`.")
-    # Passing over a key would leave the arguments or the result under it unchecked.
-    for key in call:
-        if key not in _KEYS and key != arguments_key:
-            raise RowError(
-                f"the call to {name} in `{option}` has the key `{key}`. A call has name, arguments and "
-                f"result. If that key holds the arguments, set `arguments_key: {key}`."
-            )
-    arguments = parse_embedded_json(call.get(arguments_key, call.get("arguments")))
-    if type(arguments) is str and arguments[:1] in ("", "{"):
-        raise RowError(
-            f"the arguments of {name} in `{option}` are {quote(arguments)}. Give a JSON object, or none."
-        )
-    result = parse_embedded_json(call.get("result", UNSET))
-    return ToolCall(name, UNSET if arguments is None else arguments, result)

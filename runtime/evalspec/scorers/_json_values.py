@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 import msgspec
-from msgspec import UNSET
+from msgspec import UNSET, Struct
 
 from evalspec.errors import NotProducedError
 from evalspec.language.expr.values import read_number
@@ -16,6 +16,17 @@ Difference = tuple[Path, Any, Any]
 """Where, what was expected and what is there. An absent key is UNSET."""
 
 _FENCE_OPENING = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+(?:json5?c?)?", re.IGNORECASE)
+
+
+class Choice(Struct, omit_defaults=True, rename={"values": "$one_of", "optional": "$optional"}):
+    """An expected value that may be any of several or, if `optional`, left out."""
+
+    values: list[Any]
+    optional: bool = False
+
+    def is_left_out(self, actual: Any) -> bool:
+        # Under a strict schema, null is how a model leaves an argument out.
+        return self.optional and (actual is UNSET or actual is None)
 
 
 def read_json(answer: str, *, allow_fence: bool = True) -> Any:
@@ -48,6 +59,10 @@ def differences(
     elif kind is list and type(actual) is list and len(expected) == len(actual):
         for index, value in enumerate(expected):
             yield from differences(value, actual[index], exact, ignored, (*path, index))
+    elif kind is Choice:
+        misses = (any(differences(each, actual, exact, ignored)) for each in expected.values)
+        if not expected.is_left_out(actual) and all(misses):
+            yield path, expected, actual
     elif expected != actual or (kind is bool) != (type(actual) is bool):
         yield path, expected, actual
 
@@ -70,6 +85,10 @@ def describe(difference: Difference) -> str:
         return f"{place(path)} is not expected"
     if type(expected) is list and type(actual) is list:
         return f"{place(path)} is a list of {len(actual)}, not {len(expected)}"
+    while type(expected) is Choice and len(expected.values) == 1:
+        expected = expected.values[0]
+    if type(expected) is Choice:
+        return f"{place(path)} is {quote(actual, 60)}, not one of {quote(expected.values, 60)}"
     may_be_cell = type(expected) is str and is_quoting(difference)
     hint = " (a CSV's cell is text until `dataset.columns` declares it)" if may_be_cell else ""
     return f"{place(path)} is {quote(actual, 60)}, not {quote(expected, 60)}{hint}"

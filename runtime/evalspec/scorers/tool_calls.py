@@ -4,21 +4,22 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from evalspec.errors import NotProducedError, RowError
 from evalspec.kinds import Case, Check, Context, Finding, Options, Scope
 from evalspec.results import ToolCall
 from evalspec.scorers import _call_reasons as reasons
+from evalspec.scorers._call_bans import forbidden_call
 from evalspec.scorers._call_index import fitting_calls
-from evalspec.scorers._call_specs import Comparison, is_incomplete, parse_calls, signature
-from evalspec.scorers._json_values import is_quoting
+from evalspec.scorers._call_parsing import CallReader
+from evalspec.scorers._call_results import unwrapped
+from evalspec.scorers._call_specs import Comparison, is_incomplete
 from evalspec.scorers._matching import pair_in_any_order, pair_in_order
 
 Extras = bool | frozenset[str]
 """Whether calls may be extra, or the tools whose calls may."""
-
-_SUBSET, _LENIENT_SUBSET = Comparison(), Comparison(lenient=True)
 
 
 def build(options: Options, context: Context) -> Check:
@@ -46,14 +47,17 @@ def build(options: Options, context: Context) -> Check:
     def check(case: Case) -> Finding:
         expected, forbidden, extras = rules(case.scope)
         calls = case.tool_calls
-        if forbidden and (offence := _forbidden_call(forbidden, calls)):
+        offence = forbidden_call(forbidden, calls) if forbidden else None
+        if offence:
             return Finding(0.0 if partial_credit else False, offence)
+        calls = _with_plain_results(expected, calls)
         pairs = pair(fitting_calls(expected, calls, strict))
         surplus = _surplus(expected, calls, extras)
         if len(pairs) < len(expected):
             reason = reasons.unmatched(expected, calls, pairs, strict)
-            if any(map(is_incomplete, calls)):
-                possible = len(pair(fitting_calls(expected, calls, lenient)))
+            known = calls if partial_credit else _without_prose(expected, calls)
+            if any(map(is_incomplete, known)):
+                possible = len(pair(fitting_calls(expected, known, lenient)))
                 if possible > len(pairs) and (partial_credit or (possible == len(expected) and not surplus)):
                     raise NotProducedError(reason)
         elif surplus:
@@ -73,17 +77,17 @@ def build(options: Options, context: Context) -> Check:
 def _calls_option(options: Options, name: str) -> Callable[[Scope], list[ToolCall]]:
     if name not in options:
         return lambda scope: []
-    key = options["arguments_key"]
+    reader = CallReader(name, options["arguments_key"], options.get("ignore_call_keys", ()))
     # A blank cell forbids nothing. In `expected` it could as well mean "no calls" as "not filled in".
     return options.parsed(
-        name, lambda value: [] if name == "forbidden" and value == "" else parse_calls(value, name, key)
+        name, lambda value: [] if name == "forbidden" and value == "" else reader.calls(value)
     )
 
 
 def _extras(value: Any) -> Extras:
     if type(value) is bool:
         return value
-    return value != "" and frozenset(call.name for call in parse_calls(value, "allow_extra"))
+    return value != "" and frozenset(call.name for call in CallReader("allow_extra").calls(value))
 
 
 def _surplus(expected: list[ToolCall], calls: list[ToolCall], extras: Extras) -> dict[str, int]:
@@ -96,17 +100,23 @@ def _surplus(expected: list[ToolCall], calls: list[ToolCall], extras: Extras) ->
     return {name: count for name, count in counts.items() if count > 0}
 
 
-def _forbidden_call(forbidden: list[ToolCall], calls: list[ToolCall]) -> str | None:
-    """A ban on 7 holds for "7" too. Otherwise a CSV's cell, or an agent's quotes, would lift it."""
-    doubt = None
-    for number, call in enumerate(calls, 1):
-        for banned in forbidden:
-            if banned.name == call.name and all(map(is_quoting, _LENIENT_SUBSET.differences(banned, call))):
-                if all(map(is_quoting, _SUBSET.differences(banned, call))):
-                    return f"call {number}, {signature(call)}, is forbidden"
-                doubt = (
-                    f"call {number}, {signature(call)}, lacks the arguments or result that `forbidden` reads"
-                )
-    if doubt:
-        raise NotProducedError(doubt)
-    return None
+def _with_plain_results(expected: list[ToolCall], calls: list[ToolCall]) -> list[ToolCall]:
+    wanted: dict[str, list[Any]] = {}
+    for each in expected:
+        if each.result is not UNSET:
+            wanted.setdefault(each.name, []).append(each.result)
+    if not wanted:
+        return calls
+    return [
+        replace(call, result=unwrapped(call.result, wanted[call.name])) if call.name in wanted else call
+        for call in calls
+    ]
+
+
+def _without_prose(expected: list[ToolCall], calls: list[ToolCall]) -> list[ToolCall]:
+    """Text where an object is expected may mean anything, so `negate` must not turn the miss into a pass."""
+    tools = {each.name for each in expected if type(each.result) in (dict, list)}
+    return [
+        replace(call, result=UNSET) if call.name in tools and type(call.result) is str else call
+        for call in calls
+    ]
