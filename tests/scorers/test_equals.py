@@ -48,3 +48,8 @@ def test_a_list_meant_as_alternatives_names_the_remedy(project):
     assert (
         "`expr`" in assert_outcomes(project, {"type": "equals", "expected": "{{ row.expected }}"}, table)[0]
     )
+
+
+def test_exact_keeps_spaces_quotes_and_spellings(project):
+    table = [("a", "a\n", "failed"), ("it's", "it’s", "failed"), (7, "7.0", "failed"), (" ", " ", "passed")]
+    assert_outcomes(project, {"type": "equals", "expected": "{{ row.expected }}", "exact": True}, table)

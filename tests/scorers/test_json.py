@@ -1,7 +1,9 @@
+import json
 import socket
 
 import pytest
 
+from evalspec.compiler import InvalidSuiteError
 from evalspec.errors import EvalspecError
 from support.scoring import assert_outcomes, outcome, score_rows
 
@@ -69,3 +71,69 @@ def test_a_date_time_is_checked(project):
     good, bad = ['"2024-05-20T10:30:00Z"', '"2024-05-20T10:30:00"'], ['"tomorrow 10:30"', '"2024-05-20"']
     table = [(None, each, "passed") for each in good] + [(None, each, "failed") for each in bad]
     assert_outcomes(project, {"type": "json", "schema": {"format": "date-time"}}, table)
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [
+        (
+            "uri",
+            ["https://a:b@example.com:80/a%20b?c=d/e#f", "mailto:a@example.com", "urn:x:1", "http://[::1]"],
+            ["none", "example.com/a", "http://a b", "http://a/%zz", "http://a:b", "https://é.example", ""],
+        ),
+        ("uri-reference", ["/a?b", "", "a/b:c", "http://a"], ["a b", "1:2"]),
+        ("iri", ["https://é.example"], ["é"]),
+        ("email", ["jo.e+1@example.com"], ["@", "a@", "a b@example.com", "a..b@example.com", "a@b.c\n"]),
+        ("hostname", ["a-b.example"], ["-a.example", "a_b", "a" * 64]),
+        ("date", ["2024-02-29"], ["2023-02-29", "20240229", "2024-W01-1"]),
+        ("time", ["10:30:00Z", "10:30:00"], ["25:00:00", "noon"]),
+        ("duration", ["P1DT2H", "PT0.5S"], ["P", "PT", "1 day"]),
+        ("ipv4", ["10.0.0.1"], ["10.0.0.256"]),
+        ("ipv6", ["::1"], [":::"]),
+        ("json-pointer", ["", "/a~1b/0"], ["a", "/~2"]),
+        ("uuid", ["550e8400-e29b-41d4-a716-446655440000"], ["550e8400e29b41d4a716446655440000"]),
+        ("int32", [2**31 - 1], [2**31, 0.5]),
+    ],
+)
+def test_formats(project, name, good, bad):
+    table = [(None, json.dumps(each), "passed") for each in [*good, None]]
+    table += [(None, json.dumps(each), "failed") for each in bad]
+    assert_outcomes(project, {"type": "json", "schema": {"format": name}}, table)
+
+
+def test_a_format_that_cannot_be_checked_is_refused(project):
+    harmless = {"properties": {"format": {"const": {"format": "pdf"}}}}
+    assert_outcomes(project, {"type": "json", "schema": harmless}, [(None, "{}", "passed")])
+    schema = {"properties": {"enum": {"anyOf": [{"items": {"format": "url"}}]}}}
+    with pytest.raises(InvalidSuiteError, match="`url` cannot be checked"):
+        assert_outcomes(project, {"type": "json", "schema": schema}, [(None, "{}", "passed")])
+
+
+def test_unique_items_in_a_long_list(project):
+    many = [{"id": number, "tags": ["a"]} for number in range(10_000)]
+    lists = [([*many, {"tags": ["a"], "id": 7.0}], "failed"), (many, "passed"), ([1, True, "1"], "passed")]
+    table = [(None, json.dumps(items), outcome) for items, outcome in lists]
+    reasons = assert_outcomes(project, {"type": "json", "schema": {"uniqueItems": True}}, table)
+    assert reasons[0] == "answer: items 7 and 10000 are the same"
+
+
+def test_pattern_properties(project):
+    schema = {
+        "properties": {"a": {}},
+        "patternProperties": {"^n": {"type": "number"}},
+        "additionalProperties": False,
+    }
+    table = [
+        (None, '{"a": "", "n1": 1}', "passed"),
+        (None, '{"n1": ""}', "failed"),
+        (None, '{"b": 1}', "failed"),
+    ]
+    assert_outcomes(project, {"type": "json", "schema": schema}, table)
+
+
+def test_a_schema_that_branches_without_end_is_stopped(project):
+    schema = {"allOf": [{"items": {"$ref": "#"}}] * 2}
+    [reason] = assert_outcomes(
+        project, {"type": "json", "schema": schema}, [(None, "[" * 40 + "]" * 40, "error")]
+    )
+    assert "took more than 2 s" in reason

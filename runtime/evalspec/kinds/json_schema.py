@@ -1,9 +1,10 @@
 """Checks values against a user's JSON Schema, without the network."""
 
 from collections.abc import Callable, Iterator
-from datetime import datetime
+from contextvars import ContextVar
 from fractions import Fraction
 from itertools import islice
+from time import thread_time
 from typing import Any
 
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
@@ -12,10 +13,16 @@ from referencing import Registry
 
 from evalspec.errors import RowError
 from evalspec.language.expr.patterns import search
+from evalspec.language.expr.values import identity
+from evalspec.language.json_formats import FORMATS
 
-# Other formats are checked only if some optional package is installed, and no verdict may depend on that.
-_FORMATS = ("date", "email", "ipv4", "ipv6", "uuid")
+TIME_LIMIT = 2.0
+"""Seconds of the processor's time, so that a busy machine gives the same verdict."""
+
 _ERRORS_WEIGHED = 20
+_DEADLINE: ContextVar[float] = ContextVar("deadline")
+
+Keyword = Callable[[Any, Any, Any, Any], Any]
 
 
 def schema_checker(schema: dict[str, Any]) -> Callable[[Any], ValidationError | None]:
@@ -24,16 +31,26 @@ def schema_checker(schema: dict[str, Any]) -> Callable[[Any], ValidationError | 
     # An empty registry, because the default one downloads what it does not know.
     registry: Registry[Any] = Registry()
     extend: Any = validators.extend
-    formats = FormatChecker(_FORMATS)
-    formats.checks("date-time", ValueError)(_is_date_time)
-    validator = extend(draft, {"pattern": _pattern, "multipleOf": _multiple_of})(
-        # A `$ref` back to a root that names its draft would drop the two keywords above.
+    formats = FormatChecker(())
+    for name, check in FORMATS.items():
+        formats.checkers[name] = (check, ValueError)
+    keywords = {
+        **draft.VALIDATORS,
+        "pattern": _pattern,
+        "patternProperties": _pattern_properties,
+        "additionalProperties": _additional_properties,
+        "multipleOf": _multiple_of,
+        "uniqueItems": _unique_items,
+    }
+    validator = extend(draft, {name: _timed(keyword) for name, keyword in keywords.items()})(
+        # A `$ref` back to a root that names its draft would drop the keywords above.
         {key: value for key, value in schema.items() if key != "$schema"},
         registry=registry,
         format_checker=formats,
     )
 
     def misfit(value: Any) -> ValidationError | None:
+        _DEADLINE.set(thread_time() + TIME_LIMIT)
         try:
             error: ValidationError | None = best_match(islice(validator.iter_errors(value), _ERRORS_WEIGHED))
         except RecursionError:
@@ -43,9 +60,40 @@ def schema_checker(schema: dict[str, Any]) -> Callable[[Any], ValidationError | 
     return misfit
 
 
-def _is_date_time(value: object) -> bool:
-    """ISO 8601 with a time. The offset is optional, as it is in pydantic, which writes most such schemas."""
-    return not isinstance(value, str) or (":" in value and bool(datetime.fromisoformat(value.upper())))
+def _timed(keyword: Keyword) -> Keyword:
+    def run(validator: Any, option: Any, value: Any, schema: Any) -> Any:
+        if thread_time() > _DEADLINE.get():
+            raise RowError(f"the schema took more than {TIME_LIMIT:g} s on this value. Simplify the schema.")
+        return keyword(validator, option, value, schema)
+
+    return run
+
+
+def _unique_items(validator: Any, wanted: bool, value: Any, schema: Any) -> Iterator[ValidationError]:
+    """By hashing. The standard keyword compares every pair of objects."""
+    first_seen: dict[Any, int] = {}
+    for index, item in enumerate(value) if wanted and type(value) is list else ():
+        first = first_seen.setdefault(identity(item), index)
+        if first != index:
+            yield ValidationError(f"items {first} and {index} are the same")
+            return
+
+
+def _pattern_properties(validator: Any, patterns: Any, value: Any, schema: Any) -> Iterator[ValidationError]:
+    """As the standard keyword, under the time limit for patterns."""
+    for key in value if type(value) is dict else ():
+        for pattern, part in patterns.items():
+            if search(pattern, key):
+                yield from validator.descend(value[key], part, path=key, schema_path=pattern)
+
+
+def _additional_properties(validator: Any, rule: Any, value: Any, schema: Any) -> Any:
+    """The standard keyword, without the keys of `patternProperties`, which it would search with no limit."""
+    patterns = schema.get("patternProperties")
+    if patterns and type(value) is dict:
+        value = {key: each for key, each in value.items() if not any(search(one, key) for one in patterns)}
+        schema = {"properties": schema.get("properties", {})}
+    return Draft202012Validator.VALIDATORS["additionalProperties"](validator, rule, value, schema)
 
 
 def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[ValidationError]:

@@ -14,11 +14,14 @@ _ENVELOPE_KEYS = frozenset({"content", "structuredContent", "isError", "meta", "
 
 def unwrapped(result: Any, wanted: Iterable[Any] = ()) -> Any:
     """Reads MCP's text blocks and Python's repr. A wrapper stays if it has the keys of a `wanted` result."""
-    if type(result) is dict:
+    is_envelope = (
+        type(result) is dict and type(result.get("content")) is list and result.keys() <= _ENVELOPE_KEYS
+    )
+    if is_envelope or _is_text_block(result):
         if any(type(each) is dict and each.keys() <= result.keys() for each in wanted):
             return result
-        if type(result.get("content")) is list and result.keys() <= _ENVELOPE_KEYS:
-            return unwrapped(result["content"]) or result.get("structuredContent") or result["content"]
+        if is_envelope:
+            return result.get("structuredContent") or unwrapped(result["content"])
     blocks = result if type(result) is list else [result]
     if blocks and all(map(_is_text_block, blocks)):
         result = parse_embedded_json("".join(block["text"] for block in blocks))

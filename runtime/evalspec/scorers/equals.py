@@ -1,5 +1,6 @@
 """Passes an answer that is the expected text, or the expected JSON."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -10,16 +11,17 @@ from evalspec.scorers._text import fold, not_blank, quote
 
 
 def build(options: Options, context: Context) -> Check:
-    ignore_case = options["ignore_case"]
+    ignore_case, exact = options["ignore_case"], options.get("exact", False)
+    trim: Callable[[str], str] = str if exact else str.strip
 
     def parse(value: Any) -> tuple[Any, str]:
-        return value, fold(not_blank(value).strip(), ignore_case)
+        return value, fold(trim(not_blank(value, exact)), ignore_case, exact)
 
     expected_for = options.parsed("expected", parse)
 
     def check(case: Case) -> Finding:
         expected, folded = expected_for(case.scope)
-        answer = case.answer.strip()
+        answer = trim(case.answer)
         if isinstance(expected, dict | list):
             try:
                 actual = read_json(answer)
@@ -31,11 +33,11 @@ def build(options: Options, context: Context) -> Check:
                     ) from error
                 raise
             if ignore_case:
-                expected, actual = _caseless(expected), _caseless(actual)
+                expected, actual = _caseless(expected, exact), _caseless(actual, exact)
             if difference := next(differences(expected, actual, True, path=("answer",)), None):
                 return Finding(False, describe(difference))
-        elif fold(answer, ignore_case) != folded and not _spells(answer, expected):
-            return Finding(False, _contrast(answer, not_blank(expected).strip(), ignore_case))
+        elif fold(answer, ignore_case, exact) != folded and (exact or not _spells(answer, expected)):
+            return Finding(False, _contrast(answer, trim(not_blank(expected, exact)), ignore_case, exact))
         return Finding(True, f"the answer is {quote(answer)}")
 
     return check
@@ -51,18 +53,18 @@ def _spells(answer: str, expected: Any) -> bool:
     return False
 
 
-def _caseless(value: Any) -> Any:
+def _caseless(value: Any, exact: bool) -> Any:
     if isinstance(value, dict):
-        return {key: _caseless(each) for key, each in value.items()}
+        return {key: _caseless(each, exact) for key, each in value.items()}
     if isinstance(value, list):
-        return [_caseless(each) for each in value]
-    return fold(value, True) if isinstance(value, str) else value
+        return [_caseless(each, exact) for each in value]
+    return fold(value, True, exact) if isinstance(value, str) else value
 
 
-def _contrast(answer: str, expected: str, ignore_case: bool) -> str:
+def _contrast(answer: str, expected: str, ignore_case: bool, exact: bool) -> str:
     """Long texts are quoted from just before the place where they part."""
     if len(answer) > 60 and len(expected) > 60:
-        pairs = zip(fold(answer, ignore_case), fold(expected, ignore_case), strict=False)
+        pairs = zip(fold(answer, ignore_case, exact), fold(expected, ignore_case, exact), strict=False)
         shared = next((n for n, (a, b) in enumerate(pairs) if a != b), min(len(answer), len(expected)))
         if shared > 60:
             answer, expected = "…" + answer[shared - 20 :], "…" + expected[shared - 20 :]

@@ -9,10 +9,11 @@ from msgspec import Meta, Struct
 from evalspec.errors import RowError
 from evalspec.kinds import Call, Case, Check, Context, Finding, Judge, Options
 from evalspec.providers.connection import Connection
-from evalspec.scorers._text import not_blank
+from evalspec.scorers._text import composed, not_blank
 from evalspec.transcripts.usage import reply_usage, reported_usage
 
 Texts = Callable[[Case], tuple[str, str]]
+_SHORT = 70_000
 
 
 def build(options: Options, context: Context) -> Check | Judge:
@@ -30,11 +31,29 @@ def _edit_distance(texts: Texts) -> Check:
     from rapidfuzz.distance import Levenshtein
 
     def check(case: Case) -> Finding:
-        answer, expected = texts(case)
-        edits, length = Levenshtein.distance(answer, expected), max(len(answer), len(expected))
+        answer, expected = map(composed, texts(case))
+        length = max(len(answer), len(expected))
+        edits = (
+            Levenshtein.distance(answer, expected) if length <= _SHORT else _long_distance(answer, expected)
+        )
         return Finding((length - edits) / length, f"edit distance {edits} over {length} characters")
 
     return check
+
+
+def _long_distance(answer: str, expected: str) -> int:
+    """The work grows with the length times the edits, so long texts are compared only if they are close."""
+    from rapidfuzz.distance import Levenshtein
+
+    shorter, longer = sorted(map(len, (answer, expected)))
+    most = longer if shorter * longer <= _SHORT**2 else _SHORT**2 // longer
+    edits = Levenshtein.distance(answer, expected, score_cutoff=most)
+    if edits > most:
+        raise RowError(
+            f"the texts have up to {longer:,} characters and differ by more than {most:,} edits, "
+            "which takes too long to count. Compare shorter texts."
+        )
+    return edits
 
 
 class _Embedding(Struct):

@@ -1,0 +1,3 @@
+from evalspec.compiler.kinds.exact_text import ExactTextRules as Rules
+
+__all__ = ["Rules"]
