@@ -26,6 +26,7 @@ def undescribed(schema):
 
 
 def test_check_jsonschema_accepts_every_example_suite(project):
+    pytest.importorskip("check_jsonschema")
     schema = project.write("schema.json", project.evalspec("schema").stdout.encode())
     suites = find_suites(REPOSITORY / "specs")
     command = [sys.executable, "-m", "check_jsonschema", "--schemafile", schema, *suites]
