@@ -61,6 +61,8 @@ class Gate(Struct, kw_only=True, omit_defaults=True):
     max_drop: float | None = None
     drop: float | None = None
     """How far the paired rows fell from the baseline. None when there was no baseline."""
+    waived: bool = False
+    """`max_drop` could not be checked, and `--no-baseline` let that pass."""
     confusion: dict[str, dict[str, int]] | None = None
     """For `kappa`, the count of each score under each label."""
 
@@ -154,3 +156,11 @@ class Report(Struct, kw_only=True, omit_defaults=True):
         if self.verdict is None:
             return 2 if self.errors else 0
         return {"passed": 0, "failed": 1, "error": 2}[self.verdict]
+
+    def assert_passed(self) -> None:
+        """For tests: raises AssertionError with the errors, the missed gates and the rows behind them."""
+        __tracebackhide__ = True  # pytest then points at the caller.
+        if self.verdict != "passed":
+            from evalspec.reports.assertion import why_not_passed
+
+            raise AssertionError(why_not_passed(self))
