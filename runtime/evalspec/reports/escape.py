@@ -42,6 +42,11 @@ def masked(text: str) -> str:
     return "".join(map(mask_pii, re.split(r"(\\[nrt])", text)))
 
 
+def masked_value(name: str, text: str) -> str:
+    """A column's or a key's value. A name such as `phone` is what tells a bare number to be one."""
+    return masked(f"{name}: {text}").removeprefix(f"{masked(name)}: ")
+
+
 def _spell(match: re.Match[str]) -> str:
     return "\\[" if match[0] == "[" else match[0].encode("unicode_escape").decode()
 

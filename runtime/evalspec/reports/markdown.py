@@ -7,7 +7,7 @@ from itertools import chain
 from evalspec.phrases import clip
 from evalspec.reports import content, overview, wording
 from evalspec.reports.direction import direction_of
-from evalspec.reports.escape import markdown_text, masked
+from evalspec.reports.escape import markdown_text, masked, masked_value
 from evalspec.reports.failures import first_failures
 from evalspec.reports.figures import interval_text
 from evalspec.results import Gate, Report, RowResult
@@ -83,10 +83,11 @@ def _errors(report: Report, room: int) -> str:
 
 def _failing_rows(report: Report, room: int) -> str:
     def cells(row: RowResult, said: dict[str, str]) -> list[str]:
-        inputs = list(content.columns(row)[0].items())[:4]
+        columns = list(content.columns(row)[0].items())[:4]
+        inputs = [(name, masked_value(name, wording.plain(value))) for name, value in columns]
         return [
             _text(wording.row_name(row, report), 80),
-            "<br>".join(f"*{_text(name, 40)}*: {_text(wording.plain(value), 160)}" for name, value in inputs),
+            "<br>".join(f"*{_text(name, 40)}*: {_text(text, 160)}" for name, text in inputs),
             _text((row.output and row.output.answer) or ""),
             "<br>".join(f"**{_text(name)}** {_text(text)}" for name, text in said.items()),
         ]
