@@ -65,8 +65,8 @@ def draw_results(random, agent, repeats):
     ]
 
 
-def report_of(rules, results, baseline=None, **judging):
-    tally = Tally(rules, baseline)
+def report_of(rules, results, baseline=None, waive=False, **judging):
+    tally = Tally(rules, baseline, waive=waive)
     for result in results:
         tally.add(result)
     judgement = tally.judge(**judging)
@@ -111,9 +111,9 @@ def calibrate_rates(kind, rows, repeats, runs, trials, **limits):
     alarms = catches = 0
     for _ in range(trials):
         agent = draw_agent(random, kind, rows)
-        good = [report_of(rules, draw_results(random, agent, repeats)) for _ in range(runs)]
+        good = [report_of(rules, draw_results(random, agent, repeats), waive=True) for _ in range(runs)]
         calibrated = replace(rules, thresholds=calibrate(rules, good).thresholds)
-        baseline = report_of(rules, draw_results(random, agent, repeats)) if limits else None
+        baseline = report_of(rules, draw_results(random, agent, repeats), waive=True) if limits else None
         same, worse = (
             report_of(calibrated, draw_results(random, each, repeats), baseline).verdict == "failed"
             for each in (agent, worsened(agent))

@@ -134,7 +134,7 @@ def test_it_says_how_many_repeats_would_clear_a_perfect_score():
 def test_an_all_or_nothing_limit_is_kept_unless_asked_for(threshold, scorer, good):
     other = {"scorer": "other", "min": 0.5}
     suite = rules(threshold, other, scorers={"s": scorer, "other": BOOLEAN}, repeats=2)
-    reports = [report_of(suite, results(beside_a_pass([[good] * 2] * 30)))]
+    reports = [report_of(suite, results(beside_a_pass([[good] * 2] * 30)), waive=True)]
     calibration = calibrate(suite, reports)
     assert calibration.thresholds[0] == suite.thresholds[0]
     assert calibration.thresholds[1].min > 0.5
@@ -228,7 +228,7 @@ def test_the_yaml_pastes_into_the_suite_which_is_never_edited(project):
         "rows.jsonl", [{"id": n, "answer": "yes" if n % 9 else "no", "kind": "ab"[n % 2]} for n in range(60)]
     )
     before = project.write("suite.yaml", head + tail).read_bytes()
-    assert project.run("--repeats", 6).code == 0
+    assert project.run("--repeats", 6, "--no-baseline").code == 0
     result = project.evalspec("calibrate", "suite.yaml", "report.json")
     assert result.code == 0, result.text
     assert (project.folder / "suite.yaml").read_bytes() == before
@@ -241,4 +241,4 @@ def test_the_yaml_pastes_into_the_suite_which_is_never_edited(project):
     assert [replace(each, **numbers) for each in new.thresholds] == [
         replace(t, **numbers) for t in old.thresholds
     ]
-    assert project.run(suite="pasted.yaml").code == 0
+    assert project.run("--no-baseline", suite="pasted.yaml").code == 0

@@ -72,7 +72,7 @@ def test_a_number_that_was_not_produced_counts_against_a_cutoffs_max(project):
 def test_max_drop_gates_on_the_baseline(project):
     thresholds = {"right": {"min": 0.5, "max_drop": 0.1}}
     project.suite(numbered(answers(10, 0)), RIGHT, thresholds=thresholds)
-    assert project.run(report="old.json").code == 0
+    assert project.run("--no-baseline", report="old.json").code == 0
     project.suite(numbered(answers(8, 2)), RIGHT, thresholds=thresholds)
     result = project.run("--baseline", "old.json")
     assert (result.code, result.report["gates"][0]["drop"]) == (1, 0.2)

@@ -146,7 +146,7 @@ def test_memory_does_not_grow_with_the_rows():
 
 def against(old, new, **threshold):
     suite = rules({"min": 0.1, "max_drop": 0.1} | threshold)
-    return report_of(suite, new, report_of(suite, old))
+    return report_of(suite, new, report_of(suite, old, waive=True))
 
 
 @pytest.mark.parametrize(("lost", "status"), [(3, "passed"), (4, "failed")])
@@ -164,14 +164,9 @@ def test_new_rows_cannot_hide_a_drop():
 def test_max_drop_is_of_the_thresholds_own_metric_and_group():
     suite = rules({"metric": "pass^2", "min": 0, "max_drop": 0.3, "group": "g"}, groups=BY, repeats=2)
     groups = [("g=a",), ("g=a",), ("g=b",)]
-    old = report_of(suite, results([[T, T]] * 3, groups))
+    old = report_of(suite, results([[T, T]] * 3, groups), waive=True)
     report = report_of(suite, results([[T, F], [T, T], [T, T]], groups), old)
     assert [(gate.drop, gate.status) for gate in report.gates] == [(0.5, "failed"), (0, "passed")]
-
-
-def test_max_drop_without_a_baseline_is_not_checked():
-    gate = report_of(rules({"min": 0.1, "max_drop": 0}), results([T, F])).gates[0]
-    assert (gate.status, gate.drop, gate.max_drop) == ("passed", None, 0)
 
 
 def test_a_baseline_of_other_rows_is_an_error():

@@ -42,7 +42,7 @@ def test_a_passing_run(report_of):
         (1, 3, {"max": 0.33}, "FAIL    : ok 0.333 (at most 0.33)"),
         (2, 3, {"metric": "sum", "min": 3}, "FAIL    : ok sum 2 (threshold 3)"),
         (2, 3, [{"min": 0.5}, {"min": 0.9, "level": "warn"}], "passed, with 1 warning (exit 0)"),
-        (2, 3, {"min": 0.5, "max_drop": 0.05}, "max_drop 0.05 not checked"),
+        (2, 3, [{"min": 0.1}, {"min": 0.5, "max_drop": 0.05, "level": "warn"}], "max_drop 0.05 not checked"),
     ],
 )
 def test_gate_lines(report_of, passes, rows, threshold, expected):
@@ -126,7 +126,7 @@ def test_fail_fast_shows_the_bound(report_of):
 )
 def test_a_drop_from_the_baseline(report_of, passes, label, remark):
     thresholds = {"ok": {"min": 0.5, "max_drop": 0.05}}
-    save_report(report_of(["yes"] * 10, thresholds=thresholds), "main.json")
+    save_report(report_of(["yes"] * 10), "main.json")
     answers = ["yes"] * passes + ["no"] * (10 - passes)
     text = text_of(report_of(answers, thresholds=thresholds, options={"baseline": "main.json"}))
     assert f"{label}    : ok " in text

@@ -50,3 +50,7 @@ baseline_option = click.option(
     metavar="REPORT",
     help="Compare with this run, and check each `max_drop`.",
 )
+
+no_baseline_option = click.option(
+    "--no-baseline", is_flag=True, help="Waive each `max_drop` that has no baseline to be checked against."
+)

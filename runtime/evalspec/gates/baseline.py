@@ -1,14 +1,17 @@
 """An earlier run to hold this one against, row by row."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 
 from evalspec.errors import EvalspecError
-from evalspec.gates.cell import Cell, UndefinedError
+from evalspec.gates.cell import Cell, UndefinedError, draws
 from evalspec.gates.outcomes import ERROR, NOT_PRODUCED, SKIPPED, Outcome, OutcomeReader, Series, is_boolean
 from evalspec.gates.table import Repeat, definition
-from evalspec.plan import Threshold
+from evalspec.plan import ALL_SCORERS, Threshold
 from evalspec.plan.model import LEAST_PAIRED_PERCENT
 from evalspec.results import Report, Rules
+
+REMEDY = "Give --baseline a report that has it, or waive the check with --no-baseline"
 
 RowOutcomes = dict[str, tuple[Outcome, ...]]
 """The outcomes of each row's repeats, by its id."""
@@ -27,14 +30,42 @@ def why_incomplete(report: Report) -> str | None:
     return None
 
 
-def check_baseline(baseline: Report, rules: Rules) -> None:
-    if cause := why_incomplete(baseline):
+def check_baseline(baseline: Report | None, rules: Rules, *, waive: bool = False) -> None:
+    """Refuses a run in which a `max_drop` would go unchecked, unless `waive` lets it."""
+    if baseline and (cause := why_incomplete(baseline)):
         raise EvalspecError(f"the baseline {cause}.")
-    if not shared_scorers(baseline.rules, rules):
+    if waive:
+        return
+    if baseline and not shared_scorers(baseline.rules, rules):
         raise EvalspecError(
             f"the baseline, a run of {baseline.suite!r}, has none of this suite's scorers. "
             "Give a report of this suite."
         )
+    for threshold in drop_limits(rules.thresholds):
+        if cause := why_unchecked(threshold, baseline, rules):
+            raise EvalspecError(f"the `max_drop` of {threshold.scorer} cannot be checked: {cause}. {REMEDY}.")
+
+
+def drop_limits(thresholds: Iterable[Threshold]) -> list[Threshold]:
+    """Those whose `max_drop` can fail a run."""
+    return [each for each in thresholds if each.max_drop is not None and each.level == "error"]
+
+
+def why_unchecked(threshold: Threshold, baseline: Report | None, rules: Rules) -> str | None:
+    """What keeps a baseline from giving the threshold's metric, as far as is known before a run."""
+    if baseline is None:
+        return "there is no baseline"
+    old, scorer = baseline.rules, threshold.scorer
+    if scorer != ALL_SCORERS and scorer not in shared_scorers(old, rules):
+        return "the baseline has another kind of score" if scorer in old.scorers else "the baseline lacks it"
+    totals = (each for each in baseline.summaries if each.scorer == scorer and each.group is None)
+    if not any(each.passed or each.failed or each.scored for each in totals):
+        return "it judged no row of the baseline"
+    if Series.of(threshold) not in OutcomeReader(old).series:
+        return "the baseline lacks its labels"
+    if threshold.metric.startswith("pass") and not old.trials and draws(threshold.metric) > old.repeats:
+        return f"the baseline has too few repeats for {threshold.metric}"
+    return None
 
 
 def check_pairing(baseline: Report, ids: set[str]) -> None:
@@ -74,7 +105,7 @@ def outcomes_by_row(report: Report) -> dict[Series, RowOutcomes]:
 
 class Pairing:
     def __init__(self, baseline: Report, rules: Rules, series: list[Series]) -> None:
-        self._rules, self._old_rules = rules, baseline.rules
+        self._rules, self._baseline = rules, baseline
         old = outcomes_by_row(baseline)
         self._old_ids = next(iter(old.values())).keys()
         self._new_ids: set[str] = set()
@@ -97,25 +128,27 @@ class Pairing:
         return why_unpaired(len(self._new_ids & self._old_ids), rows)
 
     def drop(self, threshold: Threshold, group: str | None) -> Fraction | None:
-        """How far the metric fell on the rows that both runs judged, if the baseline gives it."""
+        """How far the metric fell on the rows that both runs judged. None for a group whose rows are all new.
+
+        Raises UndefinedError if the baseline does not give the metric.
+        """
+        if cause := why_unchecked(threshold, self._baseline, self._rules):
+            raise UndefinedError(cause)
         series = Series.of(threshold)
-        old_rows = self._old.get(series)
-        if not old_rows or is_boolean(self._old_rules, series.scorer) != is_boolean(
-            self._rules, series.scorer
-        ):
-            return None
-        old, new = Cell(self._old_rules, series), Cell(self._rules, series)
+        old, new = Cell(self._baseline.rules, series), Cell(self._rules, series)
         for row_id, after in self._new.get((series, group), {}).items():
-            before = old_rows.get(row_id, ())
+            before = self._old[series].get(row_id, ())
             if is_judged(before, old.boolean) and is_judged(after, new.boolean):
                 old.add(before)
                 new.add(after)
-        if not old.rows or old.lacks_numbers:
+        if not old.rows:
+            if group is None:
+                raise UndefinedError("it judged no row in both runs")
             return None
         try:
             return old.measure(threshold.metric, "min") - new.measure(threshold.metric, "min")
         except UndefinedError:
-            return None
+            raise UndefinedError(f"the rows that both runs judged give no {threshold.metric}") from None
 
 
 def is_judged(repeats: tuple[Outcome, ...], boolean: bool) -> bool:

@@ -126,6 +126,11 @@ def is_percentile(metric: str) -> bool:
     return metric[0] == "p" and metric[1:].isdigit()
 
 
+def draws(metric: str) -> int:
+    """The K of `pass@K` or `pass^K`."""
+    return int(metric[len("pass@") :])
+
+
 def measure(sample: Sample, metric: str, side: Side, repeats: int) -> Fraction:
     match metric:
         case "mean":
@@ -141,9 +146,9 @@ def measure(sample: Sample, metric: str, side: Side, repeats: int) -> Fraction:
             return sample.lowest_row() if side == "min" else sample.highest_row()
     if is_percentile(metric):
         return sample.percentile(int(metric[1:]))
-    draws = int(metric[len("pass@") :])
-    if (fewest := sample.fewest_scores()) < draws:
-        raise UndefinedError(f"a row has {fewest} of the {draws} repeats that it needs. Run more repeats")
+    due = draws(metric)
+    if (fewest := sample.fewest_scores()) < due:
+        raise UndefinedError(f"a row has {fewest} of the {due} repeats that it needs. Run more repeats")
     if metric.startswith("pass^"):
-        return sample.chance_of_only(True, draws)
-    return 1 - sample.chance_of_only(False, draws)
+        return sample.chance_of_only(True, due)
+    return 1 - sample.chance_of_only(False, due)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from evalspec.gates.baseline import Pairing
+from evalspec.gates.baseline import REMEDY, Pairing
 from evalspec.gates.cell import Cell, UndefinedError
 from evalspec.gates.gate import apply_drop, judged, out_of_reach, unjudged
 from evalspec.gates.outcomes import Series
@@ -24,12 +24,14 @@ class Judging:
         pairing: Pairing | None,
         *,
         errored: set[Series],
+        waive: bool,
         partial: bool,
         unfinished: bool,
         expected: Expected | None,
     ) -> None:
         self._rules, self._table, self._pairing, self._errored = rules, table, pairing, errored
         self._partial, self._unfinished, self._expected = partial, unfinished, expected or {}
+        self._waive = waive
         self.errors: list[ErrorEntry] = []
         self._members: dict[str | None, list[str | None]] = {name: [] for name in (None, *rules.groups)}
         for group in sorted({*table.cells, *self._expected}, key=lambda group: group or ""):
@@ -79,12 +81,32 @@ class Judging:
             gate = judged(threshold, group, cell)
         except UndefinedError as error:
             return self._error(threshold, group, cell, f"is undefined: {error}")
-        if self._pairing and threshold.max_drop is not None and gate.value is not None:
-            if (drop := self._pairing.drop(threshold, group)) is None:
-                gate.note = "the baseline has no such value for these rows"
-            else:
-                apply_drop(gate, threshold, threshold.max_drop, drop)
+        # A run that --fail-fast stopped has failed already.
+        if threshold.max_drop is not None and gate.value is not None and not self._expected:
+            self._check_drop(gate, threshold, threshold.max_drop)
         return gate
+
+    def _check_drop(self, gate: Gate, threshold: Threshold, limit: float) -> None:
+        try:
+            if self._pairing is None:
+                raise UndefinedError("there is no baseline for these rows")
+            drop = self._pairing.drop(threshold, gate.group)
+        except UndefinedError as cause:
+            gate.note = str(cause)
+            if threshold.level == "warn":
+                return
+            if self._waive:
+                gate.waived = True
+                return
+            gate.status = "error"
+            place = f" in {gate.group}" if gate.group else ""
+            message = f"its `max_drop`{place} cannot be checked: {cause}. {REMEDY}."
+            self.errors.append(ErrorEntry(None, threshold.scorer, message))
+            return
+        if drop is None:
+            gate.note = "the group is new since the baseline"
+        else:
+            apply_drop(gate, threshold, limit, drop)
 
     def _error(self, threshold: Threshold, group: str | None, cell: Cell, problem: str) -> Gate:
         place = f"the threshold on {threshold.metric}" + (f" in {group}" if group else "")

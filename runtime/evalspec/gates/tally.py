@@ -24,8 +24,9 @@ class Judgement(Struct):
 
 
 class Tally:
-    def __init__(self, rules: Rules, baseline: Report | None = None) -> None:
-        self._rules = rules
+    def __init__(self, rules: Rules, baseline: Report | None = None, *, waive: bool = False) -> None:
+        """With `waive`, a `max_drop` that the baseline cannot answer is no error."""
+        self._rules, self._waive = rules, waive
         self._reader = OutcomeReader(rules)
         series = self._reader.series
         self._table = Table(rules, series)
@@ -121,11 +122,13 @@ class Tally:
         # The bounds of a stopped run hold only while its half-done rows count as still to come.
         if expected is None:
             self._table.close_rows()
+        unpaired = self._pairing and self._pairing.problem(partial=partial)
         judging = Judging(
             self._rules,
             self._table,
-            self._pairing if expected is None else None,
+            None if unpaired and self._waive else self._pairing,
             errored=self._errored,
+            waive=self._waive,
             partial=partial,
             unfinished=bool(run_errors),
             expected=expected,
@@ -133,8 +136,8 @@ class Tally:
         gates = [] if shard else judging.gates()
         self._table.close_rows()
         complete = not (run_errors or shard or expected)
-        if complete and self._pairing and (problem := self._pairing.problem(partial=partial)):
-            run_errors.append(ErrorEntry(None, None, f"against the baseline, {problem}."))
+        if complete and unpaired and not self._waive:
+            run_errors.append(ErrorEntry(None, None, f"against the baseline, {unpaired}."))
         found = run_errors + [entry for _, entry in sorted(self._errors, key=lambda pair: pair[0])]
         found += judging.errors
         missed = any(gate.status == "failed" for gate in gates)

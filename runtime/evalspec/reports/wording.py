@@ -46,6 +46,11 @@ def outcome(report: Report) -> str:
 
 def grounds(report: Report) -> str:
     """Why the verdict is what it is."""
+    waived = sum(gate.waived for gate in report.gates)
+    return _standing(report) + (f"; max_drop waived on {counted(waived, 'gate')}" if waived else "")
+
+
+def _standing(report: Report) -> str:
     statuses = Counter(gate.status for gate in report.gates)
     if report.verdict is None:
         return "no verdict until `evalspec merge` joins the shards"
@@ -105,7 +110,7 @@ def gate_remarks(gate: Gate) -> list[str]:
     if gate.bound is not None:
         remarks.append(f"could have reached {_gate_figure(gate, gate.bound)} at best")
     if gate.max_drop is not None and gate.value is not None:
-        remarks.append(_drop_text(gate.drop, gate.max_drop, explained=bool(gate.note)))
+        remarks.append(_drop_text(gate.drop, gate.max_drop, waived=gate.waived))
     for label, scores in (gate.confusion or {}).items():
         remarks.append(
             f"labelled {label}: " + ", ".join(f"{n} scored {score}" for score, n in scores.items())
@@ -181,11 +186,11 @@ def _gate_figure(gate: Gate, value: float) -> str:
     return figure(value, unlike=missed, decimals=_decimals(gate))
 
 
-def _drop_text(drop: float | None, max_drop: float, *, explained: bool) -> str:
+def _drop_text(drop: float | None, max_drop: float, *, waived: bool) -> str:
     decimals = max(2, decimals_of(max_drop))
     limit = f"max_drop {max_drop:.{decimals}f}"
     if drop is None:
-        return f"{limit} not checked" + ("" if explained else ": it needs --baseline")
+        return f"{limit} {'waived' if waived else 'not checked'}"
     if drop <= 0:
         return f"no drop from the baseline ({limit})"
     fall = figure(drop, unlike=[max_drop] if drop > max_drop else [], decimals=decimals)

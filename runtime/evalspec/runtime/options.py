@@ -23,6 +23,7 @@ class RunOptions(TypedDict, total=False):
     where: str | None
     limit: int | None
     baseline: FilePath | None
+    no_baseline: bool
     reuse: FilePath | None
     resume: bool
     fail_fast: bool

@@ -45,15 +45,16 @@ class Run:
         self._started = datetime.now(UTC)
         self._rules = rules_of(plan)
         self.baseline = _load(options.get("baseline"))
-        if self.baseline:
-            check_baseline(self.baseline, self._rules)
+        waive = bool(options.get("no_baseline"))
+        if options.get("shard") is None:
+            check_baseline(self.baseline, self._rules, waive=waive)
         self._reusable = _load(options.get("reuse"))
         paths = writable_paths(options.get("reports", ()), inputs=_inputs(plan))
         self._store = Store(Path(options.get("store") or DEFAULT_STORE), plan.name)
         self.report_path = self._store.report_path
         self._paths = [self.report_path, *paths]
         self.stop = Stop()
-        self._tally = Tally(self._rules, self.baseline)
+        self._tally = Tally(self._rules, self.baseline, waive=waive)
         self._spending = Spending(plan.run.budget)
         self._dataset = DatasetInfo(source=", ".join(plan.dataset.files) or "the suite", rows=0)
         self._records: list[dict[str, Any]] | None = None
@@ -174,7 +175,7 @@ class Run:
         selection = Selection(
             plan, options, lambda: RowReader(plan.dataset, folder, records, trusted=records is None)
         )
-        if self.baseline and not (options.get("where") or options.get("limit")):
+        if self.baseline and not any(options.get(name) for name in ("where", "limit", "no_baseline")):
             check_pairing(self.baseline, selection.ids())
         if plan.is_paid:
             refuse_keys_in_names(selection, self._context.environment)

@@ -10,14 +10,13 @@ from evalspec.gates import Tally, check_baseline
 from evalspec.results import ErrorEntry, Report, Reuse, StoredRows, total_usage
 
 
-def merge(shards: Mapping[str, Report], baseline: Report | None = None) -> Report:
+def merge(shards: Mapping[str, Report], baseline: Report | None = None, *, waive: bool = False) -> Report:
     """`shards` are keyed by the names that messages should use for them."""
     _check_complete(shards)
     reports = list(shards.values())
     first = reports[0]
-    if baseline:
-        check_baseline(baseline, first.rules)
-    tally = Tally(first.rules, baseline)
+    check_baseline(baseline, first.rules, waive=waive)
+    tally = Tally(first.rules, baseline, waive=waive)
     places = []
     for number, report in enumerate(reports):
         for index, result in enumerate(report.rows):

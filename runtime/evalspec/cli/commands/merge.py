@@ -3,16 +3,27 @@ from pathlib import Path
 
 import click
 
-from evalspec.cli.options import baseline_option, existing_file, report_option, store_option
+from evalspec.cli.options import (
+    baseline_option,
+    existing_file,
+    no_baseline_option,
+    report_option,
+    store_option,
+)
 
 
 @click.command()
 @click.argument("shards", nargs=-1, required=True, type=existing_file)
 @report_option
 @baseline_option
+@no_baseline_option
 @store_option
 def command(
-    shards: tuple[Path, ...], reports: tuple[Path, ...], baseline: Path | None, store: Path | None
+    shards: tuple[Path, ...],
+    reports: tuple[Path, ...],
+    baseline: Path | None,
+    no_baseline: bool,
+    store: Path | None,
 ) -> int:
     """Join the reports of all the shards of a run, and give its verdict. Exit codes are those of `run`.
 
@@ -33,7 +44,7 @@ def command(
         raise click.UsageError(f"{twice} is given twice. Give each shard once.")
     paths = writable_paths(reports, inputs=shards)
     earlier = load_report(baseline) if baseline else None
-    report = merge({str(path): load_report(path) for path in shards}, earlier)
+    report = merge({str(path): load_report(path) for path in shards}, earlier, waive=no_baseline)
     stored = Store(store or DEFAULT_STORE, report.suite).report_path
     write_reports(report, [stored, *paths])
     if report.orq.upload and not report.stopped:

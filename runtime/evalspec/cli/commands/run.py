@@ -9,6 +9,7 @@ from evalspec.cli import process
 from evalspec.cli.options import (
     baseline_option,
     existing_file,
+    no_baseline_option,
     report_option,
     set_option,
     store_option,
@@ -40,6 +41,7 @@ def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> Sha
 @click.option("--where", metavar="CONDITION", help="Only the rows for which this holds. The run is partial.")
 @click.option("--limit", type=_count, metavar="N", help="Only the first rows. The run is partial.")
 @baseline_option
+@no_baseline_option
 @click.option(
     "--reuse", type=existing_file, metavar="REPORT", help="Take the calls that are unchanged from it."
 )
