@@ -17,8 +17,11 @@ inputs:
   baseline-branch:
     description: The branch whose last complete report is the baseline.
     default: ${{ github.event.repository.default_branch }}
+  no-baseline:
+    description: If true, a max_drop that cannot be checked is waived rather than an error.
+    default: "false"
   python:
-    description: The Python (3.11 or later) that has the agent's dependencies. evalspec is installed into it.
+    description: The Python that has the agent's dependencies. evalspec is installed apart from it.
     default: python
 
 outputs:
@@ -29,7 +32,7 @@ outputs:
     description: passed, failed, error or skipped.
     value: ${{ steps.gate.outputs.diff }}
   reports:
-    description: The folder with report.json, report.html, report.xml and report.md.
+    description: The folder with report.json, report.html, report.xml and report.md. Personal data is masked in all but the first.
     value: ${{ steps.prepare.outputs.folder }}/reports
 
 runs:
@@ -37,8 +40,7 @@ runs:
   steps:
     - id: install
       shell: bash
-      # By path: the package of this name on PyPI is another project.
-      run: '"$PYTHON" -m pip install --quiet "$GITHUB_ACTION_PATH"'
+      run: bash "$GITHUB_ACTION_PATH/.github/action/install.sh"
       env:
         PYTHON: ${{ inputs.python }}
 
@@ -46,13 +48,13 @@ runs:
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/.github/action/prepare.sh"
       env:
-        PYTHON: ${{ inputs.python }}
+        BRANCH: ${{ inputs.baseline-branch }}
         SUITE: ${{ inputs.suite }}
         PARAMS: ${{ inputs.set }}
 
-    - uses: actions/cache/restore@v4
+    - uses: actions/cache/restore@v6
       with:
-        path: ${{ steps.prepare.outputs.folder }}/baseline.json
+        path: ${{ steps.prepare.outputs.cached }}
         key: ${{ steps.prepare.outputs.key }}-${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: ${{ steps.prepare.outputs.key }}-
 
@@ -60,7 +62,9 @@ runs:
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/.github/action/gate.sh"
       env:
-        EVALSPEC_ACTION_COMMAND: ${{ steps.prepare.outputs.command }}
+        EVALSPEC_ACTION_SCRIPTS: ${{ steps.install.outputs.scripts }}
+        EVALSPEC_ACTION_PYTHON: ${{ inputs.python }}
+        EVALSPEC_ACTION_CACHED: ${{ steps.prepare.outputs.cached }}
         EVALSPEC_ACTION_FOLDER: ${{ steps.prepare.outputs.folder }}
         EVALSPEC_ACTION_SUITE: ${{ inputs.suite }}
         EVALSPEC_ACTION_PARAMS: ${{ inputs.set }}
@@ -68,19 +72,22 @@ runs:
         EVALSPEC_ACTION_PULL_BASE: ${{ github.event.pull_request.base.sha }}
         EVALSPEC_ACTION_QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
         EVALSPEC_ACTION_FAIL_ON: ${{ inputs.fail-on }}
-        EVALSPEC_ACTION_BRANCH: ${{ inputs.baseline-branch }}
+        EVALSPEC_ACTION_BRANCH: ${{ steps.prepare.outputs.branch }}
+        EVALSPEC_ACTION_NO_BASELINE: ${{ inputs.no-baseline }}
 
     - if: steps.gate.outputs.save == 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v6
       with:
-        path: ${{ steps.prepare.outputs.folder }}/baseline.json
+        path: ${{ steps.prepare.outputs.cached }}
         key: ${{ steps.prepare.outputs.key }}-${{ github.run_id }}-${{ github.run_attempt }}
 
     - id: conclude
       shell: bash
       run: |
+        rm -f "$CACHED"
         echo "diff: $DIFF, run: $VERDICT"
         [[ $VERDICT == passed && ($DIFF == passed || $DIFF == skipped) ]]
       env:
+        CACHED: ${{ steps.prepare.outputs.cached }}
         DIFF: ${{ steps.gate.outputs.diff }}
         VERDICT: ${{ steps.gate.outputs.verdict }}

@@ -1,14 +1,15 @@
 #!/usr/bin/env bash
-# Finds the installed command, and gives each suite and set of params a folder and a cache key of its own.
+# Gives each baseline branch, suite and set of params a folder and a cache key of its own.
 set -euo pipefail
 
-key=evalspec-baseline-$(printf '%s\n' "$SUITE" "$PARAMS" | git hash-object --stdin)
+# A scheduled run is told no default branch, and always runs on it.
+[[ -n $BRANCH || $GITHUB_EVENT_NAME != schedule ]] || BRANCH=${GITHUB_REF#refs/heads/}
+params=$(sed '/^$/d' <<<"$PARAMS" | LC_ALL=C sort)
+key=evalspec-scores-$(printf '%s\n' "$BRANCH" "${SUITE#./}" "$params" | git hash-object --stdin)
 folder=$RUNNER_TEMP/$key
-rm -rf "$folder"
+# The cache finds an entry by its path as well, so that must not depend on the runner. A checkout may not supply it.
+cached=.evalspec-baseline.json
+rm -rf "$folder" "$cached"
 mkdir -p "$folder/reports"
-scripts=$("$PYTHON" -I -c 'import sysconfig; print(sysconfig.get_path("scripts"))')
-command=$scripts/evalspec
-# Where it may not write there, pip installs for the user.
-[[ -x $command ]] || command=evalspec
 
-printf '%s\n' "key=$key" "folder=$folder" "command=$command" >>"$GITHUB_OUTPUT"
+printf '%s\n' "key=$key" "folder=$folder" "cached=$cached" "branch=$BRANCH" >>"$GITHUB_OUTPUT"

@@ -1,10 +1,12 @@
 """Runs the steps of action.yml as a runner would, with a dict for the cache."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+import venv
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,6 +19,7 @@ from support.project import REPOSITORY
 ACTION = yaml.safe_load((REPOSITORY / "action.yml").read_text())
 STEPS = ACTION["runs"]["steps"]
 EXPRESSION = re.compile(r"\$\{\{ ([\w.-]+) \}\}")
+ECHO = {"type": "expr", "assert": "output.answer == row.text"}
 AGENT = """
     def answer(text):
         with open("calls.log", "a") as log:
@@ -31,13 +34,13 @@ class Runner:
     def __init__(self, project, temp):
         self.project, self.temp, self.cache, self.runs = project, temp, {}, 0
 
-    def write(self, *, wrong=0, threshold=0.5, texts=range(10)):
+    def write(self, *, wrong=0, threshold=0.5, texts=range(10), scorers=("echo",)):
         self.project.write("agent.py", AGENT.replace("WRONG", str(wrong)))
         self.project.suite(
             [{"id": f"r{text}", "text": str(text)} for text in texts],
-            {"echo": {"type": "expr", "assert": "output.answer == row.text"}},
+            dict.fromkeys(scorers, ECHO),
             {"type": "python", "function": "agent.py:answer", "args": {"text": "{{ row.text }}"}},
-            thresholds={"echo": {"min": threshold, "max_drop": 0.1}},
+            thresholds={name: {"min": threshold, "max_drop": 0.1} for name in scorers},
             params={"note": ""},
         )
 
@@ -45,7 +48,8 @@ class Runner:
         self.runs += 1
         context = {"github.run_id": self.runs, "github.run_attempt": 1}
         context |= {
-            "github.event.repository.default_branch": "main",
+            "github.event.repository.default_branch": "" if event == "schedule" else "main",
+            "steps.install.outputs.scripts": Path(sys.executable).parent,
             "github.event.pull_request.base.sha": base,
         }
 
@@ -80,10 +84,14 @@ class Runner:
         return SimpleNamespace(code=code, log=log, summary=summary.read_text(), **found)
 
     def _cache(self, action, given):
+        """As in the real cache, an entry is found only under the path that it was saved with."""
+        path = given["path"]
         if "/save@" in action:
-            self.cache[given["key"]] = Path(given["path"]).read_bytes()
-        elif found := [each for key, each in self.cache.items() if key.startswith(given["restore-keys"])]:
-            Path(given["path"]).write_bytes(found[-1])
+            self.cache[path, given["key"]] = Path(path).read_bytes()
+            return
+        for (saved_path, key), content in self.cache.items():
+            if saved_path == path and key.startswith(given["restore-keys"]):
+                Path(path).write_bytes(content)
 
 
 def shell(step, env):
@@ -99,19 +107,21 @@ def action(project, tmp_path_factory):
     return runner
 
 
-def test_the_main_branch_sets_the_baseline_for_pull_requests(action):
+def test_the_main_branch_sets_the_baseline_for_pull_requests(action, tmp_path_factory):
     first = action("push")
     assert (first.code, first.diff, first.verdict, len(action.cache)) == (0, "skipped", "passed", 1), (
         first.log
     )
-    assert "no baseline yet" in first.summary
+    assert "waived" in first.summary
     assert {each.suffix for each in Path(first.reports).iterdir()} == {".json", ".html", ".xml", ".md"}
     action.write(wrong=3)
+    action.temp = tmp_path_factory.mktemp("another runner")
     worse = action("pull_request", action.base)
     assert (worse.code, worse.diff, worse.verdict, len(action.cache)) == (1, "passed", "failed", 1)
 
 
 def test_a_failed_diff_fails_the_step_and_the_run_is_still_shown(action):
+    action("schedule")
     action.write(threshold=0.4)
     result = action("pull_request", action.base)
     assert (result.code, result.diff, result.verdict) == (1, "failed", "passed")
@@ -122,12 +132,12 @@ def test_a_failed_diff_fails_the_step_and_the_run_is_still_shown(action):
 
 
 def test_a_diff_that_cannot_be_made_fails_the_step(action):
-    result = action("pull_request", "0" * 40)
+    result = action("pull_request", "0" * 40, **{"no-baseline": "true"})
     assert (result.code, result.diff, result.verdict) == (1, "error", "passed")
 
 
 def test_only_a_complete_run_of_the_branch_itself_becomes_a_baseline(action):
-    assert action("pull_request_target").verdict == "passed"
+    assert action("pull_request_target", **{"no-baseline": "true"}).verdict == "passed"
     action.write(texts=[1, "crash"])
     result = action("push")
     assert (result.code, result.verdict, action.cache) == (1, "error", {})
@@ -138,7 +148,7 @@ def test_a_baseline_that_does_not_fit_is_replaced_and_costs_no_call(action, proj
     action.write(texts=range(20, 30))
     result = action("push")
     assert (result.code, len(action.cache)) == (0, 2), result.log
-    assert "does not fit" in result.summary
+    assert "waived" in result.summary
     assert (project.folder / "calls.log").read_text() == "x" * 20
     action.cache = dict.fromkeys(action.cache, b"{")
     assert action("push").code == 0
@@ -150,8 +160,66 @@ def test_an_error_of_the_run_is_not_blamed_on_the_baseline(action, project):
     result = action("push")
     assert (result.code, result.verdict, len(action.cache)) == (1, "error", 1)
     assert "RuntimeError" in result.summary
-    assert "does not fit" not in result.summary
+    assert "waived" not in result.summary
     assert (project.folder / "calls.log").read_text() == "x" * 20
+
+
+@pytest.mark.parametrize("loss", ["evicted", "another branch", "committed"])
+def test_a_pull_request_without_its_baseline_fails_before_any_call(action, project, loss):
+    action("push")
+    if loss == "committed":
+        project.write(".evalspec-baseline.json", *action.cache.values())
+    if loss != "another branch":
+        action.cache.clear()
+    branch = "release" if loss == "another branch" else "main"
+    result = action("pull_request", action.base, **{"baseline-branch": branch})
+    assert (result.code, result.verdict) == (1, "error")
+    assert f"Run this workflow on {branch}" in result.summary
+    assert (project.folder / "calls.log").read_text() == "x" * 10
+
+
+def test_only_a_gate_that_the_base_lacks_is_waived(action):
+    action("push")
+    action.write(wrong=3, scorers=("echo", "new"))
+    result = action("pull_request", action.base)
+    gates = json.loads((Path(result.reports) / "report.json").read_text())["gates"]
+    assert [(each["status"], "waived" in each) for each in gates] == [("failed", False), ("passed", True)]
+    action.write(texts=range(20, 30), scorers=("echo", "new"))
+    unpaired = action("pull_request", action.base)
+    assert unpaired.verdict == "error"
+    assert "of echo cannot be checked" in unpaired.summary
+
+
+def test_a_baseline_older_than_a_gate_of_the_base_waives_nothing(action, project):
+    action("push")
+    action.write(scorers=("echo", "new"))
+    result = action("pull_request", commit(project.folder))
+    assert result.verdict == "error"
+    assert "of new cannot be checked" in result.summary
+
+
+def test_a_new_suite_needs_no_baseline(action, project):
+    shutil.copy("suite.yaml", "new.yaml")
+    result = action("pull_request", action.base, suite="new.yaml")
+    assert (result.code, result.verdict) == (0, "passed"), result.log
+
+
+def test_personal_data_is_only_in_the_json_report(action, project):
+    private = {"email": "kim@example.org", "phone": 4155550132, "note": "Ask for Northwind"}
+    project.suite(
+        [{"id": "a", "answer": "Write to kim@example.org"} | private],
+        {"short": {"type": "expr", "assert": 'output.answer == "Hi"'}},
+        groups={"who": {"by": "row.email", "thresholds": {"short": 1}}},
+    )
+    result = action("push")
+    (cached,) = action.cache.values()
+    reports = {each.suffix: each.read_text() for each in Path(result.reports).iterdir()}
+    assert (result.verdict, "kim@example.org" in reports.pop(".json")) == ("failed", True)
+    assert "Northwind" in reports[".html"]
+    assert not re.search("Northwind|Write to", cached.decode())
+    for text in (cached.decode(), result.log, result.summary, *reports.values()):
+        assert not re.search("kim@|4155550132", text)
+    assert not list(project.folder.glob(".evalspec*"))
 
 
 @pytest.mark.skipif(not shutil.which("shellcheck"), reason="no shellcheck")
@@ -177,11 +245,31 @@ def test_inputs_stay_text(action, project):
     assert not (project.folder / "made").exists()
 
 
-def test_it_installs_from_its_own_path(project):
-    python = project.write("python", '#!/bin/sh\necho "$@"\n')
-    python.chmod(0o755)
-    done = shell(STEPS[0], os.environ | {"PYTHON": str(python), "GITHUB_ACTION_PATH": str(REPOSITORY)})
-    assert done.stdout == f"-m pip install --quiet {REPOSITORY}\n"
+@pytest.fixture
+def bare_python(tmp_path_factory):
+    """As uv makes it: without pip."""
+    home = tmp_path_factory.mktemp("agent environment")
+    venv.create(home, symlinks=True)
+    return str(home / "bin" / "python")
+
+
+def test_the_agent_runs_in_its_own_environment(action, project, bare_python):
+    check = f"import sys\nassert sys.executable == {bare_python!r}\n"
+    project.write("agent.py", check + "def answer(text): return text")
+    result = action("push", python=bare_python)
+    assert result.code == 0, result.log
+
+
+@pytest.mark.skipif(os.environ.get("CI") != "true", reason="needs a package index; set CI=true")
+def test_it_installs_apart_from_an_environment_without_pip(tmp_path, bare_python):
+    env = {"PYTHON": bare_python, "GITHUB_ACTION_PATH": REPOSITORY, "RUNNER_TEMP": tmp_path}
+    done = shell(STEPS[0], os.environ | env | {"GITHUB_OUTPUT": tmp_path / "outputs"})
+    assert done.returncode == 0, done.stderr
+    scripts = Path((tmp_path / "outputs").read_text().strip().removeprefix("scripts="))
+    for python, code in ((scripts / "python", 0), (bare_python, 1)):
+        assert (
+            subprocess.run([python, "-Ic", "import evalspec.gates"], capture_output=True).returncode == code
+        )
 
 
 @pytest.mark.skipif(not shutil.which("actionlint") and os.environ.get("CI") != "true", reason="no actionlint")
