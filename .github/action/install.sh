@@ -3,8 +3,8 @@
 set -euo pipefail
 
 home=$RUNNER_TEMP/evalspec-environment
-for python in "$PYTHON" python3 /usr/bin/python3; do
-  if "$python" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' && "$python" -I -m venv --clear "$home"; then
+for candidate in "$PYTHON" python3 /usr/bin/python3; do
+  if "$candidate" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' && "$candidate" -I -m venv --clear "$home"; then
     scripts=$home/bin
     [[ -d $scripts ]] || scripts=$home/Scripts
     # By path: the package of this name on PyPI is another project.

@@ -4,8 +4,8 @@ set -euo pipefail
 
 # A scheduled run is told no default branch, and always runs on it.
 [[ -n $BRANCH || $GITHUB_EVENT_NAME != schedule ]] || BRANCH=${GITHUB_REF#refs/heads/}
-params=$(sed '/^$/d' <<<"$PARAMS" | LC_ALL=C sort)
-key=evalspec-scores-$(printf '%s\n' "$BRANCH" "${SUITE#./}" "$params" | git hash-object --stdin)
+sorted=$(sed '/^$/d' <<<"$PARAMS" | LC_ALL=C sort)
+key=evalspec-scores-$(printf '%s\n' "$BRANCH" "${SUITE#./}" "$sorted" | git hash-object --stdin)
 folder=$RUNNER_TEMP/$key
 # The cache finds an entry by its path as well, so that must not depend on the runner. A checkout may not supply it.
 cached=.evalspec-baseline.json
