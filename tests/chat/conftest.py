@@ -6,22 +6,34 @@ import pytest
 
 from evalspec.compiler import compile_suite
 from evalspec.runtime import run as run_plan
-from support.openai_server import OpenAIServer, in_turn
+from support.openai_server import OpenAIServer, in_turn, model_target
 from support.project import Result
 
 
 @pytest.fixture
 def serve():
-    """Starts a model from a function or from its replies. The first one becomes `OPENAI_BASE_URL`."""
+    """Starts a model from a function or from its replies. The first one is the default server."""
     with ExitStack() as servers:
 
         def start(*replies):
             model = replies[0] if callable(replies[0]) else in_turn(*replies)
             server = servers.enter_context(OpenAIServer(model))
             os.environ.setdefault("OPENAI_BASE_URL", server.base_url)
+            os.environ.setdefault("ANTHROPIC_BASE_URL", server.url)
             return server
 
         yield start
+
+
+@pytest.fixture(params=["chat", "responses", "anthropic"])
+def api(request):
+    return request.param
+
+
+@pytest.fixture
+def target(api):
+    """A model behind each API in turn, which is asked the row's `q`."""
+    return model_target(api) | {"input": "{{ row.q }}"}
 
 
 @pytest.fixture

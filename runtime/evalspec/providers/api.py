@@ -47,6 +47,8 @@ class Api:
     path: str
     own_fields: tuple[str, ...]
     """The fields of a request that a suite's `body` must not set."""
+    adds_items = True
+    """Replies may hold new kinds of items, which only have to go back unchanged."""
 
     def encode(self, messages: list[Message]) -> list[Item]:
         """From the chat shape."""

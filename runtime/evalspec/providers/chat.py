@@ -11,6 +11,7 @@ class Chat(Api):
     title = "OpenAI's"
     path = "chat/completions"
     own_fields = ("model", "messages", "tools", "functions")
+    adds_items = False
 
     def encode(self, messages: list[Message]) -> list[Item]:
         return list(messages)

@@ -73,11 +73,14 @@ class Model:
         except ShapeError as error:
             raise wrong_shape(self.api.path, self.api.title, error, head(to_text(reply))) from None
         # A reply that cannot be read must not be journalled as a step.
-        read_messages(self.api.items(said), is_live=True)
+        read_messages(self.api.items(said), allows_new_items=self.api.adds_items)
         return Completion(said, unfinished, usage, metered, self.api.is_paused(reply))
 
     def text(self, completion: Completion) -> str:
-        return read_messages(self.api.items(completion.message), is_live=True).answer or ""
+        return (
+            read_messages(self.api.items(completion.message), allows_new_items=self.api.adds_items).answer
+            or ""
+        )
 
     async def _post(self, fields: Body, call: Call) -> Body:
         from evalspec.services.http import HttpError

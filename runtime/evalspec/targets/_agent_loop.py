@@ -47,7 +47,7 @@ class AgentLoop(Target):
         heard, items = self._earlier_turns.get(call) or (0, encode(request["system"]))
         items = items + encode(request["messages"][heard:])
         # Answers and calls in the history that we send are not this model's, so they are not read.
-        reading = Reading(is_live=True)
+        reading = Reading(allows_new_items=self._model.api.adds_items)
         metered: list[Metered] = []
         try:
             await self._loop(items, request["tools"], call, reading, metered)

@@ -1,11 +1,13 @@
 """Whether a service passed on a model's reply that is not whole."""
 
+import re
 from typing import Any
 
 from evalspec.providers.responses import why_not_completed
-from evalspec.services.http import Event
+from evalspec.services.http import Event, Reply
 from evalspec.transcripts.endings import why_unfinished
 
+_DONE = re.compile(rb"^data: ?\[DONE\]\s*$", re.MULTILINE)
 _LAST_TYPES = ("response.completed", "message_stop")
 _FIRST_TYPES = ("response.created", "message_start")
 
@@ -29,8 +31,8 @@ def why_cut_off(data: Any) -> str | None:
     return None
 
 
-def has_known_end(events: list[Event]) -> bool:
-    return any(map(_is_known_end, reversed(events)))
+def has_known_end(reply: Reply) -> bool:
+    return any(map(_is_known_end, reversed(reply.events()))) or bool(_DONE.search(reply.body))
 
 
 def is_known_format(events: list[Event]) -> bool:
@@ -41,7 +43,7 @@ def _is_known_end(event: Event) -> bool:
     match event["data"]:
         case {"choices": [{"finish_reason": str(reason)}, *_]} if reason:
             return True
-    return event["text"] == "[DONE]" or _kind(event) in _LAST_TYPES
+    return _kind(event) in _LAST_TYPES
 
 
 def _kind(event: Event) -> Any:

@@ -66,7 +66,7 @@ class _Http(Target):
             raise RowError(f"the reply of {reply.host} {unfinished}.")
         if not reply.is_stream or self._ends:
             return
-        if has_known_end(response):
+        if has_known_end(reply):
             self._has_seen_an_end = True
         elif self._has_seen_an_end or is_known_format(response):
             raise RowError(f"{reply.host} ended its stream before the last event.")

@@ -118,7 +118,7 @@ def _input(messages: list[Message]) -> Any:
 
 
 def _read(items: Any) -> Output:
-    reading = read_messages(objects(items, "output"), is_live=True)
+    reading = read_messages(objects(items, "output"), allows_new_items=True)
     output = output_of(reading)
     said = [each for each in reading.messages if each["role"] == "assistant"]
     # The agent stopped for a function that its caller must run. What it said before is no answer yet.

@@ -27,7 +27,9 @@ def add_block(block: dict[str, Any], reply: Reply, reading: Reading) -> bool:
         else:
             result, call.error = _outcome(block)
             call.result = parse_embedded_json(result)
-    return kind in _CALLS or kind in _INERT or is_result(block)
+    elif kind not in _INERT:
+        return reading.lets_pass(block, reply)
+    return True
 
 
 def add_result(block: dict[str, Any], reading: Reading) -> None:

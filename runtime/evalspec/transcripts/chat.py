@@ -45,17 +45,8 @@ def add_content(content: Any, reply: Reply, reading: Reading, add_block: AddBloc
     for part in content if type(content) is list else [content]:
         if part is None or add_common_part(part, reply):
             continue
-        if type(part) is not dict or not (add_block(part, reply, reading) or is_new(part, reply, reading)):
+        if type(part) is not dict or not add_block(part, reply, reading):
             raise unreadable("message part", part)
-
-
-def is_new(item: dict[str, Any], reply: Reply, reading: Reading) -> bool:
-    """Lets a provider's new kind of item pass, unless it holds text. One with a name is a tool call."""
-    if not reading.is_live or "type" not in item or item.get("text") or item.get("content"):
-        return False
-    if "name" in item:
-        reply.ask(item.get("id"), item["name"], item.get("input", item.get("arguments", {})))
-    return True
 
 
 def read_call(call: dict[str, Any]) -> ToolCall:

@@ -6,18 +6,22 @@ from evalspec.transcripts.reading import Message, Reading, unreadable
 _FRAMEWORK_ROLES = (None, "human", "ai")
 
 
-def read_messages(messages: list[Message], *, is_live: bool = False) -> Reading:
-    reading = Reading(is_live=is_live)
+def read_messages(messages: list[Message], *, allows_new_items: bool = False) -> Reading:
+    reading = Reading(allows_new_items=allows_new_items)
     add_messages(messages, reading)
     return reading
 
 
 def add_messages(messages: list[Message], reading: Reading) -> None:
-    if any("type" in each or each.get("role") in _FRAMEWORK_ROLES for each in messages):
-        _add_mixed(messages, reading)
-    else:
-        for message in messages:
-            chat.add_message(message, reading)
+    try:
+        if any("type" in each or each.get("role") in _FRAMEWORK_ROLES for each in messages):
+            _add_mixed(messages, reading)
+        else:
+            for message in messages:
+                chat.add_message(message, reading)
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        # A field is missing, or has another type than its shape gives it.
+        raise unreadable(f"transcript ({error})", messages) from None
 
 
 def _add_mixed(messages: list[Message], reading: Reading) -> None:

@@ -43,8 +43,8 @@ class Reply(Struct):
 
 
 class Reading:
-    def __init__(self, *, is_live: bool = False) -> None:
-        self.is_live = is_live
+    def __init__(self, *, allows_new_items: bool = False) -> None:
+        self._allows_new_items = allows_new_items
         """The messages come straight from a provider, which may add kinds of items at any time."""
         self.messages: list[Message] = []
         self.calls: list[ToolCall] = []
@@ -59,6 +59,14 @@ class Reading:
         self._has_answered_user = False
         # Models reuse call ids, so a result belongs to the earliest unanswered call with its id.
         self._unanswered: defaultdict[str, deque[ToolCall]] = defaultdict(deque)
+
+    def lets_pass(self, item: dict[str, Any], reply: Reply) -> bool:
+        """For a kind of item that we do not know. None with text passes, and one with a name is a call."""
+        if not self._allows_new_items or "type" not in item or item.get("text") or item.get("content"):
+            return False
+        if "name" in item:
+            reply.ask(item.get("id"), item["name"], item.get("input", item.get("arguments", {})))
+        return True
 
     def add_prompt(self, message: Message) -> None:
         """A message of the user or of the system."""

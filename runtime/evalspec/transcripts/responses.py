@@ -7,7 +7,7 @@ from msgspec import UNSET
 
 from evalspec.results import ToolCall
 from evalspec.services.embedded_json import parse_embedded_json
-from evalspec.transcripts.chat import add_content, is_new
+from evalspec.transcripts.chat import add_content
 from evalspec.transcripts.endings import why_unfinished
 from evalspec.transcripts.parts import reasoning_of, result_of
 from evalspec.transcripts.reading import Reading, Reply, failure_text, unreadable
@@ -60,7 +60,7 @@ def add_items(items: list[Item], reading: Reading) -> None:
             _add_message(item, reply, reading)
         elif kind == "reasoning":
             reply.thoughts.append(reasoning_of(item))
-        elif kind not in _INERT and not is_new(item, reply, reading):
+        elif kind not in _INERT and not reading.lets_pass(item, reply):
             raise unreadable("item", item)
     _close(reply, reading)
 
