@@ -77,3 +77,7 @@ def test_part_of_a_longer_number_is_neither_found_nor_absent(project):
 
 def test_a_pile_of_accents_is_refused(project):
     assert_outcomes(project, CONTAINS, [("a", "a" + "\u0301\u0316" * 250_000, "error")])
+
+
+def test_too_long_a_search_is_refused(project):
+    assert_outcomes(project, CONTAINS, [(["b"] * 2001, "a" * 1_000_000, "error")])

@@ -137,3 +137,9 @@ def test_a_schema_that_branches_without_end_is_stopped(project):
         project, {"type": "json", "schema": schema}, [(None, "[" * 40 + "]" * 40, "error")]
     )
     assert "took more than 2 s" in reason
+
+
+def test_unevaluated_items_has_a_limit(project):
+    table = [(None, "[1]", "passed"), (None, "[1, 2]", "failed"), (None, json.dumps([1] * 10_001), "error")]
+    schema = {"prefixItems": [{}], "unevaluatedItems": False}
+    assert_outcomes(project, {"type": "json", "schema": schema}, table)

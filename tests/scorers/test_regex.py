@@ -90,3 +90,9 @@ def test_an_expression_must_say_how_it_means_a_rows_value(project, source):
 )
 def test_patterns_in_expressions(project, source, outcome):
     assert_outcomes(project, {"type": "expr", "assert": source}, [("1.5", "It is 125, or 7.", outcome)])
+
+
+@pytest.mark.parametrize(("exact", "outcome"), [(False, "not produced"), (True, "passed")])
+def test_typography_does_not_get_past_a_ban(project, exact, outcome):
+    table = [("can't", "I can’t", outcome), ("30 days", "30\u00a0days", outcome), ("“", '"Hi"', "passed")]
+    assert_outcomes(project, REGEX | {"negate": True, "exact": exact}, [*table, ("“", "“Hi”", "failed")])

@@ -19,6 +19,7 @@ from evalspec.language.json_formats import FORMATS
 TIME_LIMIT = 2.0
 """Seconds of the processor's time, so that a busy machine gives the same verdict."""
 
+MOST_UNEVALUATED = 10_000
 _ERRORS_WEIGHED = 20
 _DEADLINE: ContextVar[float] = ContextVar("deadline")
 
@@ -42,6 +43,8 @@ def schema_checker(schema: dict[str, Any]) -> Callable[[Any], ValidationError | 
         "multipleOf": _multiple_of,
         "uniqueItems": _unique_items,
     }
+    for name in keywords.keys() & {"unevaluatedItems", "unevaluatedProperties"}:
+        keywords[name] = _capped(name, keywords[name])
     validator = extend(draft, {name: _timed(keyword) for name, keyword in keywords.items()})(
         # A `$ref` back to a root that names its draft would drop the keywords above.
         {key: value for key, value in schema.items() if key != "$schema"},
@@ -62,8 +65,23 @@ def schema_checker(schema: dict[str, Any]) -> Callable[[Any], ValidationError | 
 
 def _timed(keyword: Keyword) -> Keyword:
     def run(validator: Any, option: Any, value: Any, schema: Any) -> Any:
-        if thread_time() > _DEADLINE.get():
-            raise RowError(f"the schema took more than {TIME_LIMIT:g} s on this value. Simplify the schema.")
+        _check_time()
+        return keyword(validator, option, value, schema)
+
+    return run
+
+
+def _check_time() -> None:
+    if thread_time() > _DEADLINE.get():
+        raise RowError(f"the schema took more than {TIME_LIMIT:g} s on this value. Simplify the schema.")
+
+
+def _capped(name: str, keyword: Keyword) -> Keyword:
+    """For a keyword whose work grows with the square of the value's size."""
+
+    def run(validator: Any, option: Any, value: Any, schema: Any) -> Any:
+        if type(value) in (list, dict) and len(value) > MOST_UNEVALUATED:
+            raise RowError(f"`{name}` checks at most {MOST_UNEVALUATED:,} members. Use another keyword.")
         return keyword(validator, option, value, schema)
 
     return run
@@ -73,6 +91,7 @@ def _unique_items(validator: Any, wanted: bool, value: Any, schema: Any) -> Iter
     """By hashing. The standard keyword compares every pair of objects."""
     first_seen: dict[Any, int] = {}
     for index, item in enumerate(value) if wanted and type(value) is list else ():
+        _check_time()
         first = first_seen.setdefault(identity(item), index)
         if first != index:
             yield ValidationError(f"items {first} and {index} are the same")

@@ -13,6 +13,7 @@ _AFTER_DIGITS = re.compile(r"(?<=\d)|(?<=\d\.)|(?<=\d,)\d{3}(?!\d)")
 _BEFORE_DIGITS = re.compile(r"\d|\.0*+[1-9]|,\d{3}(?!\d)")
 _ZEROS = re.compile(r"0++(?!\d)")
 _MOST_PLACES = 10_000
+MOST_SEARCHED = 2_000_000_000
 
 
 class _Wanted(NamedTuple):
@@ -38,6 +39,10 @@ def build(options: Options, context: Context) -> Check:
     def check(case: Case) -> Finding:
         expected = expected_for(case.scope)
         answer = fold(case.answer, ignore_case, exact)
+        if len(expected) * len(answer) > MOST_SEARCHED:
+            raise RowError(
+                f"{len(expected):,} texts are too many to look for in {len(answer):,} characters. List fewer."
+            )
         found: list[_Wanted] = []
         missing: list[str] = []
         for wanted in expected:
