@@ -17,10 +17,10 @@ def forbidden_call(forbidden: list[ToolCall], calls: list[ToolCall]) -> str | No
     bans: dict[str, list[ToolCall]] = {}
     for ban in forbidden:
         bans.setdefault(ban.name, []).append(ban)
-    Budget().spend(sum(len(bans.get(call.name, ())) for call in calls))
-    doubt = None
+    budget, doubt = Budget(), None
     for number, call in enumerate(calls, 1):
         for ban in bans.get(call.name, ()):
+            budget.spend(1)
             breaks = _breaks(ban, call)
             if breaks:
                 return f"call {number}, {signature(call)}, is forbidden"

@@ -83,16 +83,20 @@ def _with_choices(value: Any) -> Any:
         return [_with_choices(each) for each in value]
     if type(value) is not dict:
         return value
+    for key in value:
+        if key[:1] == "$" and key[1:].replace("_", "").lower() in _MEANT_AS_CHOICE:
+            return _choice(value)
+    return {key: _with_choices(each) for key, each in value.items()}
+
+
+def _choice(value: dict[str, Any]) -> Choice:
     match list(value.items()):
         case [("$one_of", [_, *_] as values)]:
             return Choice(_with_choices(values))
         case [("$optional", inner)]:
             return Choice([_with_choices(inner)], optional=True)
-    for key in value:
-        # As a plain key it would never match, which lifts a ban.
-        if key[:1] == "$" and key[1:].replace("_", "").lower() in _MEANT_AS_CHOICE:
-            raise RowError(
-                f"{quote(value)} is no choice of values. Write `{{$one_of: [a, b]}}`, `{{$optional: a}}` "
-                "or `{$optional: {$one_of: [a, b]}}`."
-            )
-    return {key: _with_choices(each) for key, each in value.items()}
+    # As a plain key it would never match, which lifts a ban.
+    raise RowError(
+        f"{quote(value)} is no choice of values. Write `{{$one_of: [a, b]}}`, `{{$optional: a}}` "
+        "or `{$optional: {$one_of: [a, b]}}`."
+    )

@@ -14,6 +14,8 @@ _ENVELOPE_KEYS = frozenset({"content", "structuredContent", "isError", "meta", "
 
 def unwrapped(result: Any, wanted: Iterable[Any] = ()) -> Any:
     """Reads MCP's text blocks and Python's repr. A wrapper stays if it has the keys of a `wanted` result."""
+    if type(result) is dict and "content" not in result and "text" not in result:
+        return result
     is_envelope = (
         type(result) is dict and type(result.get("content")) is list and result.keys() <= _ENVELOPE_KEYS
     )

@@ -15,9 +15,8 @@ _COMMAND = rf"\\(?!(?:{_HARMLESS})(?![A-Za-z]))[A-Za-z]+"
 _VARIABLE = r"(?<![^\W\d])(?<!['’])[a-zπ∞]"
 _NUMBER = r"(?<![\w.,-])-?[\d.,]*\d"
 _OPERAND = rf"(?:{_NUMBER}|{_VARIABLE}|{_COMMAND}|[⁰¹²³⁴-⁹])"
-_FUNCTION = (
-    r"(?<![A-Za-z])(?:sqrt|cbrt|(?:arc)?(?:sin|cos|tan)|ln|log(?:\d+|_\S+)?|exp|root of|minus|negative)"
-)
+_FUNCTIONS = "sqrt|cbrt|sin|cos|tan|arcsin|arccos|arctan|ln|log|exp|root of|minus|negative"
+_FUNCTION = rf"(?<![A-Za-z])(?:{_FUNCTIONS}|log\d+|log_\S+)"
 
 _BEFORE = re.compile(
     r"(?:"
@@ -38,20 +37,24 @@ _AFTER = re.compile(
     rf"|[-/]{_GAP}(?:[xyzn](?![\w-])|[π√]|{_COMMAND}))"
 )
 _LEFT_OF_HYPHEN = re.compile(rf"(?<![\d.,])(\d+){_DASH}\Z")
-# Most numbers follow a plain word, and are spared the long search.
-_PLAIN_WORD = re.compile(r" (?:is|are|was|be|to|the|about|=) \Z")
+_FUNCTION_WORDS = frozenset(_FUNCTIONS.replace("|", " ").split())
 
 
 def formula_around(text: str, start: int, end: int) -> str | None:
     """The part of a formula that shows that `text[start:end]` is in one."""
     after = _AFTER.match(text[end : end + _REACH])
-    before = None
-    if not _PLAIN_WORD.search(text, max(0, start - 7), start):
-        reach = max(0, start - _REACH)
+    before, reach = None, max(0, start - _REACH)
+    if start and not _ends_in_plain_word(text[reach:start]):
         before = _BEFORE.search(text, reach, start) or _subtraction(text, reach, start, end)
     if not before and not after:
         return None
     return text[before.start() if before else start : end + (after.end() if after else 0)]
+
+
+def _ends_in_plain_word(text: str) -> bool:
+    """Most numbers follow one, and are spared the long search."""
+    word = text[:-1].rpartition(" ")[2].rstrip(":")
+    return text[-1] == " " and len(word) > 1 and word.isalpha() and word not in _FUNCTION_WORDS
 
 
 def _subtraction(text: str, reach: int, start: int, end: int) -> re.Match[str] | None:

@@ -16,7 +16,7 @@ def build(options: Options, context: Context) -> Check:
         match = search(flags + pattern, answer)
         if match:
             return Finding(True, f"{quote(match[0]) if match[0] else 'the answer'} matches /{pattern}/")
-        # Otherwise `can’t` would get past a ban on `can't`.
+        # Otherwise a curly apostrophe would get past a ban on `can't`.
         plain = fold(answer, False, exact)
         if plain != answer and search(flags + pattern, plain):
             raise NotProducedError(
