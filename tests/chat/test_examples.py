@@ -106,10 +106,11 @@ def test_the_pydantic_ai_recipe_reports_calls_with_their_results(project):
     assert result.code == 0, result.text
     output = result.report["rows"][0]["output"]
     refused, answered = output["tool_calls"]
-    assert "Field required" in str(refused["result"])
+    assert "Field required" in str(refused["error"])
     assert answered == {
         "name": "lookup",
         "arguments": {"order": "A1"},
         "result": {"order": "A1", "status": "sent"},
+        "error": None,
     }
     assert output["answer"] == "It was sent."

@@ -64,6 +64,17 @@ def test_a_reference_transcript_is_no_history(project):
     assert run(compile_suite(suite)).verdict == "failed"
 
 
+def test_a_functions_text_loses_its_thinking(project):
+    project.write("agent.py", "def answer(row): return '<think>Maybe Lyon. No.</think>Paris'")
+    target = {"type": "python", "function": "agent.py:answer"}
+    scorers = {
+        "lyon": {"type": "contains", "expected": "Lyon"},
+        "paris": {"type": "equals", "expected": "Paris"},
+    }
+    [row] = run(compile_suite(project.suite([{"id": "a"}], scorers, target))).rows
+    assert [score.status for score in row.scores.values()] == ["failed", "passed"]
+
+
 def test_an_answer_under_another_key_is_named(project):
     project.write("agent.py", "def answer(row): return {'reply': 'Hi'}")
     target = {"type": "python", "function": "agent.py:answer"}

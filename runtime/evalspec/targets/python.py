@@ -27,7 +27,7 @@ class _Python(Target):
         result, seconds = await self._function.call(call.seat, args, kwargs)
         call.waited += perf_counter() - sent - seconds
         if isinstance(result, str):
-            return Output(result, None, None)
+            return build_output({"answer": result})
         if not isinstance(result, dict):
             raise RowError(
                 f"{self._function.reference} returned {result!r:.80}. Return text or a dict of output fields."
