@@ -73,7 +73,7 @@ def test_a_list_column_that_is_absent_does_not_become_empty(files):
             for text in ("1,5", "1.234,5", "1,234", "NaN", "inf", "1e999", "1_0", "5%", "1 2")
         ),
         ("boolean", "maybe"),
-        ("list", "['a', 'b']"),
+        ("list", "['a' 'b']"),
         ("list", '{"a": 1}'),
         ("json", "{a: 1}"),
         ("json", "NaN"),

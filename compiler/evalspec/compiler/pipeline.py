@@ -15,7 +15,6 @@ from evalspec.compiler.build.steps import build_step, unreported_fields
 from evalspec.compiler.build.thresholds import Subjects, build_thresholds, check_can_fail
 from evalspec.compiler.checks.dataset_scan import DatasetScan
 from evalspec.compiler.checks.languages import Languages, fields_read
-from evalspec.compiler.checks.row_tests import row_tests
 from evalspec.compiler.diagnostics import Diagnostic, InvalidSuiteError, Position
 from evalspec.compiler.schema.applying import apply_schema
 from evalspec.compiler.schema.keys import hoist_sections
@@ -80,7 +79,7 @@ def _build_plan(workspace: Workspace, root: Node) -> Plan | None:
     dataset = (
         build_dataset(workspace, root["dataset"], fields_read(root, "row")) if "dataset" in root else None
     )
-    scan = DatasetScan(workspace, root["dataset"], dataset, row_tests(root)) if dataset else None
+    scan = DatasetScan(workspace, root, dataset) if dataset else None
     row_type: Type = scan.row_type if scan else OBJECT
     unreported = unreported_fields(root["target"]) if "target" in root else {}
     languages.second_round(row_type, unreported)

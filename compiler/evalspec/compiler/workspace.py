@@ -7,8 +7,8 @@ from typing import Any
 from evalspec.compiler.diagnostics import Diagnostic, suggestion
 from evalspec.compiler.source.nodes import Node, Source, display_path
 from evalspec.compiler.source.offsets import span
-from evalspec.compiler.source.private_files import may_hold_credentials
 from evalspec.datasets import DatasetError
+from evalspec.datasets.private_files import may_hold_credentials
 from evalspec.datasets.text import read_text
 from evalspec.language.expr.suggest import did_you_mean
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -21,12 +22,14 @@ _BOOLEANS = {
 _PLAIN = re.compile(r"[-+]?(?:([0-9]{1,300})|(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:(?:,[0-9]{3})+\.[0-9]+|(?:,[0-9]{3}){2,})")
 _DECIMAL_COMMA = re.compile(r"[-+]?(?:[0-9]+|[1-9][0-9]{0,2}(?:[. \xa0\u202f][0-9]{3})+),[0-9]+")
-# Items on lines of their own, between semicolons or bars, or in quotes.
-_OTHER_LIST = re.compile(r'[^,\s][ \t]*\n|\A[^,;|]*[;|][^,]*\Z|(?:\A|,)\s*"')
+# Items in quotes, on lines of their own, or between marks other than commas.
+_OTHER_LIST = re.compile(r"""[^,\s][ \t]*\n|[;|\t•；，、]|(?:\A\(?|,)\s*(?:["“]|'[^',]*'\s*(?:[,)]|\Z))""")
 _EITHER_MARK = re.compile(r"([-+]?[1-9][0-9]{0,2})([.,])([0-9]{3})")
 
 
-def converters(columns: Mapping[str, ColumnType], *, semicolons: bool = False) -> list[tuple[str, Converter]]:
+def converters(
+    columns: Mapping[str, ColumnType], separators: Mapping[str, str], *, semicolons: bool = False
+) -> list[tuple[str, Converter]]:
     by_type: dict[ColumnType, Converter] = {
         "text": _text,
         "number": _semicolon_number if semicolons else _number,
@@ -34,7 +37,10 @@ def converters(columns: Mapping[str, ColumnType], *, semicolons: bool = False) -
         "list": _list,
         "json": _json,
     }
-    return [(name, by_type[kind]) for name, kind in columns.items()]
+    return [
+        (name, partial(_list, separator=separators[name]) if name in separators else by_type[kind])
+        for name, kind in columns.items()
+    ]
 
 
 def _text(value: Any) -> Any:
@@ -84,19 +90,24 @@ def _boolean(value: Any) -> Any:
     return _BOOLEANS[word]
 
 
-def _list(value: Any) -> Any:
+def _list(value: Any, separator: str | None = None) -> Any:
     if type(value) is str:
         if value.lstrip().startswith(("[", "{")):
             value = _json(value)
-        elif _OTHER_LIST.search(value.strip()):
-            raise DatasetError(
-                "could be split in several ways", 'use plain commas, or a JSON array such as ["a", "b"]'
-            )
         else:
-            return [item for part in value.split(",") if (item := part.strip())]
+            _check_split(value.strip(), separator)
+            return list(filter(None, map(str.strip, value.split(separator or ","))))
     if type(value) is dict:
         raise DatasetError("is an object, not a list", "put it in [brackets], or declare the column as json")
     return value if type(value) is list else [] if value is None else [value]
+
+
+def _check_split(text: str, separator: str | None) -> None:
+    if separator is None and _OTHER_LIST.search(text):
+        mark = next((each for each in ";|；，、•\t\n" if each in text), ",")
+        declared = f"{{type: list, separator: {msgspec.json.encode(mark).decode()}}}"
+        fix = f'declare the column as `{declared}`, or write a JSON array such as ["a", "b"]'
+        raise DatasetError("could be split in several ways", fix)
 
 
 def _json(value: Any) -> Any:
@@ -107,6 +118,11 @@ def _json(value: Any) -> Any:
     try:
         return msgspec.json.decode(value)
     except (msgspec.DecodeError, RecursionError) as error:
+        from evalspec.datasets.python_literals import python_literal
+
+        literal = python_literal(value)
+        if literal is not None:
+            return literal
         cause = str(error).removeprefix("JSON is malformed: ")
         raise DatasetError(
             f"is no JSON ({cause})", 'write it with straight double quotes, as in ["a"]'

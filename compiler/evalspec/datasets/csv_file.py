@@ -18,7 +18,9 @@ _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n?', re.IGNORECASE)
 class CsvLines:
     """Each line's number and cells."""
 
-    def __init__(self, stream: TextIO, names: Names, delimiter: str | None, usual: str) -> None:
+    def __init__(
+        self, stream: TextIO, names: Names, delimiter: str | None, usual: str, header: list[str] | None
+    ) -> None:
         # The limit is global to the process, so it is only ever raised.
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
         head = list(islice(stream, 2 * HEAD_LINES))
@@ -29,9 +31,11 @@ class CsvLines:
             delimiter = "\t"
         if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
             raise DatasetError(f"{delimiter!r} cannot be a `delimiter`", "give one character, such as ';'")
-        self.delimiter = delimiter or max(usual + _DELIMITERS, key=lambda each: _fit(head, each, names))
+        self.delimiter = delimiter or max(
+            usual + _DELIMITERS, key=lambda each: _fit(head, each, names, header)
+        )
         # In a file typed as `a, b, c` the space belongs to the delimiter.
-        top = _from_header(head, self.delimiter, names)[:2]
+        top = _from_header(head, self.delimiter, names, header)[:2]
         self.spaced = all(any(cell.startswith(" ") for cell in cells[1:]) for cells in top)
         self.text: Iterable[str] = chain(head, stream)
 
@@ -47,19 +51,22 @@ class CsvLines:
             raise DatasetError(*_explain(error, reader.line_num), line=line) from None
 
 
-def _from_header(head: list[str], delimiter: str, names: Names) -> list[list[str]]:
+def _from_header(head: list[str], delimiter: str, names: Names, header: list[str] | None) -> list[list[str]]:
     try:
         lines = list(csv.reader(head, delimiter=delimiter))
     except csv.Error:  # Reading the file itself says where and why.
         return []
-    return [cells for cells in lines[find_header(lines, names) :] if filled(cells)]
+    start = 0 if header else find_header(lines, names)
+    return [cells for cells in lines[start:] if filled(cells)]
 
 
-def _fit(head: list[str], delimiter: str, names: Names) -> tuple[int, int, int]:
+def _fit(head: list[str], delimiter: str, names: Names, header: list[str] | None) -> tuple[int, int, int]:
     """The known columns that a delimiter finds, the lines that agree with its header, and its width."""
-    lines = _from_header(head, delimiter, names)
+    lines = _from_header(head, delimiter, names, header)
     if not lines:
         return 0, 0, 0
+    if header:
+        return 0, sum(len(cells) == len(header) for cells in lines) if len(header) > 1 else 0, 0
     width = len(lines[0])
     agreeing = sum(len(cells) == width for cells in lines) if width > 1 else 0
     return names.matches(lines[0]), agreeing, width

@@ -1,31 +1,47 @@
 """JSON and JSONL files."""
 
 import re
-from collections.abc import Mapping
+from functools import partial
 from typing import Any, TextIO
 
 import msgspec
 from msgspec import Raw
 
-from evalspec.datasets.model import TOO_DEEP, DatasetError, Records
+from evalspec.datasets.model import TOO_DEEP, DatasetError, Records, not_a_row
+from evalspec.datasets.nans import as_overflows, without_nans
+from evalspec.datasets.rows_key import pick_rows, refuse_rows_key
+from evalspec.datasets.sources import Reading
 
 MAX_BYTES = 500_000_000
 _BATCH_CHARACTERS = 1 << 15
 
 _decode = msgspec.json.Decoder().decode
 _decode_row = msgspec.json.Decoder(dict[str, Any]).decode
+_decode_overflows = msgspec.json.Decoder(float_hook=float).decode
 _encode = msgspec.json.Encoder().encode
 _FAULTS = (msgspec.DecodeError, RecursionError, UnicodeError)
 
 
-def jsonl_records(stream: TextIO, trusted: bool) -> Records:
+def is_one_object_a_line(stream: TextIO) -> bool:
+    """Whether a whole object on the first line is followed by another, which no JSON document allows."""
+    lines = (line for line in iter(partial(stream.readline, MAX_BYTES), "") if line.strip())
+    first, second = next(lines, "").strip(), next(lines, "").lstrip("\ufeff \t")
+    return first.startswith("{") and second.startswith("{") and _is_whole(first)
+
+
+def _is_whole(text: str) -> bool:
+    try:
+        msgspec.json.decode(as_overflows(text.encode(errors="replace")), type=Raw)
+    except _FAULTS:
+        return False
+    return True
+
+
+def jsonl_records(stream: TextIO, reading: Reading) -> Records:
     line = 1
     while texts := stream.readlines(_BATCH_CHARACTERS):
-        yield from (
-            enumerate(records, line)
-            if (records := _all_sound(texts, trusted))
-            else _one_by_one(texts, line, trusted)
-        )
+        records = _all_sound(texts, reading.trusted)
+        yield from enumerate(records, line) if records else _one_by_one(texts, line, reading)
         line += len(texts)
 
 
@@ -38,65 +54,73 @@ def _all_sound(texts: list[str], trusted: bool) -> list[dict[str, Any]] | None:
     return records if trusted or "".join(texts).count('"') == _quotes(records) else None
 
 
-def _one_by_one(texts: list[str], first_line: int, trusted: bool) -> Records:
+def _one_by_one(texts: list[str], first_line: int, reading: Reading) -> Records:
+    hint = "put each row on one line, or set `format: json`"
     for line, text in enumerate(texts, first_line):
-        try:
-            record = _decode(text)
-        except _FAULTS:
-            # Files that were joined end to end keep their byte-order marks.
-            if not (text := text.lstrip("\ufeff").rstrip()):
-                continue
-            record = _parse(
-                text.encode(errors="replace"), Any, line, "put each row on one line, or name the file .json"
-            )
-        if type(record) is not dict:
-            raise not_a_row(record, line)
-        if not trusted and text.count('"') != _quotes(record):
-            _check_keys(text, line)
-        yield line, record
+        # Files that were joined end to end keep their byte-order marks.
+        source = text.lstrip("\ufeff").rstrip().encode(errors="replace")
+        if source:
+            yield line, _record(source, line, reading, hint)
 
 
-def json_records(text: str, trusted: bool) -> Records:
+def json_records(text: str, reading: Reading) -> Records:
     source = text.encode(errors="replace")
     if not source.strip():
         return
-    hint = "a file with one object on each line must be named .jsonl"
-    top = _parse(source, list[Raw] | dict[str, Raw] | str | float | bool | None, 1, hint)
+    hint, rows_key = "for one object on each line, set `format: jsonl`", reading.option("rows_key")
+    shape = list[Raw] | dict[str, Raw] | str | float | bool | None
+    try:
+        top = _parse(source, shape, 1, hint)
+    except DatasetError:
+        source = as_overflows(source)
+        top = _parse(source, shape, 1, hint)
     start = 0
     if isinstance(top, dict):
-        if not trusted:
-            _check_keys(text, None)
-        lists = {key: raw for key, raw in top.items() if re.match(rb"\[\s*\{", raw)}
-        raw = lists[only_list(lists)]
+        if not reading.trusted:
+            _check_keys(source, None)
+        raw = pick_rows(top, rows_key, _holds_rows, _entries)
         start, top = source.index(raw), _parse(raw, list[Raw], 1, hint)
-    elif not isinstance(top, list):
+    elif isinstance(top, list):
+        refuse_rows_key(rows_key)
+    else:
         raise not_a_row(top, 1)
     line = 1 + source.count(b"\n", 0, start)
     for raw in map(bytes, top):
         found = source.index(raw, start)
         line += source.count(b"\n", start, found)
-        record = _parse(raw, Any, line, hint)
-        if type(record) is not dict:
-            raise not_a_row(record, line)
-        if not trusted and raw.count(b'"') != _quotes(record):
-            _check_keys(raw.decode(), line)
-        yield line, record
+        yield line, _record(raw, line, reading, hint)
         line += raw.count(b"\n")
         start = found + len(raw)
 
 
-def only_list(lists: Mapping[str, object]) -> str:
-    """The key of the one list of rows in a file that is an object."""
-    if len(lists) == 1:
-        return next(iter(lists))
-    found = f"several lists of rows ({', '.join(map(repr, lists)):.200})" if lists else "no list of rows"
-    raise DatasetError(f"the file holds {found}", "make it a list with one object for each row", line=1)
+def _holds_rows(raw: Raw) -> bool:
+    return re.match(rb"\[\s*\{", raw) is not None
 
 
-def not_a_row(value: Any, line: int) -> DatasetError:
-    message = f'a row must be an object such as {{"message": "Hello"}}, and this is {value!r:.60}'
-    fix = "give the rows one by one, without brackets around them" if isinstance(value, list) else None
-    return DatasetError(message, fix, line=line)
+def _entries(raw: Raw) -> dict[str, Raw]:
+    return msgspec.json.decode(raw, type=dict[str, Raw]) if re.match(rb"\{", raw) else {}
+
+
+def _record(source: bytes, line: int, reading: Reading, hint: str) -> dict[str, Any]:
+    try:
+        record = _decode(source)
+    except _FAULTS:
+        record = _record_with_nans(as_overflows(source), line, reading, hint)
+    if type(record) is not dict:
+        raise not_a_row(record, line)
+    if not reading.trusted and source.count(b'"') != _quotes(record):
+        _check_keys(source, line)
+    return record
+
+
+def _record_with_nans(source: bytes, line: int, reading: Reading, hint: str) -> Any:
+    try:
+        record = _decode_overflows(source)
+        return without_nans(record, reading, line) if type(record) is dict else record
+    except RecursionError:
+        raise DatasetError(*TOO_DEEP, line=line) from None
+    except _FAULTS as error:
+        raise _syntax_error(source, str(error), line, hint) from None
 
 
 def _parse(source: bytes | Raw, shape: Any, line: int, hint: str) -> Any:
@@ -116,9 +140,7 @@ def _syntax_error(source: bytes, fault: str, line: int, hint: str) -> DatasetErr
             return DatasetError(f"invalid JSON: {cause}", "put the value in quotes", line=line)
         cause, offset = "it ends too early", str(len(source.rstrip()))
     at = int(offset.rstrip(")"))
-    if word := re.match(rb"-?(NaN|Infinity)", source[at : at + 9]):
-        remedy = f"JSON has no {word[1].decode()}, so write null or a number"
-    elif b"\0" in source[:4]:
+    if b"\0" in source[:4]:
         remedy = "save the file as UTF-8, or set `encoding` (such as utf-16-le)"
     elif source[at : at + 1] in (b"`", b"#", b"/"):
         remedy = "JSON has no comments or code fences, so remove this one"
@@ -139,7 +161,7 @@ def _quotes(value: Any) -> int:
         return -1
 
 
-def _check_keys(text: str, line: int | None) -> None:
+def _check_keys(source: bytes, line: int | None) -> None:
     import json
 
     def check(pairs: list[tuple[str, Any]]) -> None:
@@ -150,7 +172,7 @@ def _check_keys(text: str, line: int | None) -> None:
             seen.add(key)
 
     try:
-        json.loads(text, object_pairs_hook=check, parse_int=str)
+        json.loads(source.decode(), object_pairs_hook=check, parse_int=str)
     except RecursionError:
         raise DatasetError(*TOO_DEEP, line=line) from None
     except ValueError as error:

@@ -29,3 +29,9 @@ class DatasetError(EvalspecError):
     before_fix = "; "
     index: int | None = None
     """For rows that come from no file: which of them, counting from 0."""
+
+
+def not_a_row(value: Any, line: int) -> DatasetError:
+    message = f'a row must be an object such as {{"message": "Hello"}}, and this is {value!r:.60}'
+    fix = "give the rows one by one, without brackets around them" if isinstance(value, list) else None
+    return DatasetError(message, fix, line=line)

@@ -1,15 +1,18 @@
 """Streams a dataset's rows, whatever they are stored in."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from evalspec.datasets.formats import open_source
 from evalspec.datasets.ids import ContentIds, Seen, label
 from evalspec.datasets.model import MAX_DEPTH, TOO_DEEP, DatasetError, Row
-from evalspec.datasets.sources import Source, given_records, open_source
+from evalspec.datasets.row_files import RowFiles
+from evalspec.datasets.sources import Reading, Source, UnnamedReads, given_records
 from evalspec.plan.fingerprints import encode_sorted
 from evalspec.plan.model import Dataset
 
@@ -28,10 +31,14 @@ class RowReader:
         records: Iterable[dict[str, Any]] | None = None,
         *,
         trusted: bool = False,
+        unnamed: UnnamedReads = UnnamedReads(),  # noqa: B008
+        row_files: RowFiles | None = None,
     ) -> None:
         self.dataset = dataset
         self.folder = folder
         self.trusted = trusted
+        self.reading = Reading(dataset, unnamed, trusted)
+        self.row_files = row_files or RowFiles(folder)
         if records is None and not dataset.files:
             records = dataset.options.get("rows", ())
         self.records = None if records is None else list(records)
@@ -83,9 +90,13 @@ class RowReader:
         """Also gives each error its place: the file, or else the row's number."""
         try:
             if file is None:
-                yield Source(self.dataset, given_records(self.records or ()))
+                yield Source(self.reading, given_records(self.records or ()))
             else:
-                with open_source(self.dataset, self.folder / file, self.trusted) as source:
+                with ExitStack() as stack:
+                    path, columns = self.folder / file, self.reading.option("files")
+                    source = open_source(self.reading, path, stack)
+                    if columns:
+                        source.read_files = partial(self.row_files.fill, columns=columns, folder=path.parent)
                     yield source
         except DatasetError as error:
             error.file = file
@@ -108,7 +119,7 @@ class RowReader:
 
     def _check_duplicate(self, key: str, count: int) -> None:
         """Only hashes were kept, so the first place is found by reading again."""
-        again = RowReader(self.dataset, self.folder, self.records, trusted=True)
+        again = RowReader(self.dataset, self.folder, self.records, trusted=True, row_files=self.row_files)
         for number, row in enumerate(islice(again, count), 1):
             if self._key(row.id, row.values) != key:
                 continue

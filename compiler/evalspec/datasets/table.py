@@ -4,7 +4,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from evalspec.datasets.model import DatasetError, Records
-from evalspec.datasets.names import Names
+from evalspec.datasets.names import Names, fold
+from evalspec.phrases import counted
+
+Line = tuple[int, list[str]]
+"""A line's number and cells."""
 
 HEAD_LINES = 30
 """How far down a header is looked for."""
@@ -31,31 +35,54 @@ def find_header(head: list[list[str]], names: Names) -> int | None:
     return wide if is_title and widths[wide] == max(widths) else first
 
 
-def table_records(lines: Iterable[tuple[int, list[str]]], names: Names) -> Records:
-    lines = _without_leading_blanks(iter(lines))
-    head = list(islice(lines, HEAD_LINES))
-    index = find_header([cells for _, cells in head], names)
-    if index is None:
-        return
-    header_line, header = head[index]
-    columns = _columns(header, names, header_line)
-    width, has_unnamed = len(columns), "" in columns
-    last_line, last_cells = header_line, header
-    for line, cells in chain(head[index + 1 :], lines):
-        if not (cells and cells[0].strip()) and not filled(cells):
-            continue
-        if len(cells) != width:
-            _check_width(cells, width, len(header), line, header_line)
-        if cells == header and width > 1:  # Exports that were joined end to end repeat their header.
-            continue
-        record = dict(zip(columns, cells))  # noqa: B905 - the width is checked, and the keyword is slow
-        if has_unnamed:
-            del record[""]
-        yield line, record
-        last_line, last_cells = line, cells
-    if last_line != header_line and _is_total(last_cells[:width]):
+class Table:
+    """`given` names the columns of a table that has no header."""
+
+    def __init__(self, lines: Iterable[Line], names: Names, given: list[str] | None = None) -> None:
+        rest = _without_leading_blanks(iter(lines))
+        head = list(islice(rest, HEAD_LINES))
+        self.header_line, self._header = 0, given or []
+        if given is None:
+            index = find_header([cells for _, cells in head], names)
+            if index is not None:
+                (self.header_line, self._header), head = head[index], head[index + 1 :]
+        elif head and list(map(fold, head[0][1])) == list(map(fold, given)):
+            (self.header_line, self._header), head = head[0], head[1:]
+        self.columns = _columns(given or self._header, names, self.header_line or 1)
+        self._lines = chain(head, rest)
+
+    def records(self) -> Records:
+        columns, header = self.columns, self._header
+        width, has_unnamed = len(columns), "" in columns
+        last_line, last_cells = 0, header
+        for line, cells in self._lines:
+            if not (cells and cells[0].strip()) and not filled(cells):
+                continue
+            if len(cells) != width:
+                self._check_width(cells, line)
+            if cells == header and width > 1:  # Exports that were joined end to end repeat their header.
+                continue
+            record = dict(zip(columns, cells))  # noqa: B905 - the width is checked, and the keyword is slow
+            if has_unnamed:
+                del record[""]
+            yield line, record
+            last_line, last_cells = line, cells
+        if last_line and _is_total(last_cells[:width]):
+            raise DatasetError(
+                "the last row looks like a total, not a row to evaluate", "remove it", line=last_line
+            )
+
+    def _check_width(self, cells: list[str], line: int) -> None:
+        named = len(self.columns)
+        if len(cells) < named:
+            fix = "add the missing ones, even if empty, or put quotes around a cell that holds a line break"
+        elif len(cells) > len(self._header) or filled(cells[named:]):
+            fix = "put quotes around a cell that holds the delimiter, name every column, or remove a title"
+        else:
+            return
+        header = f"the header on line {self.header_line}" if self.header_line else "`header`"
         raise DatasetError(
-            "the last row looks like a total, not a row to evaluate", "remove it", line=last_line
+            f"this row has {counted(len(cells), 'cell')} and {header} names {named}", fix, line=line
         )
 
 
@@ -65,7 +92,7 @@ def _is_total(cells: list[str]) -> bool:
     return is_labelled and "" in others and not any(letter.isalpha() for letter in "".join(others))
 
 
-def _without_leading_blanks(lines: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
+def _without_leading_blanks(lines: Iterator[Line]) -> Iterator[Line]:
     first = next((line for line in lines if filled(line[1])), None)
     return chain([first] if first else [], lines)
 
@@ -84,16 +111,3 @@ def _columns(header: list[str], names: Names, line: int) -> list[str]:
             message = f"columns {places[name]} and {place} are both named {name!r:.80}"
             raise DatasetError(message, "rename or remove one", line=line)
     return columns
-
-
-def _check_width(cells: list[str], named: int, total: int, line: int, header_line: int) -> None:
-    if len(cells) < named:
-        remedy = "add the missing ones, even if empty, or put quotes around a cell that holds a line break"
-    elif len(cells) > total or filled(cells[named:]):
-        remedy = "put quotes around a cell that holds the delimiter, name every column, or remove a title"
-    else:
-        return
-    count = f"{len(cells)} {'cell' if len(cells) == 1 else 'cells'}"
-    raise DatasetError(
-        f"this row has {count} and the header on line {header_line} names {named}", remedy, line=line
-    )

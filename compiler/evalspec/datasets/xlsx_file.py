@@ -1,30 +1,33 @@
 """Excel workbooks. Cells become text, so a sheet gives the same rows as its CSV export."""
 
 from datetime import date, datetime, time
-from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from zipfile import ZipFile
 
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
 
-from evalspec.datasets.model import DatasetError
+from evalspec.datasets.model import DatasetError, Records
 from evalspec.datasets.names import Names
-from evalspec.datasets.table import HEAD_LINES
-from evalspec.datasets.text import check_file
+from evalspec.datasets.sources import Reading
+from evalspec.datasets.storage import MAX_UNPACKED
+from evalspec.datasets.table import HEAD_LINES, Line, Table
+from evalspec.datasets.xlsx_xml import WorkbookXml
 
-MAX_UNPACKED = 500_000_000
 
-
-def sheet_lines(path: Path, names: Names, sheet: str | None) -> list[tuple[int, list[str]]]:
-    """Each row's number and cells."""
-    check_file(path)
+def xlsx_records(stream: BinaryIO, reading: Reading) -> Records:
+    wanted = None if reading.option("sheet") is None else str(reading.option("sheet"))
     try:
-        with ZipFile(path) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED:
-                raise DatasetError(f"the workbook unpacks to over {MAX_UNPACKED:,} bytes", "save it as CSV")
-        with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
-            return _lines(_choose(book, names, sheet))
+        archive = ZipFile(stream)
+        if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED:
+            raise DatasetError(f"the workbook unpacks to over {MAX_UNPACKED:,} bytes", "save it as CSV")
+        xml = None if reading.trusted else WorkbookXml(archive)
+        stream.seek(0)
+        with CalamineWorkbook.from_filelike(stream) as book:
+            sheet = _choose(book, xml, reading.names, wanted)
+            table = Table(_lines(sheet), reading.names, reading.option("header"))
+            if xml:
+                _check_formulas(xml, sheet, table, reading)
+            return table.records()
     except (DatasetError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in the Rust library is no Exception.
@@ -32,8 +35,25 @@ def sheet_lines(path: Path, names: Names, sheet: str | None) -> list[tuple[int, 
         raise DatasetError(message, "save its rows as a new .xlsx, without a password") from None
 
 
-def _choose(book: CalamineWorkbook, names: Names, wanted: str | None) -> CalamineSheet:
-    load = partial(book.get_sheet_by_name, load_merged_cells=True)
+def _check_formulas(xml: WorkbookXml, sheet: CalamineSheet, table: Table, reading: Reading) -> None:
+    _, left = sheet.start or (0, 0)
+    names = dict(enumerate(table.columns, left + 1))
+    for line, column in xml.uncalculated(sheet.name):
+        name = names.get(column)
+        if line >= table.header_line and name and (reading.needs_whole_row or name in reading.needed):
+            message = f"this formula in the column `{name}` was never calculated"
+            fix = "recalculate and save the workbook in a spreadsheet program, or write the value itself"
+            raise DatasetError(message, fix, line=line, column=column)
+
+
+def _choose(
+    book: CalamineWorkbook, xml: WorkbookXml | None, names: Names, wanted: str | None
+) -> CalamineSheet:
+    def load(name: str) -> CalamineSheet:
+        if xml:
+            xml.check_extent(name)
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+
     listed = ", ".join(map(repr, book.sheet_names))
     if wanted is not None:
         for name in book.sheet_names:
@@ -53,7 +73,7 @@ def _choose(book: CalamineWorkbook, names: Names, wanted: str | None) -> Calamin
     return sheets[fits.index(max(fits))]
 
 
-def _lines(sheet: CalamineSheet) -> list[tuple[int, list[str]]]:
+def _lines(sheet: CalamineSheet) -> list[Line]:
     top, left = sheet.start or (0, 0)
     rows: list[list[Any]] = sheet.to_python(preserve_errors=True)
     # A cell that is merged down over several rows is shown in each, and stored only in the first.

@@ -3,8 +3,9 @@
 from collections.abc import Collection
 from typing import Any
 
-from evalspec.datasets.json_file import not_a_row, only_list
-from evalspec.datasets.model import Records
+from evalspec.datasets.model import Records, not_a_row
+from evalspec.datasets.rows_key import pick_rows, refuse_rows_key
+from evalspec.datasets.sources import Reading
 from evalspec.datasets.yaml.composer import compose_all
 from evalspec.datasets.yaml.nodes import Mapping, Node, Scalar, Sequence, to_value
 from evalspec.datasets.yaml.scalars import cell_value
@@ -12,20 +13,27 @@ from evalspec.datasets.yaml.scalars import cell_value
 MAX_BYTES = 20_000_000
 
 
-def yaml_records(source: str, text_columns: Collection[str], id_column: str) -> Records:
+def yaml_records(source: str, reading: Reading) -> Records:
+    text_columns = {name for name, kind in reading.dataset.columns.items() if kind == "text"}
+    id_column, rows_key = reading.dataset.id or "id", reading.option("rows_key")
     documents = list(compose_all(source))
-    if len(documents) == 1 and isinstance(top := documents[0], Mapping):
-        lists = {
-            key: node
-            for key, node in top.values.items()
-            if isinstance(node, Sequence) and node.items and isinstance(node.items[0], Mapping)
-        }
-        documents = [lists[only_list(lists)]]
+    if len(documents) == 1 and isinstance(documents[0], Mapping):
+        documents = [pick_rows(documents[0].values, rows_key, _holds_rows, _entries)]
+    else:
+        refuse_rows_key(rows_key)
     for document in documents:
         for node in document.items if isinstance(document, Sequence) else [document]:
             if not isinstance(node, Mapping):
                 raise not_a_row(to_value(node), node.line)
             yield node.line, _row_value(node, text_columns, id_column)
+
+
+def _holds_rows(node: Node) -> bool:
+    return isinstance(node, Sequence) and bool(node.items) and isinstance(node.items[0], Mapping)
+
+
+def _entries(node: Node) -> dict[str, Node]:
+    return node.values if isinstance(node, Mapping) else {}
 
 
 def _row_value(row: Mapping, text_columns: Collection[str], id_column: str) -> dict[str, Any]:

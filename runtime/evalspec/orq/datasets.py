@@ -4,11 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from evalspec.datasets import DatasetError, Row, RowReader
+from evalspec.datasets.misspellings import column_suspects, misspelt
+from evalspec.datasets.near_labels import refuse_near_labels
 from evalspec.errors import FatalError
 from evalspec.kinds import Context
 from evalspec.language.expr.suggest import did_you_mean
 from evalspec.orq.datapoints import Layout
-from evalspec.plan import Dataset
+from evalspec.plan import Dataset, Plan
 from evalspec.plan.fingerprints import encode_sorted
 from evalspec.providers.orq import Connection, Lister, Resource, find, list_all, segment
 from evalspec.reports.escape import terminal_text
@@ -33,6 +35,7 @@ async def fetch_dataset(context: Context) -> tuple[DatasetInfo, list[dict[str, A
         raise FatalError(f"the orq dataset `{name}` is only partly filled. Finish it with `evalspec sync`.")
     stored = StoredDataset(dataset, layout, datapoints)
     stored.check_columns()
+    stored.check_spellings(context.plan)
     return DatasetInfo(source=f"{name} on orq", rows=len(stored.rows), orq_id=found), stored.records
 
 
@@ -74,7 +77,18 @@ class StoredDataset:
             self.rows: list[Row] = list(RowReader(dataset, Path(), self.records))
         except DatasetError as error:
             place = "" if error.index is None else f" (datapoint {self._ids[error.index]})"
-            raise self._error(f"{error.message}{place}") from None
+            raise self._error(f"{error.explanation}{place}") from None
+
+    def check_spellings(self, plan: Plan) -> None:
+        """What the compiler checks on local rows, so that no row skips a check for a typo."""
+        dataset = self._dataset
+        conditions = {f"`when` of `{name}`": each.when for name, each in plan.scorers.items() if each.when}
+        conditions |= {f"`where` of `{name}`": each.where for name, each in plan.groups.items() if each.where}
+        refuse_near_labels(conditions, plan.params, self.rows)
+        meant = {*dataset.reads, *dataset.columns, dataset.id or "id", dataset.trial}
+        unread = sorted({name for row in self.rows for name in row.values} - meant)
+        for error in misspelt(column_suspects(unread, dataset.reads), self.rows):
+            raise self._error(error.explanation)
 
     def check_columns(self) -> None:
         """A column may be missing from some rows, unless the suite reads it and every local row has it."""

@@ -89,6 +89,8 @@ def _loosen(schema: Schema, *, removable: bool = False) -> Schema:
     if "type" not in schema:
         return loose
     types = (allowed_types(schema) or set()) | ({"null"} if removable else set())
+    if "string" not in types and "array" in types and schema.get("x-language") != "verbatim":
+        return notes | {"anyOf": [loose | {"type": sorted(types)}, {"$ref": "#/$defs/file"}]}
     if "string" not in types:
         return loose | {"type": sorted(types)}
     # The compiler takes a number or a boolean as text where only text fits.

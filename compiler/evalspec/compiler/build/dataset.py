@@ -4,10 +4,12 @@ import glob
 import os
 from pathlib import Path
 
+from evalspec.compiler.schema.lookup import is_file_reference
 from evalspec.compiler.source.nodes import Node
 from evalspec.compiler.workspace import PATHS_ARE_RELATIVE, Workspace, settled
 from evalspec.datasets.yaml.scalars import cell_value
 from evalspec.plan import Dataset
+from evalspec.plan.model import ColumnType
 
 _FILE_OPTIONS = ("path", "create_from")
 
@@ -21,14 +23,22 @@ def build_dataset(workspace: Workspace, block: Node, reads: tuple[str, ...]) -> 
     if not (is_sound and required and all(matches)):
         return None
     id_option = "id_column" if is_remote(block) else "id"
+    columns, separators = _column_types(block)
     for row in block["rows"].items if "rows" in block else ():
-        _keep_spelling(row, block.get("columns", {}), block.get(id_option, "id"))
-    taken = ("type", "columns", "trial", id_option, *_FILE_OPTIONS)
+        _keep_spelling(row, columns, block.get(id_option, "id"))
+    taken = ["type", "columns", "trial", id_option, *_FILE_OPTIONS]
+    if "rows" in block:
+        taken.append("files")
+        if not _read_inline_files(workspace, block):
+            return None
+    options = {key: node.plain() for key, node in block.entries.items() if key not in taken}
+    if separators:
+        options["separators"] = separators
     return Dataset(
         type=block.get("type"),
         files=tuple(dict.fromkeys(workspace.relative(path) for paths in matches for path in paths)),
-        options={key: node.plain() for key, node in block.entries.items() if key not in taken},
-        columns=block.get("columns", {}),
+        options=options,
+        columns=columns,
         id=block.get(id_option),
         trial=block.get("trial"),
         reads=reads,
@@ -39,7 +49,37 @@ def is_remote(block: Node) -> bool:
     return not {"path", "rows"} & block.schema["properties"].keys()
 
 
-def _keep_spelling(row: Node, columns: dict[str, str], id_column: str) -> None:
+def _column_types(block: Node) -> tuple[dict[str, ColumnType], dict[str, str]]:
+    """Each declared column's type, and the separators of those that name one."""
+    declared = block.section("columns")
+    types = {name: node.get("type", node.value) for name, node in declared.items()}
+    return types, {name: node.get("separator") for name, node in declared.items() if "separator" in node}
+
+
+def _read_inline_files(workspace: Workspace, block: Node) -> bool:
+    """Each path is relative to the file that holds its row, so the plan gets the text itself."""
+    is_whole = True
+    for column in block["files"].items if "files" in block else ():
+        holders = (each for row in block["rows"].items for each in (row.entries, row.section("inputs")))
+        cells = [each[column.value] for each in holders if column.value in each]
+        references = list(filter(is_file_reference, cells))
+        if not references:
+            report_no_file_cell(workspace, column)
+        for cell in references:
+            source = workspace.read_named(cell["file"])
+            cell.value = source.text if source else ""
+            is_whole = is_whole and source is not None
+    return is_whole
+
+
+def report_no_file_cell(workspace: Workspace, column: Node) -> None:
+    message = f"no row names a file in the column `{column.value}`"
+    workspace.report(
+        column, "dataset", message, "write its cells as `{file: NAME}`, or take it out of `files`"
+    )
+
+
+def _keep_spelling(row: Node, columns: dict[str, ColumnType], id_column: str) -> None:
     for name, node in (*row.entries.items(), *row.section("inputs").items()):
         if isinstance(node.value, int | float) and node.written:
             is_text = columns.get(name) == "text"

@@ -1,17 +1,20 @@
 """One streaming pass over the rows: their columns and types, their count, and how each row test fares."""
 
-from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
 from msgspec.structs import replace
 
 from evalspec.compiler.build.dataset import is_remote
-from evalspec.compiler.checks.row_tests import RowTest
+from evalspec.compiler.checks.columns import ColumnsRead
+from evalspec.compiler.checks.file_cells import FileCells
+from evalspec.compiler.checks.row_tests import row_tests
 from evalspec.compiler.diagnostics import Diagnostic
 from evalspec.compiler.source.nodes import Node, display_path
 from evalspec.compiler.workspace import Workspace, settled
 from evalspec.datasets import DatasetError, Row, RowReader
+from evalspec.datasets.misspellings import misspelt
+from evalspec.datasets.near_labels import NearLabelError
 from evalspec.errors import EvalspecError
 from evalspec.language.expr import ANY, BOOLEAN, NULL, NUMBER, TEXT, ListOf, Record, Type, infer_type, unify
 from evalspec.language.expr.types import OBJECT
@@ -23,14 +26,14 @@ _DECLARED = {"text": TEXT, "number": NUMBER, "boolean": BOOLEAN, "list": ListOf(
 
 
 class DatasetScan:
-    def __init__(
-        self, workspace: Workspace, block: Node, dataset: Dataset, row_tests: Iterable[RowTest]
-    ) -> None:
+    def __init__(self, workspace: Workspace, root: Node, dataset: Dataset) -> None:
         self._workspace = workspace
-        self._block = block
-        self._is_remote = is_remote(block)
+        self._block = root["dataset"]
+        self._is_remote = is_remote(self._block)
         # A remote dataset may have been edited since it was created, so its file only tells the columns.
-        self._tests = [] if self._is_remote else list(row_tests)
+        self._tests = [] if self._is_remote else list(row_tests(root, workspace.params))
+        self._columns_read = ColumnsRead(root)
+        self._file_cells = FileCells(workspace, self._block, dataset, self._columns_read)
         self._columns: dict[str, Any] = {}
         self._types = dict.fromkeys(dataset.reads, NULL)
         self.dataset = dataset
@@ -52,21 +55,28 @@ class DatasetScan:
             elif not row_test.until_match:
                 row, error = row_test.failure
                 place = f" ({self._display(row.file)}:{row.line})" if row.file else ""
-                self._workspace.report(row_test.node, "row", f"this fails on row `{row.id}`{place}: {error}")
+                if isinstance(error, NearLabelError):
+                    code, message = "near-miss", f"on row `{row.id}`{place}, {error.message}"
+                else:
+                    code, message = "row", f"this fails on row `{row.id}`{place}: {error.message}"
+                self._workspace.report(row_test.node, code, message, error.fix)
 
     def _declared(self) -> dict[str, Type]:
         return {name: _DECLARED[kind] for name, kind in self.dataset.columns.items()}
 
     def _read(self) -> bool:
-        reader = RowReader(self.dataset, self._workspace.folder)
+        reader = RowReader(self.dataset, self._workspace.folder, unnamed=self._columns_read.unnamed)
         rows = iter(reader)
         try:
             while batch := list(islice(rows, _BATCH)):
                 self._note_columns(batch)
                 self._run_tests(batch)
+                self._file_cells.check_rows(batch, self._columns)
         except DatasetError as error:
+            self._file_cells.gather_paths()
             self._report(error)
             return False
+        self._file_cells.finish(reader.row_files)
         if not reader.count:
             self._workspace.report(
                 self._block.label, "no-rows", "the dataset has no rows", "add at least one"
@@ -82,7 +92,15 @@ class DatasetScan:
             for name, node in self._block.section("columns").items():
                 if name not in found:
                     self._workspace.report_unknown(node.label, "column", name, list(found))
+            self._check_spellings(found)
         return True
+
+    def _check_spellings(self, columns: dict[str, Type]) -> None:
+        dataset = self.dataset
+        declared = {*dataset.columns, dataset.id or "id", dataset.trial or ""}
+        suspects = self._columns_read.suspects(columns, declared)
+        for error in misspelt(suspects, RowReader(dataset, self._workspace.folder, trusted=True)):
+            self._report(error, "near-miss")
 
     def _note_columns(self, batch: list[Row]) -> None:
         if len(self._columns) <= _MOST_COLUMNS:
@@ -106,16 +124,16 @@ class DatasetScan:
                     row_test.failure = (row, error)
                     break
 
-    def _report(self, error: DatasetError) -> None:
+    def _report(self, error: DatasetError, code: str = "dataset") -> None:
         message, fix = error.message, error.fix
         if error.file is None:
             rows = self._block["rows"].items if "rows" in self._block else []
             place = rows[error.index] if error.index is not None and rows else self._block.label
-            self._workspace.report(place, "dataset", message, fix)
+            self._workspace.report(place, code, message, fix)
             return
         file, line, column = self._display(error.file), error.line or 1, error.column or 1
         self._workspace.add(
-            Diagnostic(file=file, line=line, column=column, code="dataset", message=message, fix=fix)
+            Diagnostic(file=file, line=line, column=column, code=code, message=message, fix=fix)
         )
 
     def _display(self, file: str) -> str:

@@ -149,6 +149,13 @@ def fields_read(node: Node, name: str) -> tuple[str, ...]:
     return tuple(sorted({read[1] for read in reads(node) if read[0] == name and len(read) > 1}))
 
 
+def expressions(block: Node) -> Iterator[Node]:
+    """Those in or below a block that have no problem so far."""
+    for _, node in block.walk():
+        if node.checked and not node.checked.problems and language(node) in EXPRESSIONS:
+            yield node
+
+
 def language(node: Node) -> str:
     return str(node.schema.get("x-language", "template"))
 

@@ -1,16 +1,17 @@
 """The parts of a suite that read only the row, and so can be tried on every row before a call is made."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from msgspec import Struct
 
 from evalspec.compiler.build.steps import is_blank
 from evalspec.compiler.build.thresholds import threshold_sections
-from evalspec.compiler.checks.languages import fields_read, is_open_template, roots
+from evalspec.compiler.checks.languages import expressions, fields_read, is_open_template, roots
 from evalspec.compiler.kinds import rules_of
 from evalspec.compiler.source.nodes import Node
 from evalspec.datasets import Row
+from evalspec.datasets.near_labels import near_label_tests
 from evalspec.errors import EvalspecError, RowError
 from evalspec.language.expr import Scope, compile_condition, compile_expression
 from evalspec.language.templates import compile_template
@@ -34,7 +35,9 @@ class RowTest(Struct, eq=False):
     failure: tuple[Row, EvalspecError] | None = None
 
 
-def row_tests(root: Node) -> Iterator[RowTest]:
+def row_tests(root: Node, params: Mapping[str, Any]) -> Iterator[RowTest]:
+    for node in expressions(root):
+        yield from (RowTest(node, test) for test in near_label_tests(node.value, params))
     for name, group in root.section("groups").items():
         yield from _group_tests(name, group)
     yield from _label_tests(root)

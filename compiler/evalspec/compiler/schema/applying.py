@@ -1,6 +1,7 @@
 """Gives each node its schema, and the form that the schema expects: files read, text as text, defaults in."""
 
 from itertools import pairwise
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -102,7 +103,9 @@ def _takes_file(workspace: Workspace, node: Node, schema: Schema, parents: tuple
     if language == "json-schema":
         return types is not None
     if types is not None and not {"string", "object"} <= types:
-        return "string" in types
+        return "string" in types or (
+            language != "verbatim" and _is_list_file(Path(node["file"].value), schema)
+        )
     is_text = language == "template" and not _is_in_data((*parents, node))
     return is_text and not _path_problems(workspace, node["file"])
 
@@ -132,7 +135,19 @@ def _read_file(workspace: Workspace, node: Node, schema: Schema) -> Node | None:
     source = workspace.read_named(name)
     if source is None:
         return None
-    if schema.get("x-language") == "json-schema":
-        parsed = parse(workspace, source)
-        return None if parsed is None else replace(parsed, key=node.key)
-    return file_node(source, node.key)
+    if schema.get("x-language") != "json-schema" and not _is_list_file(source.path, schema):
+        return file_node(source, node.key)
+    parsed = parse(workspace, source)
+    if parsed is None:
+        return None
+    if _is_list_file(source.path, schema) and not isinstance(parsed.value, list):
+        fix = "write the items alone, as a list; to use the file as one text, name it `.txt`"
+        workspace.report(name, "type", f"`{name.value}` holds no list", fix)
+        return None
+    return replace(parsed, key=node.key)
+
+
+def _is_list_file(path: Path, schema: Schema) -> bool:
+    """Where a mapping fits too, as in a request's body, the file's text is as good a value as its data."""
+    types = allowed_types(schema) or set()
+    return "array" in types and "object" not in types and path.suffix.lower() in (".yaml", ".yml", ".json")

@@ -10,7 +10,7 @@ _NEEDS_BRACKETS = ("choice", "or", "and", "not", "compare", "arithmetic", "sign"
 
 def canonical(source: str) -> str:
     try:
-        return _write(parse(source))
+        return write(parse(source))
     except SourceError:
         return source.strip()
 
@@ -21,16 +21,16 @@ def conjuncts(source: str) -> frozenset[str]:
         node = parse(source)
     except SourceError:
         return frozenset([source.strip()])
-    return frozenset(map(_write, node.parts if node.kind == "and" else [node]))
+    return frozenset(map(write, node.parts if node.kind == "and" else [node]))
 
 
-def _write(node: Node) -> str:
+def write(node: Node) -> str:
     kind, value = node.kind, node.value
     if kind == "literal":
         if type(value) is str:
             return _quoted(value)
         return _WORDS[value] if value is None or type(value) is bool else repr(value)
-    parts = [_write(part) for part in node.parts]
+    parts = [write(part) for part in node.parts]
     operands = [
         f"({text})" if part.kind in _NEEDS_BRACKETS or text[0] == "-" else text
         for part, text in zip(node.parts, parts, strict=True)

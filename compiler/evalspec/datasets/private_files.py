@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from evalspec.datasets.sources import SUFFIXES
+from evalspec.datasets.formats import SUFFIXES
+from evalspec.datasets.storage import is_packed
 
 _DOCUMENTS = (".md", ".txt", ".j2", ".jinja", *SUFFIXES)
 
@@ -16,4 +17,5 @@ def may_hold_credentials(path: Path, folder: Path) -> bool:
     repositories = [each for each in (folder, *folder.parents) if os.path.exists(each / ".git")]
     if not repositories or real.is_relative_to(repositories[-1]):
         return False
-    return any(part.startswith(".") for part in parts) or real.suffix.lower() not in _DOCUMENTS
+    suffix = (real.with_suffix("") if is_packed(real) else real).suffix
+    return any(part.startswith(".") for part in parts) or suffix.lower() not in _DOCUMENTS
