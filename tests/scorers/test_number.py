@@ -67,6 +67,7 @@ def test_a_number_inside_a_formula_is_not_the_answer(project):
         3 \times 4 ; 3 \cdot (4) ; $3 + $4 ; x/4 ; \pi/4 ; π/4 ; 2x-4 ; x - 4 ; 4 + x ; 4/x ; 4 - \pi ; f(4)
         x = - 4 ; It is - 4 ; − 4 ; minus 4 ; ±4 ; \pm 4 ; x > 4 ; x ≤ 4 ; x \geq 4 ; x <= 4 ; 4 < x
         \frac{x}{4} ; \frac{4}{x} ; \dfrac{\pi}{4} ; 0.\overline{4} ; 4^{10} ; 4² ; (4)^n ; 2^(4) ; 4_000
+        3 plus 4 ; 12 divided by 4 ; two to the power of 4 ; |x| - 4
         (3, 4) ; [1, 2, 4] ; (-\infty, 4] ; [4,+\infty) ; \{3,\, 4\} ; It is 7. Sources: [4]
     """
     answers = [answer for line in answers.strip().splitlines() for answer in line.strip().split(" ; ")]

@@ -55,6 +55,7 @@ def test_a_rows_value_is_literal_text(project, pattern):
         "(?i){{ row['p'] | trim }}\n",
         "a({{ row.p | replace(',', '|') }})",
         "a{{ row.p ~ '+' }}",
+        "{% set p = row.p | pattern %}{{ p }}",
     ],
 )
 def test_a_value_that_may_be_meant_either_way_is_refused(project, scorer, pattern):

@@ -15,15 +15,17 @@ _COMMAND = rf"\\(?!(?:{_HARMLESS})(?![A-Za-z]))[A-Za-z]+"
 _VARIABLE = r"(?<![^\W\d])(?<!['’])[a-zπ∞]"
 _NUMBER = r"(?<![\w.,-])-?[\d.,]*\d"
 _OPERAND = rf"(?:{_NUMBER}|{_VARIABLE}|{_COMMAND}|[⁰¹²³⁴-⁹])"
-_FUNCTIONS = "sqrt|cbrt|sin|cos|tan|arcsin|arccos|arctan|ln|log|exp|root of|minus|negative"
+_FUNCTIONS = "sqrt|cbrt|sin|cos|tan|arcsin|arccos|arctan|ln|log|exp|root of|power of|minus|negative"
+_OPERATORS = "plus|times|divided by|mod"
 _FUNCTION = rf"(?<![A-Za-z])(?:{_FUNCTIONS}|log\d+|log_\S+)"
 
 _BEFORE = re.compile(
     r"(?:"
     rf"{_COMMAND}(?:_\S+)?|{_FUNCTION}|[√∛±∓≤≥≠]|[<>!]=|\}}\{{|\^"
     rf"|(?:{_OPERAND}[)}}\]|]*|[A-Z%)]){_GAP}[+×÷⋅]"
-    rf"|{_OPERAND}[)}}\]]*(?:{_GAP}[/\u2044·]|\*\*?(?=[\d(]|\Z)| \*\*? | [<>] |<|(?<!<.)(?<!</.)>| {_DASH} )"
-    rf"|{_NUMBER}(?: ?x ?| {_DASH}(?<![-\u2013])|\((?=\Z))|(?<![A-Za-z])[xyznπ]\)* ?{_DASH}|\\pi{_DASH}"
+    rf"|{_OPERAND}[)}}\]|]*(?:{_GAP}[/\u2044·]|\*\*?(?=[\d(]|\Z)| \*\*? | [<>] |<|(?<!<.)(?<!</.)>| {_DASH} )"
+    rf"|{_NUMBER}(?: ?x ?| (?:{_OPERATORS})| {_DASH}(?<![-\u2013])|\((?=\Z))"
+    rf"|(?<![A-Za-z])[xyznπ]\)* ?{_DASH}|\\pi{_DASH}"
     rf"|(?:\b(?:is|be|equals)|:\**|[=({{$]) ?{_DASH} |\u2212 "  # a sign, or a dash?
     rf"|[(\[{{]{_GAP}(?:{_DASH}?{_OPERAND},{_GAP})+"  # a point, an interval or a set
     rf"|(?<![A-Za-z])[fgh]\("
@@ -37,7 +39,7 @@ _AFTER = re.compile(
     rf"|[-/]{_GAP}(?:[xyzn](?![\w-])|[π√]|{_COMMAND}))"
 )
 _LEFT_OF_HYPHEN = re.compile(rf"(?<![\d.,])(\d+){_DASH}\Z")
-_FUNCTION_WORDS = frozenset(_FUNCTIONS.replace("|", " ").split())
+_FUNCTION_WORDS = frozenset(f"{_FUNCTIONS}|{_OPERATORS}".replace("|", " ").split())
 
 
 def formula_around(text: str, start: int, end: int) -> str | None:

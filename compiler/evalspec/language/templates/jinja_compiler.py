@@ -62,12 +62,15 @@ def _marked(node: nodes.Expr, source: str) -> nodes.Expr:
     """A row's value in a pattern is literal text, unless the template may have added syntax to it."""
     if isinstance(node, nodes.Filter) and node.name in MARKS:
         return node
-    value: nodes.Expr | None = node
-    while isinstance(value, nodes.Filter) and not (value.args or value.kwargs or value.name in MARKS):
-        value = value.node
-    if is_alone(source) or not isinstance(value, nodes.Name | nodes.Getattr | nodes.Getitem):
+    if is_alone(source) or not _is_plain_value(node):
         raise unmarked(source)
     return nodes.Filter(node, "literal", [], [], None, None)
+
+
+def _is_plain_value(node: nodes.Node | None) -> bool:
+    while isinstance(node, nodes.Filter) and not (node.args or node.kwargs or node.name in MARKS):
+        node = node.node
+    return isinstance(node, nodes.Name | nodes.Getattr | nodes.Getitem)
 
 
 class _Rewriter(NodeTransformer):
@@ -102,6 +105,9 @@ class _Rewriter(NodeTransformer):
                 node.nodes = [self.output(child) for child in node.nodes]
                 return node
             case nodes.Assign():
+                # Where the variable is written, it would be escaped whole.
+                if self.pattern and not (self.roots(node.node) <= TRUSTED or _is_plain_value(node.node)):
+                    raise unmarked(self.pattern)
                 self.bind(node.target, self.roots(node.node))
             case nodes.For():
                 roots, label = self.roots(node.iter), ".".join(_path(node.iter))
