@@ -8,6 +8,7 @@ from evalspec.compiler.diagnostics import Diagnostic, suggestion
 from evalspec.compiler.source.nodes import Node, Source, display_path
 from evalspec.compiler.source.offsets import span
 from evalspec.datasets import DatasetError
+from evalspec.datasets.media import data_url, is_media
 from evalspec.datasets.private_files import may_hold_credentials
 from evalspec.datasets.text import read_text
 from evalspec.language.expr.suggest import did_you_mean
@@ -90,7 +91,7 @@ class Workspace:
     def read(self, path: Path, named_at: Node) -> Source | None:
         self.files.add(path)
         try:
-            return Source(path, read_text(path, limit=MAX_FILE_BYTES))
+            return Source(path, data_url(path) if is_media(path) else read_text(path, limit=MAX_FILE_BYTES))
         except DatasetError as error:
             self.report(named_at, "unreadable-file", f"`{display_path(path)}`: {error.message}", error.fix)
             return None

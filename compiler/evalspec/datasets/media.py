@@ -3,7 +3,7 @@
 from base64 import b64encode
 from pathlib import Path
 
-from evalspec.errors import RowError
+from evalspec.datasets.model import DatasetError
 
 MEDIA_TYPES = {
     ".png": "image/png",
@@ -21,12 +21,13 @@ def is_media(path: Path) -> bool:
 
 
 def data_url(path: Path) -> str:
-    """Raises `RowError`, worded to follow the file's name."""
     try:
         size = path.stat().st_size
         if not 0 < size <= _LARGEST_MB * 2**20:
-            raise RowError(f"is over {_LARGEST_MB} MB, which no model takes" if size else "is empty")
+            raise DatasetError(
+                f"the file is over {_LARGEST_MB} MB, which no model takes" if size else "the file is empty"
+            )
         content = path.read_bytes()
     except OSError as error:
-        raise RowError(f"cannot be read ({error.strerror})") from None
+        raise DatasetError(f"the file cannot be read ({error.strerror})") from None
     return f"data:{MEDIA_TYPES[path.suffix.lower()]};base64,{b64encode(content).decode()}"

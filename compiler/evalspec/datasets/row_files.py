@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from evalspec.datasets.media import data_url, is_media
 from evalspec.datasets.model import DatasetError
 from evalspec.datasets.private_files import may_hold_credentials
 from evalspec.datasets.text import read_text
@@ -56,6 +57,6 @@ class RowFiles:
             message = f"{name!r:.200} is in a place that holds credentials, so a row may not read it"
             raise DatasetError(message, "copy what you need to a file in the repository")
         try:
-            return read_text(path, limit=MAX_BYTES)
+            return data_url(path) if is_media(path) else read_text(path, limit=MAX_BYTES)
         except DatasetError as error:
             raise DatasetError(f"{name!r:.200}: {error.message}", error.fix) from None

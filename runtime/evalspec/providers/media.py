@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from evalspec.datasets.media import MEDIA_TYPES, data_url, is_media
+from evalspec.datasets.model import DatasetError
 from evalspec.errors import RowError
 from evalspec.transcripts.parts import Part, chat_part, file_part, image_part, media_url, text_of
 
@@ -98,15 +99,15 @@ def _read(part: Any, folder: Path | None) -> Any:
     if name is None or folder is None:
         return part
     path = (folder / name).resolve()
+    # A row may come from someone else, and must not send just any file of this machine to a model.
+    if not is_media(path) or not (path.is_relative_to(folder.resolve()) or path.is_relative_to(Path.cwd())):
+        raise RowError(
+            f"`{name:.200}` is outside the suite's folder and the working directory. Copy it there."
+        )
     try:
-        # A row may come from someone else, and must not send any file of this machine to a model.
-        if not (path.is_relative_to(folder.resolve()) or path.is_relative_to(Path.cwd())):
-            raise RowError("is outside the suite's folder and the working directory")
-        if not is_media(path):
-            raise RowError("links to a file that is no image or PDF")
         read = _part(data_url(path), path.name)
-    except RowError as error:
-        raise RowError(f"the file `{name:.200}` {error}. Its path is relative to the suite.") from None
+    except DatasetError as error:
+        raise RowError(f"`{name:.200}`: {error.message}. Its path is relative to the suite.") from None
     if part.get("type") == read["type"] == "image_url":
         read["image_url"] = part["image_url"] | read["image_url"]
     return read
