@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import product
 from typing import Literal
 
+from evalspec.errors import EvalspecError
 from evalspec.gates.outcomes import ERROR, NOT_PRODUCED, SKIPPED, Outcome, Series, is_boolean, score_range
 from evalspec.gates.stats.agreement import kappa
 from evalspec.gates.stats.exact import as_float, exact
@@ -16,7 +17,7 @@ from evalspec.results import Rules
 Side = Literal["min", "max"]
 
 
-class UndefinedError(Exception):
+class UndefinedError(EvalspecError):
     """The rows do not give this metric. The message says why, and what to do."""
 
 
@@ -113,7 +114,7 @@ class Cell:
             for stand_ins in (product((0, 1), repeat=2) if self.not_produced else [()])
         ]
         if not (defined := [value for value in values if value is not None]):
-            raise UndefinedError("every label and every score is the same. Add rows with another label")
+            raise UndefinedError("every label and every score is the same", "Add rows with another label")
         return min(defined) if side == "min" else max(defined)
 
 
@@ -148,7 +149,7 @@ def measure(sample: Sample, metric: str, side: Side, repeats: int) -> Fraction:
         return sample.percentile(int(metric[1:]))
     due = draws(metric)
     if (fewest := sample.fewest_scores()) < due:
-        raise UndefinedError(f"a row has {fewest} of the {due} repeats that it needs. Run more repeats")
+        raise UndefinedError(f"a row has {fewest} of the {due} repeats that it needs", "Run more repeats")
     if metric.startswith("pass^"):
         return sample.chance_of_only(True, due)
     return 1 - sample.chance_of_only(False, due)

@@ -74,13 +74,15 @@ class Judging:
                     yield unjudged(threshold, group, cell, "skipped", cause)
                 else:
                     remedy = "Check its `when`" if cell.skipped else "Check the group's condition"
-                    yield self._error(threshold, group, cell, f"has nothing to judge: {cause}. {remedy}")
+                    yield self._error(
+                        threshold, group, cell, "has nothing to judge", UndefinedError(cause, remedy)
+                    )
 
     def _measured(self, threshold: Threshold, group: str | None, cell: Cell) -> Gate:
         try:
             gate = judged(threshold, group, cell)
         except UndefinedError as error:
-            return self._error(threshold, group, cell, f"is undefined: {error}")
+            return self._error(threshold, group, cell, "is undefined", error)
         # A run that --fail-fast stopped has failed already.
         if threshold.max_drop is not None and gate.value is not None and not self._expected:
             self._check_drop(gate, threshold, threshold.max_drop)
@@ -108,10 +110,12 @@ class Judging:
         else:
             apply_drop(gate, threshold, limit, drop)
 
-    def _error(self, threshold: Threshold, group: str | None, cell: Cell, problem: str) -> Gate:
+    def _error(
+        self, threshold: Threshold, group: str | None, cell: Cell, state: str, error: UndefinedError
+    ) -> Gate:
         place = f"the threshold on {threshold.metric}" + (f" in {group}" if group else "")
-        self.errors.append(ErrorEntry(None, threshold.scorer, f"{place} {problem}."))
-        return unjudged(threshold, group, cell, "error", problem.partition(": ")[2].partition(". ")[0])
+        self.errors.append(ErrorEntry(None, threshold.scorer, f"{place} {state}: {error}."))
+        return unjudged(threshold, group, cell, "error", error.message)
 
     def _summary(self, series: Series, group: str | None) -> ScorerSummary:
         cell = self._cell(series, group)

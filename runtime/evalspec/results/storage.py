@@ -100,15 +100,16 @@ def save_report(report: Report, path: str | os.PathLike[str]) -> None:
     write_atomically(Path(path), _encode(report))
 
 
-def write_atomically(path: Path, chunks: Iterable[bytes]) -> None:
-    """Readers see the old file or the whole new one, never a part."""
+def write_atomically(path: Path, chunks: Iterable[bytes], *, is_trial: bool = False) -> None:
+    """Readers see the old file or the whole new one, never a part. A trial leaves the old file in place."""
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb", buffering=1 << 18) as file:
                 file.writelines(chunks)
-            draft.replace(path)
+            if not is_trial:
+                draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:

@@ -1,6 +1,5 @@
 """Writes a finished report everywhere that it is wanted."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -21,12 +20,7 @@ def writable_paths(paths: Sequence[FilePath], inputs: Sequence[Path]) -> list[Pa
             raise EvalspecError(f"cannot write the report {path}: it is a folder. Give a file name.")
         if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
             raise EvalspecError(f"the report would overwrite its own input {path}. Give it another name.")
-        trial = path.with_name(f".{path.name}.{os.getpid()}.trial")
-        try:
-            write_atomically(trial, [bytes(4096)])
-        except EvalspecError as error:
-            raise EvalspecError(str(error).replace(trial.name, path.name)) from None
-        trial.unlink(missing_ok=True)
+        write_atomically(path, [bytes(4096)], is_trial=True)
     return resolved
 
 

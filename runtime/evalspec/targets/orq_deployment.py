@@ -7,7 +7,7 @@ from evalspec.kinds import Call, Context, Options, PartialOutputError, Scope, Ta
 from evalspec.providers.orq import Connection, read_object
 from evalspec.results import Output
 from evalspec.targets._inputs import input_messages
-from evalspec.transcripts.endings import why_unfinished
+from evalspec.transcripts.endings import ending_fault
 from evalspec.transcripts.outputs import set_usage
 from evalspec.transcripts.usage import reply_usage
 
@@ -59,9 +59,9 @@ class _Deployment(Target):
             made.name = made.name.removeprefix(self._prefix)
         output.messages = [*request.get("messages", ()), *(output.messages or ())]
         set_usage(output, reply_usage(response.get("usage"), response.get("model")))
-        unfinished = why_unfinished(choice.get("finish_reason"))
+        unfinished = ending_fault(choice.get("finish_reason"))
         if unfinished:
-            problem = unfinished.partition(". ")[0] + f" ({choice['finish_reason']})"
+            problem = f"{unfinished} ({choice['finish_reason']})"
         elif received.get("role") == "exception" or not (response.get("is_final", True) or output.tool_calls):
             problem = "is not a finished answer"
         else:

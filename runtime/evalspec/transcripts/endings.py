@@ -6,7 +6,7 @@ _FINISHED = frozenset(
     {"stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete", "completed", "success"}
     | {"tool_calls", "tool_call", "tool_use", "function_call"}
 )
-_TOO_LONG = "was cut off at the token limit. Raise the limit, such as `max_tokens` in `body`"
+_TOO_LONG = "was cut off at the token limit"
 _CONTEXT = "was cut off at the end of the model's context"
 _FILTERED = "was cut off by the provider's content filter"
 _CAUSES = {
@@ -25,6 +25,12 @@ _CAUSES = {
 
 
 def why_unfinished(reason: Any) -> str | None:
+    """`ending_fault`, with the fix where a suite's `body` has one."""
+    fault = ending_fault(reason)
+    return f"{fault}. Raise the limit, such as `max_tokens` in `body`" if fault == _TOO_LONG else fault
+
+
+def ending_fault(reason: Any) -> str | None:
     """From any API's word for how a reply ended, a phrase to follow "the reply". Some give no word."""
     if reason is None or reason == "":
         return None
