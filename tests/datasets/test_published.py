@@ -61,7 +61,7 @@ def test_each_form_gives_the_rows_of_the_plain_file(project, name, content, opti
         ("a.json", LOG, {"rows_key": "sample"}, "one of 'plan', 'samples'"),
         ("a.json", LOG, {"rows_key": "more"}, "'more' is no list of rows"),
         ("a.json", json.dumps(ROWS), {"rows_key": "rows"}, "Remove `rows_key`"),
-        ("a.jsonl", LINES, HEADER, "`header` is for csv or tsv or xlsx"),
+        ("a.jsonl", LINES, HEADER, "a jsonl file takes no `header`"),
         ("a.csv", CELLS, {"header": ["answer", "wanted"]}, "3 cells and `header` names 2"),
     ],
     ids=lambda value: value[-24:] if isinstance(value, str) else "",
@@ -80,11 +80,20 @@ def test_diff_sees_the_rows_that_a_new_header_or_key_gives(project):
     assert "1 row edited" in project.evalspec("diff", "--base", "main").text
 
 
-@pytest.mark.parametrize("name", ["a.jsonl.gz", "a.json"])
-def test_init_reads_them(project, name):
-    data = LINES.replace("answer", "output").encode()
+@pytest.mark.parametrize(
+    ("name", "content", "flags", "shown"),
+    [
+        ("a.jsonl.gz", LINES, [], "2 from a.jsonl.gz"),
+        ("a.json", LINES, [], "2 from a.json"),
+        ("a.json", LOG, ["--rows-key", "samples"], "rows_key: samples"),
+        ("a.txt", CELLS, ["--dataset-format", "csv", "--header", "id, output, wanted"], "format: csv"),
+    ],
+)
+def test_init_and_plan_read_them(project, name, content, flags, shown):
+    data = content.replace("answer", "output").encode()
     project.write(name, gzip.compress(data) if name.endswith(".gz") else data)
-    assert project.evalspec("init", "--dataset", name).code == 0
+    assert project.evalspec("init", "--dataset", name, *flags).code == 0
+    assert shown in project.evalspec("plan", "suite.yaml").stdout
     assert len(project.run().report["rows"]) == 2
 
 

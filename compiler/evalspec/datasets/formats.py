@@ -16,10 +16,11 @@ from evalspec.datasets.text import open_text, read_text
 def open_source(reading: Reading, path: Path, stack: ExitStack) -> Source:
     """The source is readable until `stack` closes."""
     name = reading.option("format") or _format_by_name(path)
+    if name not in FORMATS:
+        raise DatasetError(f"there is no format {name!r}", f"use one of {', '.join(FORMATS)}")
     for option in ("header", "rows_key"):
         if reading.option(option) is not None and option not in FORMATS[name].options:
-            takers = " or ".join(each for each, kind in FORMATS.items() if option in kind.options)
-            raise DatasetError(f"`{option}` is for {takers}, and this file is {name}", "remove it")
+            raise DatasetError(f"a {name} file takes no `{option}`", "remove it, or set `format`")
     return FORMATS[name].open(reading, path, stack)
 
 

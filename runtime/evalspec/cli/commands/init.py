@@ -12,7 +12,12 @@ from evalspec.errors import EvalspecError
 @click.command()
 @click.argument("suite", default="suite.yaml", type=click.Path(path_type=Path))
 @click.option("--dataset", type=existing_file, help="Start from the rows of this file.")
-def command(suite: Path, dataset: Path | None) -> int:
+@click.option("--dataset-format", metavar="FORMAT", help="The file's format, if its suffix does not tell it.")
+@click.option("--header", metavar="A,B,…", help="The names of the columns, for a table that has no header.")
+@click.option("--rows-key", metavar="KEY", help="The list of rows, in a JSON or YAML file that has several.")
+def command(
+    suite: Path, dataset: Path | None, dataset_format: str | None, header: str | None, rows_key: str | None
+) -> int:
     """Write a small suite that passes at once. SUITE is a file or a folder. Nothing is overwritten.
 
     With --dataset, the suite scores a column such as `output` or `response` as it stands. Without such a
@@ -29,7 +34,14 @@ def command(suite: Path, dataset: Path | None) -> int:
 
     if suite.suffix.lower() not in (".yaml", ".yml"):
         suite /= "suite.yaml"
-    files = starter_files(suite, dataset)
+    names = header and [name.strip() for name in header.split(",")]
+    given = {"format": dataset_format, "header": names, "rows_key": rows_key}
+    options = {name: value for name, value in given.items() if value}
+    if options and dataset is None:
+        raise click.UsageError("--dataset-format, --header and --rows-key need --dataset.")
+    if names and not all(names):
+        raise click.UsageError("--header needs a name for each column.")
+    files = starter_files(suite, dataset, options)
     if taken := [str(path) for path in files if path.exists()]:
         raise EvalspecError(
             f"{', '.join(taken)} would be overwritten. Name another place: evalspec init FOLDER."

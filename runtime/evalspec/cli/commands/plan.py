@@ -81,6 +81,8 @@ def _lines(plan: Plan) -> Iterator[tuple[str, str]]:
         )
     else:
         yield "rows", f"{dataset.row_count:,} from {_shown(', '.join(dataset.files) or 'the suite')}"
+    hidden = ("rows", "name", "id")
+    yield from _options({name: value for name, value in dataset.options.items() if name not in hidden})
     yield "target", plan.target.type
     yield from _options(plan.target.options)
     for name, scorer in plan.scorers.items():

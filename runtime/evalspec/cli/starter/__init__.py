@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from decimal import ROUND_DOWN, Context
 from pathlib import Path
 from string import Template
+from typing import Any
 
 from msgspec import Struct
 
@@ -33,10 +34,10 @@ class _Column(Struct):
     characters: int = 0
 
 
-def starter_files(suite: Path, dataset: Path | None) -> dict[Path, str]:
+def starter_files(suite: Path, dataset: Path | None, options: dict[str, Any]) -> dict[Path, str]:
     folder = suite.parent
     files = {} if dataset else {folder / "rows.jsonl": _read("rows.jsonl")}
-    rows, columns = _survey(dataset or _HERE / "rows.jsonl")
+    rows, columns = _count_columns(dataset or _HERE / "rows.jsonl", options)
     expected, answer = _find(columns, _EXPECTED), _find(columns, _RECORDED)
     # A lone `answer` is the right one. Taken for the agent's, it would pass a gate that tests no agent.
     if expected:
@@ -65,6 +66,9 @@ def starter_files(suite: Path, dataset: Path | None) -> dict[Path, str]:
     files[suite] = Template(_read("suite.yaml.txt")).substitute(
         name=_quoted(dataset.stem if dataset else "my-agent"),
         dataset=_quoted(Path(os.path.relpath(dataset, folder)).as_posix() if dataset else "rows.jsonl"),
+        options="".join(
+            f"\n  {name}: {json.dumps(value, ensure_ascii=False)}" for name, value in options.items()
+        ),
         target=target,
         other_targets="python" if answer else "recorded",
         more_scorers="\n".join(
@@ -80,11 +84,11 @@ def _read(name: str) -> str:
     return (_HERE / name).read_text(encoding="utf-8")
 
 
-def _survey(dataset: Path) -> tuple[int, dict[str, _Column]]:
+def _count_columns(dataset: Path, options: dict[str, Any]) -> tuple[int, dict[str, _Column]]:
     """The number of rows, and the columns that are not blank in all of them."""
     rows, columns = 0, defaultdict[str, _Column](_Column)
     try:
-        for row in RowReader(Dataset(type="file", files=(dataset.name,)), dataset.parent):
+        for row in RowReader(Dataset(type="file", files=(dataset.name,), options=options), dataset.parent):
             rows += 1
             for name, value in row.values.items():
                 column, text = columns[name], "" if value is None else str(value).strip()
@@ -92,7 +96,10 @@ def _survey(dataset: Path) -> tuple[int, dict[str, _Column]]:
                 column.filled += text != ""
                 column.characters += len(text)
     except DatasetError as error:
-        hint = "To set a dataset's option, run `evalspec init` without --dataset and edit the suite."
+        hint = (
+            "`evalspec init` takes --dataset-format, --header and --rows-key. "
+            "For another option, run it without --dataset and edit the suite."
+        )
         raise EvalspecError(f"{error}\n{hint}") from error
     if filled := {name: column for name, column in columns.items() if column.filled}:
         return rows, filled
