@@ -142,3 +142,9 @@ def test_an_unknown_version_of_a_judge_is_one_error(orq, write, run):
     write([{"answer": str(number)} for number in range(40)], {"good": JUDGE | {"key": "good@9.0.0"}})
     assert "no judge `good@9.0.0`" in run().stopped
     assert len(orq.writes) == 1
+
+
+def test_an_image_is_not_judged_as_text(orq, score):
+    row = ROW | {"question": [{"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}]}
+    result = score(True, row=row, stored={"prompt": "{{input.user_query}} {{output.response}}"})
+    assert (result.status, "orq takes only text" in result.reason, orq.writes) == ("error", True, [])

@@ -73,6 +73,18 @@ def test_a_stop_for_the_callers_function_has_no_answer_and_no_result(respond):
     assert row.scores["answered"].status == "failed"
 
 
+def test_chat_parts_are_sent_as_the_responses_api_spells_them(orq, write, run):
+    orq.agents["refund-agent"] = Agent({"1.0.0": lambda text: {"output": [message("A cat.")]}})
+    url = "https://example.com/cat.png"
+    parts = [{"type": "text", "text": "What is it?"}, {"type": "image_url", "image_url": {"url": url}}]
+    write(target=AGENT | {"input": [{"role": "user", "content": parts}]})
+    assert run().verdict == "passed"
+    assert orq.writes[0].json["input"][0]["content"] == [
+        {"type": "input_text", "text": "What is it?"},
+        {"type": "input_image", "image_url": url, "detail": "auto"},
+    ]
+
+
 def test_trace_and_cost(orq, respond):
     output = respond(output=[message("Hi")]).output
     assert output.trace_id.startswith("01TR")

@@ -198,6 +198,8 @@ def test_langchains_dumps(project, dump, content):
 
 
 def test_a_langchain_reply_that_was_cut_off_is_an_error():
+    streamed = langchain_run(response_metadata={"finish_reason": "stopstop"})
+    assert build_output({"messages": dumped(streamed)}).answer == "Done"
     with pytest.raises(RowError, match="token limit"):
         build_output({"messages": dumped(langchain_run(response_metadata={"finish_reason": "length"}))})
 

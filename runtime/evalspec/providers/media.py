@@ -32,6 +32,9 @@ class Attachments:
     def __init__(self) -> None:
         self._parts: list[Part] = []
 
+    def __bool__(self) -> bool:
+        return bool(self._parts)
+
     def take(self, value: Any, folder: Path | None = None) -> Any:
         """Files are read only with a `folder`, which must not be given for what an agent wrote."""
         if type(value) is str:

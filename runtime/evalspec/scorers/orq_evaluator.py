@@ -8,6 +8,7 @@ from msgspec import UNSET
 from evalspec.errors import FatalError, RowError
 from evalspec.kinds import Call, Case, Context, Finding, Judge, Options, Unpinned, parse_embedded_json
 from evalspec.language.templates import as_text
+from evalspec.providers.media import Attachments
 from evalspec.providers.orq import Connection, is_pinned, read_object, segment
 from evalspec.providers.orq.judges import check_fit, find_judge, output_type, prompt_variables
 from evalspec.results import ToolCall
@@ -76,7 +77,7 @@ class _Evaluator(Judge):
             if option == "query":
                 candidates += said[-1:]
             if (value := next((each for each in candidates if each is not None), None)) is not None:
-                fields[field] = as_text(value)
+                fields[field] = self._text(value, field)
             elif f"input.{field}" in self._reads:
                 raise RowError(
                     f"the judge reads `{{{{input.{field}}}}}`, and this row has nothing for it. "
@@ -86,6 +87,17 @@ class _Evaluator(Judge):
             found = parse_embedded_json(given["retrievals"])
             fields["retrievals"] = [as_text(each) for each in (found if type(found) is list else [found])]
         return fields
+
+    def _text(self, value: Any, field: str) -> str:
+        media = Attachments()
+        text = as_text(media.take(value))
+        # For a pinned version, what the prompt reads is not known.
+        if media and (f"input.{field}" in self._reads or not self._reads):
+            raise RowError(
+                f"`input.{field}` holds an image or a PDF, and orq takes only text there. "
+                "Use a `judge`, or give the scorer the text alone."
+            )
+        return text
 
     def _output(self, case: Case) -> dict[str, Any]:
         reads_calls = "output.tools_called" in self._reads

@@ -36,7 +36,7 @@ def input_messages(options: Options, context: Context) -> Callable[[Scope], Any]
 
 def _as_messages(given: Any, *, is_option: bool) -> list[Message]:
     if isinstance(given, list) and given and all(type(each) is dict for each in given):
-        if any(chat_part(each).get("type") in _PART_TYPES or "file" in each for each in given):
+        if any(map(_is_part, given)):
             return [{"role": "user", "content": given}]
         return read_messages(given).messages
     if not is_option:
@@ -46,6 +46,10 @@ def _as_messages(given: Any, *, is_option: bool) -> list[Message]:
     if given is None or isinstance(given, list):
         raise RowError("the target's `input` must be text, or a list of messages that each have a `role`.")
     return [{"role": "user", "content": given if file_name(given) else as_text(given)}]
+
+
+def _is_part(value: dict[str, Any]) -> bool:
+    return "role" not in value and ("file" in value or chat_part(value).get("type") in _PART_TYPES)
 
 
 def whole_row(scope: Scope) -> Any:

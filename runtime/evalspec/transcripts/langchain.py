@@ -57,9 +57,15 @@ def _reply(message: Message, reading: Reading) -> Reply:
     reply.text = reply.text or to_text(extra.get("refusal") or "")
     thought = reasoning_of(extra.get("reasoning_content") or extra.get("reasoning"))
     reply.thoughts += [thought] if thought else []
-    reply.unfinished = why_unfinished(next(filter(None, map(about.get, _ENDINGS)), None))
+    reply.unfinished = why_unfinished(_once(str(next(filter(None, map(about.get, _ENDINGS)), ""))))
     reply.metered = reply_usage(message.get("usage_metadata"), about.get("model_name") or about.get("model"))
     return reply
+
+
+def _once(word: str) -> str:
+    """LangChain joins a stream's metadata as text, so a reason that came twice reads `stopstop`."""
+    half = word[: len(word) // 2]
+    return half if word == half * 2 else word
 
 
 def _listed(content: Any) -> list[Any]:
