@@ -42,6 +42,7 @@ class RowRunner:
         self._record = record
         self._books = Books(suite, earlier, spending, partial(self._write, final=False))
         self._unfinished = dict.fromkeys(plan.scorers, _UNFINISHED)
+        self._has_paid_judges = any(scorer.step.calls for scorer in plan.scorers.values())
         self._lost_judges: dict[str, FatalError] = {}
         self._may_skip_all = all(scorer.when for scorer in plan.scorers.values())
 
@@ -157,8 +158,10 @@ class RowRunner:
     async def _ask_all(
         self, judges: list[NamedJudge], result: RowResult, case: Case, seat: Seat | None
     ) -> None:
-        if len(judges) == 1:
-            await self._ask(*judges[0], result, case, seat)
+        """Scorers that cost nothing take turns, since a task for each takes longer than most of them do."""
+        if len(judges) == 1 or seat is not None or not self._has_paid_judges:
+            for judge in judges:
+                await self._ask(*judge, result, case, seat)
             return
         import asyncio
 
@@ -178,8 +181,7 @@ class RowRunner:
             else:
                 call = Call()
                 call.seat = seat
-                async with self.suite.slots[name]:
-                    score = scoring.from_finding(await judge.send(judge.request(case), call))
+                score = scoring.from_finding(await judge.send(judge.request(case), call))
         except Exception as error:
             score = scoring.from_fault(error)
         result.scores[name] = score

@@ -97,7 +97,7 @@ class Pool:
                 self._size = self._largest = 1
                 worker.is_retired = True
                 worker = self._sit(seat, self._least_busy())
-        reply = await worker.call(function, args, kwargs)
+        reply = await worker.call(function, args, kwargs, self._settings.concurrency // self._size)
         if not self._is_tried:
             self._note_load(needs_cpu=False)
         if isinstance(reply, Death):

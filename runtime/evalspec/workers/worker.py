@@ -1,8 +1,10 @@
 """The runtime's end of one worker.
 
 They speak JSON lines over a socket. The first line says what to load, and the worker answers with `libraries`
-or a `refusal`. Each further line is a call, `{id, function, args, kwargs}`, and is answered by a `Reply`. The
-worker also reports many times a second, so that silence shows it to be stuck. It ends when the socket closes.
+or a `refusal`. Each further line is a call, `{id, function, args, kwargs, limit}`, and is answered by a
+`Reply`. A call waits in the worker while `limit` others of its function run, which lets scorers' calls
+travel in batches. The worker also reports many times a second, so that silence shows it to be stuck.
+It ends when the socket closes.
 """
 
 import asyncio
@@ -98,7 +100,7 @@ class Worker(asyncio.Protocol):
         self._connecting = loop.create_task(loop.create_connection(lambda: self, sock=self._ours))
         self._timer = loop.call_later(1, self._check_silence)
 
-    async def call(self, function: int, args: Any, kwargs: Any) -> Reply | Death:
+    async def call(self, function: int, args: Any, kwargs: Any, limit: int) -> Reply | Death:
         if self.libraries is None:
             await self.loaded.wait()
         if self.refusal:
@@ -106,7 +108,8 @@ class Worker(asyncio.Protocol):
         if self.death:
             return self.death
         self._last_id = number = self._last_id + 1
-        _encode_into({"id": number, "function": function, "args": args, "kwargs": kwargs}, self._unsent, -1)
+        request = {"id": number, "function": function, "args": args, "kwargs": kwargs, "limit": limit}
+        _encode_into(request, self._unsent, -1)
         self._unsent += b"\n"
         if not self._is_flush_due:
             # The calls of one turn of the loop leave in one write.

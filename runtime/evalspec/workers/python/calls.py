@@ -1,64 +1,101 @@
-"""The calls that are running in this worker, and their replies."""
+"""The calls in this worker, from their arrival to their reply."""
 
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable
-from threading import get_ident
+from threading import Lock, get_ident
 from time import perf_counter
 from typing import Any
 
 from .faults import describe
+from .outbox import Outbox, Reply
 from .values import to_json
 
-Reply = dict[str, Any]
+_QUICK_SECONDS = 0.001
 
 
 class Call:
-    __slots__ = ("args", "excused", "function", "id", "is_scorer", "kwargs", "started", "task", "thread")
+    started = 0.0
+    excused = 0.0
+    """Seconds in which it waited for its turn, which do not count towards the timeout."""
+    thread = 0
+    task: Any = None
 
     def __init__(self, request: dict[str, Any], function: Callable[..., Any], is_scorer: bool) -> None:
         self.id: int = request["id"]
+        self.index: int = request["function"]
         self.args: list[Any] = request["args"]
         self.kwargs: dict[str, Any] = request["kwargs"]
+        self.limit: int = request["limit"]
         self.function = function
         self.is_scorer = is_scorer
-        self.started = 0.0
-        self.excused = 0.0
-        """Seconds in which it waited for its turn, which do not count towards the timeout."""
-        self.thread = 0
-        self.task: Any = None
 
 
 class Calls:
-    def __init__(self, timeout: float, send: Callable[[Reply], None]) -> None:
+    start: Callable[[list[Call]], None]
+
+    def __init__(self, timeout: float, outbox: Outbox) -> None:
         self.timeout = timeout
+        self.outbox = outbox
         self.running: dict[int, Call] = {}
         self.finished = 0
-        self.send = send
+        self._unstarted: set[int] = set()
+        self._lock = Lock()
+        self._admitted: Counter[int] = Counter()
+        self._waiting: defaultdict[int, deque[Call]] = defaultdict(deque)
+
+    def admit(self, batch: list[Call]) -> None:
+        """Starts each call whose function is under its limit. The others wait for a place."""
+        admitted = []
+        with self._lock:
+            for call in batch:
+                self._unstarted.add(call.id)
+                if self._admitted[call.index] < call.limit:
+                    self._admitted[call.index] += 1
+                    admitted.append(call)
+                else:
+                    self._waiting[call.index].append(call)
+        self.start(admitted)
 
     def begin(self, call: Call) -> None:
         call.started, call.thread = perf_counter(), get_ident()
+        self._unstarted.discard(call.id)
         self.running[call.id] = call
 
     def succeed(self, call: Call, value: Any) -> None:
         seconds = perf_counter() - call.started
         if seconds - call.excused > self.timeout:
             self.answer(call, {"timed_out": True})
-            return
-        try:
-            self.answer(call, {"value": to_json(value), "seconds": seconds})
-        except Exception as error:
-            self.answer(call, unfit(error))
+        elif self._end(call):
+            try:
+                self.outbox.add_result({"id": call.id, "value": to_json(value), "seconds": seconds})
+            except Exception as error:
+                problem = f"returned something that JSON cannot hold ({error})"
+                self.outbox.send(
+                    {"id": call.id, "error": f"{problem}. Return text, numbers, lists and dicts."}
+                )
+            # A quick call's reply leaves with those of the calls after it, or at the watchdog's next tick.
+            if seconds > _QUICK_SECONDS or not (self._unstarted or (call.task and self.running)):
+                self.outbox.flush()
+            elif call.task and not self._unstarted:
+                call.task.get_loop().call_soon(self.outbox.flush)
 
     def fail(self, call: Call, error: BaseException) -> None:
         self.answer(call, {"error": f"raised {describe(error)}"})
 
     def answer(self, call: Call, reply: Reply) -> None:
-        """Only the first answer counts: a call that timed out may still return."""
-        if self.running.pop(call.id, None) is not None:
+        if self._end(call):
+            self.outbox.send({"id": call.id, **reply})
+
+    def _end(self, call: Call) -> bool:
+        """False if it has been answered already: a call that timed out may still return."""
+        if self.running.pop(call.id, None) is None:
+            return False
+        with self._lock:
             self.finished += 1
-            reply["id"] = call.id
-            self.send(reply)
-
-
-def unfit(error: Exception) -> Reply:
-    advice = "Return text, numbers, lists and dicts."
-    return {"error": f"returned something that JSON cannot hold ({error}). {advice}"}
+            waiting = self._waiting[call.index]
+            if not waiting or self._admitted[call.index] > waiting[0].limit:
+                self._admitted[call.index] -= 1
+                return True
+            following = waiting.popleft()
+        self.start([following])
+        return True

@@ -27,12 +27,12 @@ class Runner:
         self._context = copy_context()
         self._queue: SimpleQueue[Call | None] = SimpleQueue()
         self._lock = threading.Lock()
-        self._threads: list[threading.Thread] = []
+        self._threads = 0
         self.busy_threads: set[int] = set()
         self._unfinished = 0
         self._closed = False
 
-    def submit(self, batch: list[Call]) -> None:
+    def start(self, batch: list[Call]) -> None:
         if self.serial:
             for call in batch:
                 self._on_main.put(partial(self._run, call))
@@ -53,19 +53,19 @@ class Runner:
 
     def close(self) -> None:
         self._closed = True
-        for _ in self._threads:
+        for _ in range(self._threads):
             self._queue.put(None)
         if self.loop is not None:
             self.loop.call_soon_threadsafe(self.loop.stop)
 
     def _to_thread(self, call: Call) -> None:
-        """The runtime limits the calls in flight, so there is a thread for each."""
+        """There is a thread for each call that was admitted."""
         with self._lock:
             self._unfinished += 1
-            needs_thread = self._unfinished > len(self._threads)
+            needs_thread = self._unfinished > self._threads
+            self._threads += needs_thread
         if needs_thread:
-            self._threads.append(threading.Thread(target=self._take_calls, name="evalspec-call", daemon=True))
-            self._threads[-1].start()
+            threading.Thread(target=self._take_calls, name="evalspec-call", daemon=True).start()
         self._queue.put(call)
 
     def _take_calls(self) -> None:

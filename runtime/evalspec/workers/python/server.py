@@ -8,19 +8,18 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from queue import SimpleQueue
 from typing import Any
 
-from .calls import Call, Calls, Reply, unfit
+from .calls import Call, Calls
 from .faults import RefusalError, place_of
 from .loading import Loader, is_library
+from .outbox import Outbox
 from .running import Runner
 from .watchdog import Watchdog
 
 _PATIENCE_SECONDS = 0.5
-_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
 class Server:
@@ -30,15 +29,13 @@ class Server:
         self._channel = channel
         self._loader = loader
         self._on_main: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
-        self._outbox: SimpleQueue[Reply] = SimpleQueue()
-        self._variables = dict(os.environ)
+        self._outbox = Outbox(channel)
         self._functions: list[Callable[..., Any]] = []
         self._is_scorer: list[bool] = []
 
     def serve(self) -> None:
         """Returns once the runtime has hung up, unless user code holds this thread."""
-        for work in (self._read, self._write):
-            threading.Thread(target=work, name="evalspec-channel", daemon=True).start()
+        threading.Thread(target=self._read, name="evalspec-channel", daemon=True).start()
         for job in iter(self._on_main.get, None):
             job()
 
@@ -60,7 +57,6 @@ class Server:
             if self._runner:
                 self._runner.close()
             self._on_main.put(None)
-            self._outbox.put({})
 
     def _take(self, requests: list[dict[str, Any]]) -> None:
         if self._runner is None:
@@ -73,54 +69,33 @@ class Server:
         try:
             self._loader.check_privacy()
         except RefusalError as error:
-            self._outbox.put({"refusal": str(error)})
+            self._outbox.send({"refusal": str(error)})
         else:
-            self._runner.submit(calls)
+            self._calls.admit(calls)
 
     def _load(self, request: dict[str, Any]) -> None:
         importer, loaded = threading.get_ident(), threading.Event()
 
         def time_imports() -> None:
             if not loaded.wait(request["import_timeout"]):
-                self._outbox.put({"import_hangs": place_of(sys._current_frames().get(importer))})
+                self._outbox.send({"import_hangs": place_of(sys._current_frames().get(importer))})
 
         threading.Thread(target=time_imports, daemon=True).start()
         try:
             self._loader.load(request)
         except RefusalError as error:
-            self._outbox.put({"refusal": str(error), "missing_module": self._loader.missing_module})
+            self._outbox.send({"refusal": str(error), "missing_module": self._loader.missing_module})
             return
         finally:
             loaded.set()
         self._functions = self._loader.functions
         self._is_scorer = [each["is_scorer"] for each in request["functions"]]
-        calls = Calls(request["timeout"], self._outbox.put)
+        self._calls = calls = Calls(request["timeout"], self._outbox)
         self._runner = Runner(calls, self._on_main, serial=request["concurrency"] == 1)
+        calls.start = self._runner.start
         watch = partial(Watchdog(calls, self._runner).watch, self.ended)
         threading.Thread(target=watch, name="evalspec-watchdog", daemon=True).start()
-        self._outbox.put({"libraries": list(filter(is_library, request["packages"]))})
-
-    def _write(self) -> None:
-        """On a thread of its own, so that replies which are ready together leave in one write."""
-        with suppress(OSError):
-            while not self.ended.is_set():
-                replies = [self._outbox.get()]
-                while not self._outbox.empty():
-                    replies.append(self._outbox.get())
-                self._channel.sendall(b"".join(map(self._line, replies)))
-
-    def _line(self, reply: Reply) -> bytes:
-        if "value" in reply:
-            try:
-                return _encode(reply).encode() + b"\n"
-            except (ValueError, RecursionError) as error:
-                reply = {"id": reply["id"], **unfit(error)}
-        if "needs_cpu" not in reply:
-            # User code may load keys of its own, and the runtime must know them to mask them.
-            variables = dict(os.environ)
-            reply["variables"] = dict(variables.items() - self._variables.items())
-            self._variables = variables
-        return _encode(reply).encode(errors="replace") + b"\n"
+        self._outbox.send({"libraries": list(filter(is_library, request["packages"]))})
 
 
 def serve_process(channel: socket.socket) -> None:

@@ -29,7 +29,7 @@ class Watchdog:
             now, cpu, finished = now + elapsed, cpu + used, finished + done
             running = list(calls.running.values())
             is_busy = used > elapsed * _BUSY_SHARE
-            calls.send({"needs_cpu": bool(running) and is_busy and used > done * _HEAVY_CALL_SECONDS})
+            calls.outbox.send({"needs_cpu": bool(running) and is_busy and used > done * _HEAVY_CALL_SECONDS})
             if _is_debugging(running):
                 self._unanswered_since = None
                 _excuse(running, elapsed)
@@ -59,7 +59,7 @@ class Watchdog:
         blocker = sys.modules["asyncio"].current_task(loop)
         _excuse([call for call in running if call.task not in (None, blocker)], elapsed)
         if now - since > self._calls.timeout and all(call.task is not blocker for call in running):
-            self._calls.send({"blocked": True})
+            self._calls.outbox.send({"blocked": True})
         return now - since
 
     def _time_out(self, call: Call, blocked_for: float) -> None:

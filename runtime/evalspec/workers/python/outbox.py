@@ -1,0 +1,39 @@
+"""Replies on their way to the runtime. A write costs more than a quick call, so those share one."""
+
+import json
+import os
+import socket
+from collections import deque
+from contextlib import suppress
+from threading import Lock
+from typing import Any
+
+Reply = dict[str, Any]
+
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
+
+
+class Outbox:
+    def __init__(self, channel: socket.socket) -> None:
+        self._channel = channel
+        self._lines: deque[bytes] = deque()
+        self._writing = Lock()
+        self._variables = dict(os.environ)
+
+    def add_result(self, reply: Reply) -> None:
+        """Raises `ValueError` for text that is no Unicode. It leaves with the next `flush` or `send`."""
+        self._lines.append(_encode(reply).encode() + b"\n")
+
+    def send(self, message: Reply) -> None:
+        if "needs_cpu" not in message:
+            # User code may load keys of its own, and the runtime must know them to mask them.
+            variables = dict(os.environ)
+            message["variables"] = dict(variables.items() - self._variables.items())
+            self._variables = variables
+        self._lines.append(_encode(message).encode(errors="replace") + b"\n")
+        self.flush()
+
+    def flush(self) -> None:
+        with self._writing, suppress(OSError):
+            if self._lines:
+                self._channel.sendall(b"".join([self._lines.popleft() for _ in range(len(self._lines))]))
