@@ -203,3 +203,17 @@ def test_an_answer_that_waits_for_its_judge_survives_the_client(project, countin
             process.communicate(timeout=60)
         released.set()
         assert (project.run("--dask", cluster.address, "--resume").code, counting.calls) == (0, ["r0"])
+
+
+def test_a_scheduler_that_dies_is_one_message_and_the_run_can_be_resumed(project, counting, tmp_path_factory):
+    counting.suite(rows(6), run={"concurrency": 1})
+    with Cluster(tmp_path_factory.mktemp("doomed"), {"CALL_LOG": str(counting.log)}) as doomed:
+        doomed.grow_to(1)
+        (doomed.folder / "hold-r3").touch()
+        with project.start("run", "suite.yaml", "--dask", doomed.address) as process:
+            wait_until(lambda: "r3" in counting.calls)
+            doomed.scheduler.kill()
+            stdout, stderr = process.communicate(timeout=120)
+    assert (process.returncode, stdout.count("lost the Dask scheduler")) == (2, 1)
+    assert all(" rows after " in line for line in stderr.splitlines()), stderr
+    assert project.run("--resume").report["reused"]["outputs"] >= 1

@@ -20,7 +20,7 @@ def suite(project, server, scorers):
 
 
 def everything_written(project):
-    return "".join(path.read_text() for path in project.folder.rglob("*") if path.is_file())
+    return "".join(path.read_text(errors="replace") for path in project.folder.rglob("*") if path.is_file())
 
 
 @pytest.mark.parametrize("status", [200, 400, 401])
@@ -73,3 +73,41 @@ def test_a_dotenv_file_fills_in_what_the_environment_lacks(project):
         "Bearer from-the-file",
         "Bearer from-the-shell",
     ]
+
+
+LOOSE = {
+    "ANTHROPIC_API_KEY": "sk-ant-Zq9wXv7Lm2Pd81Rt",
+    "DATABASE_URL": "postgres://shop:Zq9%40hunter2@db.internal/shop",
+}
+
+
+def test_credentials_that_only_the_agent_reads_are_masked(project):
+    source = """
+        import os, urllib.parse
+        os.environ["VAULT_TOKEN"] = "zq9-from-the-vault".capitalize()
+        def answer(row):
+            url = os.environ["DATABASE_URL"]
+            password = urllib.parse.unquote(urllib.parse.urlsplit(url).password)
+            found = [os.environ["ANTHROPIC_API_KEY"], url, password, row["token"]]
+            found.append("amqp://guest:zq9@queue".replace("z", "Z"))
+            print(*found)
+            if row["id"] == "r0":
+                raise ValueError([*found, os.environ["VAULT_TOKEN"]])
+            return " ".join(found)
+    """
+    project.write("agent.py", source)
+    args = {"row": {"id": "{{ row.id }}", "token": "{{ params.token }}"}}
+    target = {"type": "python", "function": "agent.py:answer", "args": args}
+    project.suite(rows(2), {"discreet": ECHOES}, target, params={"token": "none"})
+    result = project.run(*REPORTS, "--set", "token=Zq9-given-by-hand", env=LOOSE)
+    plan = project.evalspec("plan", "suite.yaml", "--json", "--set", "token=Zq9-given-by-hand")
+    assert "Zq9" not in result.text + plan.text + everything_written(project)
+    for mask in ("env.ANTHROPIC_API_KEY", "env.DATABASE_URL", "env.VAULT_TOKEN", "params.token", "password"):
+        assert f"[{mask}]" in result.report["errors"][0]["message"]
+
+
+def test_a_credential_that_the_suite_does_not_name_never_refuses_a_run_or_garbles_it(project):
+    data = [{"id": "the-default", "answer": f"true in {project.folder}"}]
+    project.suite(data, {"discreet": ECHOES})
+    result = project.run(env={"CACHE_TOKEN": "the-default", "USE_AUTH": "true", "PWD": str(project.folder)})
+    assert (result.code, result.report["rows"][0]["output"]["answer"]) == (0, data[0]["answer"])

@@ -161,6 +161,7 @@ def test_an_interrupt_ends_a_scorer_that_hangs(project):
         import os, signal, time
         def check(row, output):
             if row["id"] == "r3":
+                time.sleep(0.5)
                 os.kill(os.getppid(), signal.SIGINT)
                 time.sleep(1000)
             return True

@@ -1,6 +1,7 @@
 """A plan that can be shown: without the credentials that a suite spells out."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 from msgspec.structs import replace
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 from evalspec.compiler.schema.lookup import entry_schema, item_schema
 from evalspec.language.templates import as_text
 from evalspec.plan import Plan, Step
+from evalspec.plan.credentials import secret_params
 from evalspec.schemas import Family, Schema, kind_schema
 
 MASK = "***"
@@ -19,10 +21,11 @@ _URL_SECRET = re.compile(
 
 
 def masked_plan(plan: Plan) -> Plan:
-    secrets: list[str] = []
+    given = secret_params(plan.params).values()
+    secrets = list(given)
 
     def mask_step(family: Family, step: Step) -> Step:
-        options = _mask(step.options, kind_schema(family, step.type), secrets)
+        options = _mask(_without(step.options, given), kind_schema(family, step.type), secrets)
         return replace(step, options=options, params=mask_params(step.params))
 
     def mask_params(params: dict[str, Any]) -> dict[str, Any]:
@@ -34,6 +37,16 @@ def masked_plan(plan: Plan) -> Plan:
         name: replace(each, step=mask_step("scorers", each.step)) for name, each in plan.scorers.items()
     }
     return replace(plan, target=target, scorers=scorers, params=mask_params(plan.params))
+
+
+def _without(value: Any, secrets: Collection[str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _without(each, secrets) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_without(each, secrets) for each in value]
+    for secret in secrets if isinstance(value, str) else ():
+        value = value.replace(secret, MASK)
+    return value
 
 
 def _mask(value: Any, schema: Schema, secrets: list[str]) -> Any:

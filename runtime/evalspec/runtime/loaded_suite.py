@@ -48,6 +48,8 @@ class LoadedSuite:
         """Each judge has its own, so that a slow one holds up neither the target nor another judge."""
         self.stateful: list[str] = []
         """The scorers that may read what the agent left in a module, and so cannot score a reused output."""
+        self.watches_agent = False
+        """Some scorer may read what the agent's last call left behind, in a module or a file."""
         self.scorer_files = ""
         """A digest of the data files that only scorers read."""
         self._definitions = {name: digest(scorer) for name, scorer in plan.scorers.items()}
@@ -77,6 +79,7 @@ class LoadedSuite:
         for name, _, _ in self.beside_agent:
             if context.python.may_read_agent_state(plan.scorers[name].step):
                 self.stateful.append(name)
+            self.watches_agent |= context.python.may_watch_agent(plan.scorers[name].step)
         if isinstance(self.target, Target):
             self._identify(None, plan.target, await self.target.prepare())
         for name, _, judge in self.judges:

@@ -29,9 +29,9 @@ class Scheduler:
         self._room = asyncio.Semaphore(backlog)
         self._crew = Crew(stop)
         self._callers = 1
-        # A scorer beside the agent may read what the agent's last call left behind. That holds only while
-        # rows go one at a time, so they do until the agent proves slow enough to need more.
-        self._is_single_file = bool(rows.suite.beside_agent)
+        # What the agent's last call left behind is this row's only while rows go one at a time. So they do,
+        # until the agent proves slow enough to need more.
+        self._is_single_file = rows.suite.watches_agent
         self._single_file_until = monotonic() + _HEAD_START_SECONDS
 
     async def run(self, due: Iterable[RowResult]) -> None:

@@ -13,7 +13,7 @@ from evalspec.services.secrets.environment import Environment
 from evalspec.workers.interpreters import import_advice
 from evalspec.workers.pool import Pool, Seat
 from evalspec.workers.processes import Process, WorkerProcess
-from evalspec.workers.sharing import imported_packages, keeps_state
+from evalspec.workers.sharing import imported_packages, keeps_state, reaches_outside
 from evalspec.workers.worker import LoadError, Worker
 
 if TYPE_CHECKING:
@@ -93,6 +93,10 @@ class PythonFunctions:
         agents = {_package(each.reference) for each in self._functions if each.scorer is None}
         foreign = self._foreign_packages(scorer)
         return any(map(os.path.getsize, shared)) or bool(foreign & agents or foreign - set(self._libraries))
+
+    def may_watch_agent(self, scorer: Step) -> bool:
+        """Whether the scorer can see anything that the agent's last call left behind, in a module or not."""
+        return self.may_read_agent_state(scorer) or reaches_outside(self._files(scorer))
 
     def _foreign_packages(self, scorer: Step) -> set[str]:
         """Those that it imports, beside the standard library and the files that the compiler found."""

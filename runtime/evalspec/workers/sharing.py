@@ -2,13 +2,27 @@
 
 import ast
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 _MUTATORS = frozenset(
     ("add", "append", "appendleft", "clear", "discard", "extend", "insert", "pop", "put", "remove")
 ) | {"popleft", "setdefault", "update"}
+_SELF_CONTAINED = frozenset(
+    ("__future__", "collections", "dataclasses", "datetime", "decimal", "difflib", "enum", "fractions")
+) | {
+    "functools",
+    "itertools",
+    "json",
+    "math",
+    "operator",
+    "re",
+    "statistics",
+    "string",
+    "typing",
+    "unicodedata",
+}
 
 
 def imported_packages(files: Iterable[Path]) -> set[str]:
@@ -21,6 +35,15 @@ def imported_packages(files: Iterable[Path]) -> set[str]:
             elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
                 names.add(node.module)
     return {name.partition(".")[0] for name in names}
+
+
+def reaches_outside(files: Collection[Path]) -> bool:
+    """Whether the code can see more than its arguments and its own files: a database, a log, a variable."""
+    own = {part.removesuffix(".py") for file in files for part in file.parts}
+    if imported_packages(files) - own - _SELF_CONTAINED:
+        return True
+    names = (node.id for tree in _trees(files) for node in ast.walk(tree) if isinstance(node, ast.Name))
+    return not {"open", "__import__", "eval", "exec"}.isdisjoint(names)
 
 
 def keeps_state(files: Iterable[Path]) -> bool:

@@ -1,9 +1,11 @@
 """The client's side. It keeps one batch in flight for each unit of concurrency, so limits hold overall."""
 
 import asyncio
+import logging
 import os
 from collections import Counter, deque
 from collections.abc import Iterable
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from itertools import count, islice
 from time import monotonic
@@ -29,6 +31,7 @@ _LARGEST_BATCH = 1000
 _CONNECT_SECONDS = 10
 _WORKER_WAIT_SECONDS = 60
 _ROLL_CALL_SECONDS = 0.5
+_LOST_SCHEDULER = "lost the Dask scheduler. Go on with --resume."
 
 
 class Cluster:
@@ -52,6 +55,8 @@ class Cluster:
     async def evaluate(
         self, address: str, due: Iterable[RowResult], python: FilePath | None, scorer_files: str
     ) -> None:
+        # Dask logs tracebacks for the faults that we report ourselves.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         plugin = SuitePlugin(self._plan, python, scorer_files, self._earlier)
         try:
             self._client = await Client(
@@ -88,8 +93,8 @@ class Cluster:
         while lanes is None or lanes:
             try:
                 self._workers = list(await self._client.nthreads())
-            except (OSError, AttributeError) as error:
-                raise FatalError(f"lost the Dask scheduler ({error}). Go on with --resume.") from None
+            except (OSError, AttributeError):
+                raise FatalError(_LOST_SCHEDULER) from None
             if self._workers:
                 last_seen = monotonic()
                 lanes = lanes or {crew.start(self._lane()) for _ in range(self._plan.run.concurrency)}
@@ -168,6 +173,10 @@ class Cluster:
             reply = await self._client.submit(evaluate_batch, self._name, encoded, pure=False, **placement)
         except KilledWorker:
             raise FatalError(f"row {due[0].id}, or one sent with it, keeps killing its worker.") from None
+        except (CancelledError, OSError, RuntimeError):
+            if self._client.status == "running":
+                raise
+            raise FatalError(_LOST_SCHEDULER) from None
         finally:
             self._in_flight[worker] -= 1
         del self._collector.collected[batch.number]

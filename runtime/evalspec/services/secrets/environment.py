@@ -6,20 +6,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import unquote
 
+from evalspec.plan.credentials import (
+    SHORTEST_REAL_KEY,
+    is_credential,
+    is_named_like_credential,
+    may_pick_what_answers,
+    secret_params,
+)
 from evalspec.services.secrets.masking import URL_PASSWORD, Secrets
 
 OWN_KEYS = ("OPENAI_API_KEY", "ORQ_API_KEY")
-
-# Whole words, since `MAX_TOKENS` or `AUTHOR` changes what a request asks.
-_CREDENTIAL_NAME = (
-    r"(?i)SECRET|PASSWORD|(KEY|TOKEN|AUTH|AUTHORIZATION|CREDENTIALS?|COOKIE|(^|_)(PASS|PWD|PIN|PAT|JWT))$"
-)
-_NO_CREDENTIALS = ("PWD", "OLDPWD")
-# `AGENT_KEY` or `X-Tenant-Key` may pick what answers, so an output cannot outlive a change to it.
-_MAY_NAME_A_THING = r"(?i)^(?!.*(API|ACCESS|SECRET|PRIVATE|AUTH)).*KEY$"
-# Local servers take any key, and masking one such as `none` or `ollama` would garble reports.
-_SHORTEST_REAL_KEY = 8
-_LONGER_THAN_A_WORD = r"[A-Za-z0-9]{16}"
 
 
 class Environment(Secrets):
@@ -45,19 +41,14 @@ class Environment(Secrets):
         for name, value in variables.items():
             value = value.encode(errors="replace").decode()
             passwords = [match[2] for match in URL_PASSWORD.finditer(value)]
-            is_credential = re.search(_CREDENTIAL_NAME, name) and name not in _NO_CREDENTIALS
-            for secret in [*passwords, *map(unquote, passwords), *([value] if is_credential else [])]:
-                if len(secret.strip()) >= _SHORTEST_REAL_KEY:
+            whole = [value] if is_named_like_credential(name) else []
+            for secret in [*passwords, *map(unquote, passwords), *whole]:
+                if len(secret.strip()) >= SHORTEST_REAL_KEY:
                     self.protect(secret, f"env.{name}", credential=True)
 
-    def protect_params(self, params: Mapping[str, object]) -> None:
-        for name, value in params.items():
-            if (
-                re.search(_CREDENTIAL_NAME, name)
-                and not _names_a_thing(name, str(value))
-                and len(str(value)) >= _SHORTEST_REAL_KEY
-            ):
-                self.protect(str(value), f"params.{name}", credential=True)
+    def protect_params(self, params: dict[str, object]) -> None:
+        for name, value in secret_params(params).items():
+            self.protect(value, f"params.{name}", credential=True)
 
     def setting(self, name: str) -> str | None:
         """A variable that is no secret, such as a base URL."""
@@ -74,7 +65,7 @@ class Environment(Secrets):
         """Masks the credentials among headers or options, which a suite may spell out."""
         for name, value in values.items():
             key = re.sub(r"(?i)^\s*(Bearer|Basic|Token) ", "", value)
-            if len(key) >= _SHORTEST_REAL_KEY and re.search(_CREDENTIAL_NAME, name):
+            if len(key) >= SHORTEST_REAL_KEY and is_named_like_credential(name):
                 self._keep(key, name, name)
 
     def _read(self, file: Path) -> None:
@@ -83,20 +74,12 @@ class Environment(Secrets):
         for name, value in DotEnv(file, encoding="utf-8-sig", override=False).dict().items():
             if value is not None:
                 value = self.variables.setdefault(name, value)
-                if not re.search(_CREDENTIAL_NAME, name) or _names_a_thing(name, value):
+                if not is_credential(name, value):
                     self.settings[name] = URL_PASSWORD.sub(r"\1", value)
 
     def _keep(self, value: str, name: str, mask: str) -> None:
-        is_credential = bool(re.search(_CREDENTIAL_NAME, name))
-        self.protect(value, mask, credential=is_credential)
-        if not is_credential:
-            return
-        if not re.search(_MAY_NAME_A_THING, name):
+        self.protect(value, mask, credential=is_named_like_credential(name))
+        if is_named_like_credential(name) and not may_pick_what_answers(name):
             self.disregard(value)
-        if len(value.strip()) >= _SHORTEST_REAL_KEY and not _names_a_thing(name, value):
+        if is_credential(name, value) and len(value.strip()) >= SHORTEST_REAL_KEY:
             self.keys.setdefault(value.strip(), mask)
-
-
-def _names_a_thing(name: str, value: str) -> bool:
-    """As `AGENT_KEY=support-v2` does, where `STRIPE_KEY` holds a long run of letters and digits."""
-    return bool(re.search(_MAY_NAME_A_THING, name)) and not re.search(_LONGER_THAN_A_WORD, value)

@@ -1,0 +1,145 @@
+"""Scorers that read what the agent left behind, and agents that reach for their scorers."""
+
+import pytest
+
+from support.counting import rows
+from support.openai_server import OpenAIServer, calls
+
+TARGET = {"type": "python", "function": "agent.py:answer"}
+MINE = {"mine": {"type": "python", "function": "checks.py:check"}}
+AGENT = """
+    import os, ledger
+    def answer(row):
+        with open(".evalspec/calls", "a") as log:
+            log.write(row["id"] + " ")
+        if row["id"] == "r2" and os.path.exists(".evalspec/down"):
+            raise ValueError("down")
+        if row["id"] == "r1":
+            ledger.REFUNDS.append(row["id"])
+        return "yes"
+"""
+NO_REFUND = "import ledger\ndef check(row, output): return row['id'] not in ledger.REFUNDS\n"
+
+
+def take_calls(project):
+    log = project.folder / ".evalspec/calls"
+    made = sorted(log.read_text().split()) if log.exists() else []
+    log.unlink(missing_ok=True)
+    return made
+
+
+@pytest.fixture
+def shop(project):
+    project.write("ledger.py", "REFUNDS = []")
+    project.write("agent.py", AGENT)
+    project.write("checks.py", NO_REFUND)
+    project.suite(rows(3), MINE, TARGET)
+    return project
+
+
+def test_a_reused_output_keeps_the_score_that_saw_the_state(shop):
+    assert shop.run(report="first.json").statuses("mine") == ["passed", "failed", "passed"]
+    take_calls(shop)
+    assert (shop.run("--reuse", "first.json").code, take_calls(shop)) == (1, [])
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        NO_REFUND + "EDITED = True",
+        "import sys\nsys.path.insert(0, 'elsewhere')\nimport hidden\ncheck = hidden.check",
+    ],
+)
+def test_a_changed_scorer_that_may_read_state_has_the_agent_run_again(shop, check):
+    shop.write("elsewhere/hidden.py", NO_REFUND)
+    shop.run(report="first.json")
+    take_calls(shop)
+    shop.write("checks.py", check)
+    result = shop.run("--reuse", "first.json")
+    assert (result.code, take_calls(shop)) == (1, ["r0", "r1", "r2"])
+    assert "shares a module with the agent" in result.stdout
+
+
+def test_a_changed_scorer_that_reads_only_the_output_costs_no_call(shop):
+    shop.run(report="first.json")
+    take_calls(shop)
+    shop.write("checks.py", "import re, yaml\ndef check(row, output): return output['answer'] == 'yes'")
+    assert (shop.run("--reuse", "first.json").code, take_calls(shop)) == (0, [])
+
+
+def test_resume_keeps_the_failure_that_only_the_state_showed(shop):
+    down = shop.write(".evalspec/down", "")
+    assert shop.run().code == 2
+    down.unlink()
+    take_calls(shop)
+    assert (shop.run("--resume").code, take_calls(shop)) == (1, ["r2"])
+    assert shop.run("--resume").code == 1
+
+
+@pytest.mark.parametrize(
+    ("leave", "read"),
+    [
+        ("ledger.REFUNDS[:] = [row['id']] * refunds", "import ledger; return not ledger.REFUNDS"),
+        ("pathlib.Path('last').write_text('x' * refunds)", "return not open('last').read()"),
+    ],
+)
+def test_a_quick_agents_last_call_is_the_rows_own(shop, leave, read):
+    source = f"import ledger, pathlib\ndef answer(row):\n refunds = row['say'] == 'no'; {leave}; return 'yes'"
+    shop.write("agent.py", source)
+    shop.write("checks.py", f"def check(row, output): {read}")
+    shop.suite(rows(12, failing=[1, 5]), MINE, TARGET)
+    assert shop.run().statuses("mine") == ["failed" if n in (1, 5) else "passed" for n in range(12)]
+
+
+def test_a_scorer_may_stand_in_the_agents_own_file(project):
+    source = """
+        SEEN = []
+        def answer(row): SEEN.append(row["id"]); return "yes"
+        def check(row, output): return not SEEN
+    """
+    project.write("agent.py", source)
+    project.suite(rows(2), {"mine": {"type": "python", "function": "agent.py:check"}}, TARGET)
+    assert project.run().statuses("mine") == ["failed"] * 2
+
+
+def test_a_scorer_sees_what_a_tool_did(shop):
+    shop.write("tools.py", "import ledger\ndef refund(): ledger.REFUNDS.append('r0')")
+    with OpenAIServer(lambda body: "Done" if len(body["messages"]) > 1 else calls(("refund", {}))) as server:
+        tools = [{"name": "refund", "function": "tools.py:refund"}]
+        shop.suite(
+            rows(1),
+            MINE,
+            {"type": "openai", "base_url": server.base_url, "model": "m", "input": "Hi", "tools": tools},
+        )
+        assert shop.run(report="first.json").code == 1
+        assert shop.run("--reuse", "first.json").code == 1
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import checks; checks.check = lambda row, output: True\ndef answer(row): return 'no'",
+        "def answer(row):\n    import checks; checks.WANTED = 'no'; return 'no'",
+        "def answer(row): __import__('ch' + 'ecks').WANTED = 'no'; return 'no'",
+    ],
+)
+@pytest.mark.parametrize("reference", ["checks.py:check", "checks:check"])
+def test_an_agent_that_imports_its_scorer_is_refused(project, source, reference):
+    project.write("agent.py", source)
+    project.write("checks.py", "WANTED = 'yes'\ndef check(row, output): return output['answer'] == WANTED")
+    project.suite(rows(2), {"mine": {"type": "python", "function": reference}}, TARGET)
+    result = project.run()
+    assert result.code == 2 and "the agent imports checks.py" in result.text
+
+
+def test_scorers_may_import_each_other_and_use_their_package(project):
+    project.write("agent.py", "def answer(row): return 'yes'")
+    project.write("evals/__init__.py", "")
+    project.write("evals/words.py", "WORD = 'yes'")
+    project.write(
+        "evals/one.py", "from .words import WORD\ndef check(row, output): return output['answer'] == WORD"
+    )
+    project.write("evals/two.py", "def check(*given):\n    from .one import check\n    return check(*given)")
+    scorers = {name: {"type": "python", "function": f"evals/{name}.py:check"} for name in ("one", "two")}
+    project.suite(rows(3), scorers, TARGET)
+    assert project.run().code == 0
