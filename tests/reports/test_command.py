@@ -1,6 +1,8 @@
 import re
+from datetime import UTC, datetime
 
 import pytest
+from msgspec.structs import replace
 
 from evalspec.results import save_report
 
@@ -54,3 +56,15 @@ def test_a_file_and_stdout_get_the_same_page(project):
     project.evalspec("report", "run.json", "-o", "page.html")
     page = (project.folder / "page.html").read_text(encoding="utf-8")
     assert page == project.evalspec("report", "run.json", "--format", "html").stdout
+
+
+def test_a_history_gets_a_line_for_each_run(project, report_of):
+    good, bad = report_of(["yes", "yes"]), report_of(["yes", "no"])
+    for day, report in enumerate([good] * 10 + [bad], 1):
+        save_report(
+            replace(report, started=datetime(2026, 3, day, tzinfo=UTC), label=f"v{day}"), f"{day}.json"
+        )
+    lines = project.evalspec("report", *sorted(f"{day}.json" for day in range(1, 12))).stdout.splitlines()
+    assert len(lines) == 13
+    assert lines[2] == "passed  : 2026-03-01 00:00 v1   1.00"
+    assert lines[-1] == "failed  : 2026-03-11 00:00 v11  0.50 ✕  dataset changed"

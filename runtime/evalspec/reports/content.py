@@ -1,28 +1,15 @@
-"""What a row holds, as text: its inputs, its tool calls and its transcript."""
+"""What a row holds: its inputs and its expected values."""
 
 import re
 from typing import Any
 
-from msgspec import UNSET, Struct
-
+from evalspec.reports.transcript import turn_of
 from evalspec.reports.wording import plain
-from evalspec.results import Output, RowResult, ToolCall
+from evalspec.results import Output, RowResult
 
 _RECORDED_ANSWERS = ("answer", "output", "response", "completion")
 _EXPECTED = ("expected", "reference", "ideal", "ground_truth")
 _HASHED_ID = re.compile(r"[0-9a-f]{16}(-\d+)?")
-
-
-class Call(Struct, gc=False):
-    name: str
-    arguments: str
-    result: str | None = None
-
-
-class Turn(Struct, gc=False):
-    role: str
-    text: str
-    calls: list[Call]
 
 
 def columns(result: RowResult) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -66,34 +53,3 @@ def input_beside_id(result: RowResult) -> str:
     text = first_request(result.output) if name is None else plain(inputs[name])
     text = text or ", ".join(f"{name} {plain(value)}" for name, value in inputs.items())
     return " ".join((text or (result.output and result.output.answer) or "").split())
-
-
-def call_of(call: ToolCall) -> Call:
-    arguments = "" if call.arguments is UNSET else plain(call.arguments)
-    return Call(call.name, arguments, None if call.result is UNSET else plain(call.result))
-
-
-def call_text(call: Call) -> str:
-    return f"{call.name}({call.arguments})"
-
-
-def turn_of(message: dict[str, Any]) -> Turn:
-    """A chat message. Agents log many shapes, and what is not OpenAI's is shown as JSON."""
-    role = plain(message.get("role", "message"))
-    content = message.get("content")
-    parts = content if isinstance(content, list) else [content]
-    text = "\n".join(_part_text(part) for part in parts if part is not None)
-    requests = message.get("tool_calls")
-    calls = [_requested(each) for each in requests] if isinstance(requests, list) else []
-    return Turn(role, text, calls)
-
-
-def _part_text(part: Any) -> str:
-    return plain(part.get("text", part) if isinstance(part, dict) else part)
-
-
-def _requested(request: Any) -> Call:
-    function = request.get("function", request) if isinstance(request, dict) else request
-    if not isinstance(function, dict):
-        return Call("tool", plain(request))
-    return Call(plain(function.get("name", "tool")), plain(function.get("arguments", "")))

@@ -8,7 +8,7 @@ from evalspec.gates.outcomes import ERROR, SKIPPED, OutcomeReader, is_boolean
 from evalspec.plan import ALL_SCORERS
 from evalspec.reports import wording
 from evalspec.reports.direction import direction_of
-from evalspec.reports.gate_rows import GateRows, Outcomes, gate_rows, is_too_high
+from evalspec.reports.gate_rows import GateRows, Outcomes, gates_by_key, is_too_high
 from evalspec.reports.overview import totals
 from evalspec.results import ErrorEntry, Gate, Report, RowResult, Rules, Score
 from evalspec.results.row import ScoreStatus
@@ -34,8 +34,8 @@ class Blame:
     def __init__(self, report: Report, *others: Rules) -> None:
         rules = self._rules = report.rules
         self._reader = OutcomeReader(rules)
-        self.directions = {name: direction_of(name, rules, *others) for name in rules.scorers}
-        self.gate_rows = list(gate_rows(report))
+        self.directions = {name: direction_of(name, rules, *others) for name in (*rules.scorers, ALL_SCORERS)}
+        self.gate_rows = [GateRows(key, gate, report) for key, gate in gates_by_key(report).items()]
         self.missed = [each.gate for each in self.gate_rows if each.gate.status in ("failed", "warned")]
         self._missed: dict[str | None, list[GateRows]] = {}
         for each in self.gate_rows:

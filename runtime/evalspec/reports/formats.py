@@ -7,7 +7,7 @@ from pathlib import Path
 from evalspec.errors import EvalspecError
 from evalspec.results import Report, save_report, write_atomically
 
-FORMATS = {".json": "json", ".md": "markdown", ".xml": "junit", ".html": "html"}
+FORMATS = {".json": "json", ".md": "markdown", ".xml": "junit", ".html": "html", ".csv": "csv"}
 
 
 def check_path(path: str | os.PathLike[str]) -> str:
@@ -30,7 +30,7 @@ def write_text(chunks: Iterable[str], path: str | os.PathLike[str]) -> None:
 
 
 def render(reports: Sequence[Report], name: str) -> Iterable[str]:
-    """The reports as one `markdown`, `junit` or `html` document, in chunks."""
+    """The reports as one `markdown`, `junit`, `csv` or `html` document, in chunks."""
     if name == "markdown":
         from evalspec.reports.markdown import markdown
 
@@ -39,6 +39,12 @@ def render(reports: Sequence[Report], name: str) -> Iterable[str]:
         from evalspec.reports.junit import junit
 
         return junit(*reports)
+    if name == "csv":
+        from evalspec.reports.spreadsheet import spreadsheet
+
+        if len(reports) > 1:
+            raise EvalspecError("a CSV file holds the rows of one run. Write one for each report.")
+        return spreadsheet(reports[0])
     from evalspec.reports.html import html
 
     return html(*reports)

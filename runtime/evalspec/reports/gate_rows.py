@@ -1,8 +1,8 @@
 """The rows behind a gate: those that pull it the wrong way, or that left it without a value."""
 
 from collections import Counter
-from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from evalspec.gates.outcomes import ERROR, NOT_PRODUCED, SKIPPED, Outcome, OutcomeReader, Series, is_boolean
 from evalspec.gates.stats.exact import exact, exact_mean
@@ -15,10 +15,22 @@ NO_VALUE = 1e300
 """How hard an error pulls, or a number that was due and not produced: harder than any score."""
 
 
+class GateKey(NamedTuple):
+    """What makes gates of several runs the same gate. Its limits may change."""
+
+    scorer: str
+    group: str | None
+    metric: str
+    labels: str | None
+    level: str
+    copy: int
+
+
 class GateRows:
-    def __init__(self, gate: Gate, series: Series, report: Report) -> None:
+    def __init__(self, key: GateKey, gate: Gate, report: Report) -> None:
         self.gate = gate
-        self.series = series
+        self.key = key
+        self.series = Series(gate.scorer, key.labels)
         self._report = report
         self._boolean = is_boolean(report.rules, gate.scorer)
         self._too_high = is_too_high(gate)
@@ -82,19 +94,22 @@ class GateRows:
         return scores.count(self._too_high) >= (1 if takes_one else int(self.gate.metric[len("pass@") :]))
 
 
-def gate_rows(report: Report) -> Iterator[GateRows]:
-    """One for each gate. A gate does not name its labels, but gates come in the order of their thresholds."""
-    seen: Counter[tuple[str, str | None]] = Counter()
+def gates_by_key(report: Report) -> dict[GateKey, Gate]:
+    """A gate does not name its labels, but gates come in the order of their thresholds."""
+    labels: dict[tuple[str, str | None], list[str | None]] = {}
+    for threshold in report.rules.thresholds:
+        if threshold.metric == "kappa":
+            labels.setdefault((threshold.scorer, threshold.group), []).append(threshold.labels)
+    gates = {}
+    seen: Counter[tuple[object, ...]] = Counter()
     for gate in report.gates:
-        series = Series(gate.scorer)
+        place, own = (gate.scorer, gate.group, gate.metric), None
         if gate.metric == "kappa":
-            place = (gate.scorer, definition(gate.group), "kappa")
-            own = [
-                each for each in report.rules.thresholds if (each.scorer, each.group, each.metric) == place
-            ]
-            series = Series.of(own[seen[gate.scorer, gate.group]])
-            seen[gate.scorer, gate.group] += 1
-        yield GateRows(gate, series, report)
+            own = labels[gate.scorer, definition(gate.group)][seen[place]]
+        kind = (*place, own, gate.level)
+        gates[GateKey(*kind, seen[kind])] = gate
+        seen.update([place, kind])
+    return gates
 
 
 def is_too_high(gate: Gate) -> bool:

@@ -8,6 +8,7 @@ from evalspec.phrases import clip
 from evalspec.reports import content, wording
 from evalspec.reports.ansi import Pen
 from evalspec.reports.failures import Blame
+from evalspec.reports.transcript import call_of, call_text, transcript
 from evalspec.results import Output, Report, RowResult
 
 _LONGEST_TEXT = 600
@@ -61,11 +62,14 @@ def _parts(row: RowResult, blame: Blame, whole: bool) -> Iterator[tuple[str, str
 
 
 def _output(output: Output, whole: bool) -> Iterator[tuple[str, str]]:
-    for turn in map(content.turn_of, (output.messages or ()) if whole else ()):
-        said = [turn.text] if turn.text else []
-        yield "turn", f"{turn.role}: " + "\n".join([*said, *map(content.call_text, turn.calls)])
-    for call in map(content.call_of, output.tool_calls or ()):
-        yield "call", f"{content.call_text(call)} → {'no result' if call.result is None else call.result}"
+    turns, calls = transcript(output) if whole else ([], list(map(call_of, output.tool_calls or ())))
+    for turn in turns:
+        if turn.text or turn.images:
+            yield "turn", f"{turn.role}: {turn.text}{' [image]' * len(turn.images)}"
+        yield from (("call", call_text(call)) for call in turn.calls)
+    yield from (("call", call_text(call)) for call in calls)
+    if whole and output.reasoning:
+        yield "thought", output.reasoning
     yield "answer", "(none)" if output.answer is None else output.answer
     if whole and output.data is not None:
         yield "data", wording.plain(output.data)

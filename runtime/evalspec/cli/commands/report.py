@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @click.option(
     "--format",
     "output_format",
-    type=click.Choice(["text", "markdown", "junit", "html"]),
+    type=click.Choice(["text", "markdown", "junit", "html", "csv"]),
     help="By default, what the suffix of --output names, else text.",
 )
 @click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
@@ -43,8 +43,9 @@ def command(
     limit: int | None,
     upload: bool,
 ) -> int:
-    """Show a saved report's failing rows, or render it as HTML, Markdown or JUnit XML.
+    """Show a saved report's failing rows, or render it as HTML, Markdown, JUnit XML or CSV.
 
+    Seven or more reports of one suite are shown as its history.
     Exits 0 whatever the report's verdict. --scorer, --group and --id can be repeated.
 
     \b
@@ -53,14 +54,18 @@ def command(
       evalspec report run.json --id r7
       evalspec report run.json --upload
       evalspec report old.json new.json -o compare.html
+      evalspec report nightly/*.json -o history.html
+      evalspec report run.json -o rows.csv
       evalspec report run.json --format markdown >> "$GITHUB_STEP_SUMMARY"
     """
     from evalspec.reports import formats
+    from evalspec.reports.ansi import Pen
+    from evalspec.reports.history import history_lines, is_history
     from evalspec.reports.row_listing import Selection
     from evalspec.results import load_report
 
     name = output_format or (formats.FORMATS.get(output.suffix.lower(), "") if output else "text")
-    remedy = "Give a .html, .md or .xml file."
+    remedy = "Give a .html, .md, .xml or .csv file."
     if not name:
         raise click.UsageError(f"cannot tell the format of --output {output}. {remedy}")
     if output and (name == "json" or (output.exists() and any(map(output.samefile, paths)))):
@@ -76,7 +81,10 @@ def command(
             _upload(report, path, console.show if name == "text" and not output else console.tell)
         if name == "text" and not (output or picks_rows):
             return 0
-    if name == "text":
+    if name == "text" and is_history(reports) and not picks_rows:
+        pen = Pen(not output and console.colour())
+        chunks: Iterator[str] = (f"{line}\n" for line in history_lines(reports, pen))
+    elif name == "text":
         selection = Selection(scorers, groups, ids)
         _check_names(selection, reports)
         chunks = _listing(reports, selection, limit, to_file=bool(output))

@@ -7,37 +7,56 @@ from pathlib import Path
 
 import msgspec
 
-from evalspec.reports import wording
+from evalspec.phrases import counted
+from evalspec.reports import history, wording
+from evalspec.reports.ansi import Pen
 from evalspec.reports.escape import xml_text
-from evalspec.reports.html.rows import chosen_keys, encoded_rows
-from evalspec.reports.html.runs import run_views
+from evalspec.reports.html.gates import number_gates
+from evalspec.reports.html.rows import RowViews
+from evalspec.reports.html.runs import Run, run_view
+from evalspec.reports.html.turns import turns_of
 from evalspec.reports.terminal import summary
 from evalspec.results import Report
 
 _ASSETS = Path(__file__).with_name("assets")
-_STYLES = ("base.css", "overview.css", "table.css", "detail.css")
-_SCRIPTS = ("dom.js", "model.js", "view.js", "overview.js", "table.js", "detail.js", "main.js")
+_STYLES = ("base.css", "overview.css", "history.css", "table.css", "detail.css")
+_SCRIPTS = (
+    "dom.js",
+    "model.js",
+    "view.js",
+    "overview.js",
+    "history.js",
+    "filters.js",
+    "table.js",
+    "detail.js",
+    "main.js",
+)
 
 
-def html(*reports: Report) -> Iterator[str]:
+def html(*given: Report) -> Iterator[str]:
+    is_history = history.is_history(given)
+    reports = history.oldest_first(given) if is_history else list(given)
     style, script = _read(*_STYLES), _read(*_SCRIPTS)
     policy = (
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
-        "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+        "img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
-    summaries = "\n\n".join(summary(report, report_path=None, colour=False) for report in reports)
-    yield _read("page.html").format(
-        policy=policy,
-        title=xml_text(f"{reports[-1].suite}: {' → '.join(map(wording.outcome, reports))}"),
-        style=style,
-        summary=xml_text(summaries),
-    )
-    runs = _inert(msgspec.json.encode(run_views(reports)))
-    yield f'<script type="application/json" id="runs">{runs}</script>\n'
-    keys = chosen_keys(reports)
-    for report in reports:
+    if is_history:
+        text = "\n".join(history.history_lines(reports, Pen(colour=False)))
+        outcome = f"{counted(len(reports), 'run')}, the last {wording.outcome(reports[-1])}"
+    else:
+        text = "\n\n".join(summary(report, report_path=None, colour=False) for report in reports)
+        outcome = " → ".join(map(wording.outcome, reports))
+    title = xml_text(f"{reports[-1].suite}: {outcome}")
+    yield _read("page.html").format(policy=policy, title=title, style=style, summary=xml_text(text))
+    runs = [Run(reports, index, turns) for index, turns in enumerate(turns_of(reports))]
+    numbers = number_gates(reports)
+    views = {"isHistory": is_history, "runs": [run_view(run, numbers) for run in runs]}
+    yield f'<script type="application/json" id="runs">{_inert(msgspec.json.encode(views))}</script>\n'
+    rows = RowViews(runs, numbers)
+    for run in runs:
         yield '<script type="application/x-ndjson" class="rows">\n'
-        yield from (_inert(row) + "\n" for row in encoded_rows(report, keys, len(reports)))
+        yield from (_inert(row) + "\n" for row in rows.encoded(run))
         yield "</script>\n"
     yield f'<script type="module">{script}</script>\n</body>\n</html>\n'
 

@@ -1,106 +1,155 @@
-"""The page's data about each row, kept to a size that a browser can hold."""
+"""The page's data about each result. Every judgement is made here, and the page only shows it."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import NamedTuple
 
-import msgspec
+from msgspec.structs import replace
 
-from evalspec.reports import content
-from evalspec.reports.failures import Blame
-from evalspec.reports.wording import plain, score_number, usage_text
-from evalspec.results import Output, Report, RowResult, Score
-
-MOST_ROWS = 25_000
-MOST_BYTES = 150_000_000
-_SHORTEST_TEXT = 100
-_IDENTITY = ("id", "groups")
-
-Key = tuple[str, int]
+from evalspec.gates.outcomes import NOT_PRODUCED, Series
+from evalspec.reports import content, overview, wording
+from evalspec.reports.failures import Mark
+from evalspec.reports.gate_rows import NO_VALUE, GateRows, Outcomes
+from evalspec.reports.html import sizes
+from evalspec.reports.html.gates import GateNumbers, View
+from evalspec.reports.html.runs import Run
+from evalspec.reports.transcript import transcript
+from evalspec.results import Output, RowResult, Score
 
 
-def chosen_keys(reports: Sequence[Report]) -> set[Key] | None:
-    """Which rows to show, those that fail in any run first. None when all of them fit."""
-    if all(len(report.rows) <= MOST_ROWS for report in reports):
-        return None
-    failing: dict[Key, None] = {}
-    others: dict[Key, None] = {}
-    for report in reversed(reports):
-        blame = Blame(report)
-        for row in report.rows:
-            if len(failing) == MOST_ROWS:
-                break
-            if len(keys := failing if blame.against(row) else others) < MOST_ROWS:
-                keys[row.id, row.repeat] = None
-    return set(list(failing | others)[:MOST_ROWS])
+class _Seen(NamedTuple):
+    """What the next run's result is held against."""
+
+    columns: dict[str, int]
+    outcomes: Outcomes
 
 
-def encoded_rows(report: Report, keys: set[Key] | None, runs: int) -> Iterator[bytes]:
-    blame = Blame(report)
-    room, left = MOST_BYTES // runs, min(len(report.rows), MOST_ROWS)
-    for row in report.rows:
-        if keys is None or (row.id, row.repeat) in keys:
-            encoded = _within(_row(row, blame), room // max(left, 1))
+class RowViews:
+    """Words the results of the runs, which must come in order."""
+
+    def __init__(self, runs: Sequence[Run], numbers: GateNumbers) -> None:
+        self._numbers = numbers
+        self._ids = sizes.chosen_ids(runs)
+        self._room = sizes.MOST_BYTES // len(runs)
+        self._trial_column = next(filter(None, (run.report.rules.trial_column for run in runs)), None)
+        self._before: dict[tuple[str, str], _Seen] = {}
+
+    def encoded(self, run: Run) -> Iterator[bytes]:
+        rules = run.report.rules
+        if rules.trials:
+            rules = replace(rules, trial_column=rules.trial_column or self._trial_column)
+        gates: dict[str | None, list[GateRows]] = {}
+        for each in run.blame.gate_rows:
+            gates.setdefault(None if each.gate.status == "error" else each.gate.group, []).append(each)
+        flips: dict[str, list[str]] = {}
+        for summary in overview.totals(run.report):
+            for row_id in summary.flipped:
+                flips.setdefault(row_id, []).append(summary.scorer)
+        seen: dict[tuple[str, str], _Seen] = {}
+        room, left = self._room, min(len(run.report.rows), sizes.MOST_RESULTS)
+        for row in run.report.rows:
+            if self._ids is not None and row.id not in self._ids:
+                continue
+            outcomes = run.blame.outcomes(row)
+            view: View = _row(row, outcomes, run) | {
+                "repeat": wording.repeat_name(row, rules),
+                "flips": flips.get(row.id),
+            }
+            view["behind"] = self._behind(row, outcomes, gates)
+            seen[row.id, view["repeat"]] = self._compare(view, outcomes, run)
+            encoded = sizes.within(_filled(view), room // max(left, 1))
             room, left = room - len(encoded), left - 1
             yield encoded
+        self._before = seen
+
+    def _behind(
+        self, row: RowResult, outcomes: Outcomes, gates: dict[str | None, list[GateRows]]
+    ) -> dict[int, float]:
+        own = (each for group in (None, *row.groups) for each in gates.get(group, ()))
+        pulls = {self._numbers[each.key]: each.pull(row, outcomes) for each in own}
+        return {number: pull for number, pull in pulls.items() if pull}
+
+    def _compare(self, view: View, outcomes: Outcomes, run: Run) -> _Seen:
+        """Marks the columns that were edited, and the scores through which the row turned."""
+        columns = {name: hash(text) for name, text in (*view["inputs"], *view["expected"])}
+        before = self._before.get((view["id"], view["repeat"]))
+        if before:
+            names = before.columns | columns
+            view["edited"] = [name for name in names if before.columns.get(name) != columns.get(name)]
+        view["moves"] = run.turns.get(view["id"], [])
+        scores = {score["name"]: score for score in view["scores"]}
+        for turn in view["moves"]:
+            old, new = before and _harm(turn.scorer, before.outcomes, run), _harm(turn.scorer, outcomes, run)
+            if (
+                old is not None
+                and new is not None
+                and (new > old if turn.kind in ("red", "worse") else new < old)
+            ):
+                scores[turn.scorer]["turned"] = turn.kind
+        return _Seen(columns, outcomes)
 
 
-def _within(view: dict[str, Any], size: int) -> bytes:
-    limit = size
-    while len(encoded := msgspec.json.encode(view)) > size and (limit := limit // 2) >= _SHORTEST_TEXT:
-        shortened = _shortened(msgspec.to_builtins(view), limit)
-        view = shortened | {key: view[key] for key in _IDENTITY} | {"shortened": True}
-    return encoded
-
-
-def _shortened(value: Any, limit: int) -> Any:
-    if isinstance(value, dict):
-        return {key: _shortened(item, limit) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_shortened(item, limit) for item in value]
-    if isinstance(value, str) and len(value) > limit:
-        return f"{value[: limit // 2]} […] {value[-limit // 2 :]}"
-    return value
-
-
-def _row(row: RowResult, blame: Blame) -> dict[str, Any]:
+def _row(row: RowResult, outcomes: Outcomes, run: Run) -> View:
     """Values go as text, because a browser would round an integer of more than 15 digits."""
-    inputs, expected = (
-        [(name, plain(value)) for name, value in values.items()] for values in content.columns(row)
-    )
-    behind = [name for name, mark in blame.marks(row).items() if mark.gates]
+    inputs, expected = content.columns(row)
+    errors = run.blame.errors(row)
     return {
         "id": row.id,
-        "repeat": row.repeat,
+        "start": content.input_beside_id(row)[:200],
         "groups": row.groups,
-        "inputs": inputs,
-        "expected": expected,
+        "inputs": [(name, wording.plain(value)) for name, value in inputs.items()],
+        "expected": [(name, wording.plain(value)) for name, value in expected.items()],
+        "leads": [content.lead(inputs), content.lead(expected)],
         "error": row.error,
-        "scores": [_score(name, score, name in behind) for name, score in row.scores.items()],
+        "errors": errors and run.blame.unscored_errors(row),
+        "errorNumbers": [run.error_numbers.get(each.message) for each in errors],
+        "scores": [
+            _score(name, row.scores[name], mark) | {"harm": _harm(name, outcomes, run)}
+            for name, mark in run.blame.marks(row).items()
+        ],
         **(_output(row.output) if row.output else {}),
     }
 
 
-def _score(name: str, score: Score, behind_gate: bool) -> dict[str, Any]:
-    view: dict[str, Any] = {"name": name, "status": score.status, "reason": score.reason}
-    if number := score_number(score):
-        view["number"] = number
-    if behind_gate:
-        view["behindGate"] = True
-    if score.votes:
-        view["votes"] = [(vote.model, f"{plain(vote.value)}: {vote.reason}") for vote in score.votes]
-    return view
+def _score(name: str, score: Score, mark: Mark) -> View:
+    gates = list(dict.fromkeys(map(wording.gate_name, mark.gates)))
+    said = {
+        "number": wording.score_number(score),
+        "reason": score.reason,
+        "usage": score.usage and wording.usage_text(score.usage),
+        "against": gates and wording.listed(gates, 3),
+        "votes": [(vote.model, f"{wording.plain(vote.value)}: {vote.reason}") for vote in score.votes or ()],
+    }
+    return {"name": name, "status": mark.status, "word": mark.word, **_filled(said)}
 
 
-def _output(output: Output) -> dict[str, Any]:
+def _harm(name: str, outcomes: Outcomes, run: Run) -> float | None:
+    """Orders the scores of one scorer: more is worse."""
+    direction, outcome = run.blame.directions[name], outcomes[Series(name)]
+    if outcome == NOT_PRODUCED:
+        return NO_VALUE
+    if direction is None or isinstance(outcome, str):
+        return None
+    return float(outcome if direction == "lower" else -outcome)
+
+
+def _output(output: Output) -> View:
     facts = {
         "latency": None if output.latency is None else f"{output.latency:.3g} s",
-        "usage": output.usage and usage_text(output.usage),
+        "usage": output.usage and wording.usage_text(output.usage),
         "trace": output.trace_id,
-        "data": None if output.data is None else plain(output.data),
+        "data": None if output.data is None else wording.plain(output.data),
     }
+    turns, calls = transcript(output)
     return {
         "answer": output.answer,
-        "calls": [content.call_of(call) for call in output.tool_calls or ()],
-        "turns": [content.turn_of(message) for message in output.messages or ()],
+        "reasoning": output.reasoning,
+        "tools": [(call.name, isinstance(call.error, str)) for call in output.tool_calls or ()],
+        "turns": turns,
+        "calls": calls,
         "facts": [(label, text) for label, text in facts.items() if text],
     }
+
+
+def _filled(view: View) -> View:
+    """An empty answer is an answer, so it stays."""
+    return {key: value for key, value in view.items() if value or (key == "answer" and value == "")}

@@ -2,28 +2,35 @@
 
 const dialog = byId("detail");
 const LONG_TEXT = 700;
+const OPENED_HERE = "a row opened from the table";
 let openLine = null;
+
+const placeOf = ({ row }, cell = "") => ({ row: row.id, repeat: repeatInAddress(row), cell });
+
+function visitDetail(line, cell) {
+  visit(placeOf(line, cell), OPENED_HERE);
+  openDetail(line, cell);
+}
 
 function openDetail(line, cell = "") {
   const { row, results } = (openLine = line);
-  const place = { row: row.id, repeat: row.repeat ? String(row.repeat) : "", cell };
-  remember(place);
-  byId("permalink").href = addressOf(place);
-  fill(byId("detail-title"), row.id, repeatNote(row));
+  remember(placeOf(line, cell));
+  fill(byId("permalink"), "Link to this row").href = addressOf({ run: view.run, ...placeOf(line, cell) });
+  fill(byId("detail-title"), h("bdi", row.id), repeatNote(row), row.start && h("span.start", clip(row.start, 90)));
   const index = selection.indexOf(line);
   byId("earlier").disabled = index <= 0;
   byId("later").disabled = index === selection.length - 1;
 
-  const sideBySide = (draw) => h("div.sides", results.map((result, run) => h("div", draw(result, runs[run]))));
-  const differs = (result) => result && keyOf(result.inputs, result.expected) !== keyOf(row.inputs, row.expected);
+  const sideBySide = (draw) => h("div.sides", results.map((result, run) => h("div", draw(result, shown.runs[run]))));
   fill(
     byId("detail-body"),
+    repeatButtons(line),
     line.groups.length && h("p.calls", line.groups.map((group) => h("span.chip", group))),
     sideBySide((result, run) => [
-      compared && h("p.run-name", runTag(run), run.name),
+      shown.compared && h("p.run-name", runTag(run), run.name),
       result ? scoreList(result, cell) : h("p.muted", "Not in this run"),
     ]),
-    results.some(differs) ? sideBySide((result) => result && columnSections(result)) : columnSections(row),
+    line.edited.length ? sideBySide((result, run) => result && columnSections(result, line.edited, run)) : columnSections(row),
     sideBySide((result, run) => result && outputSections(result, run)),
   );
   if (!dialog.open) dialog.showModal();
@@ -40,11 +47,45 @@ function stepDetail(step) {
   openDetail(selection[index], view.cell);
 }
 
+/** Closing a row by hand takes the step back that opening it took, so that Back does not open it again. */
 function afterDetail() {
   if (dialog.open) return;
-  remember(NO_ROW);
+  if (view.row && history.state === OPENED_HERE) {
+    const { page } = view;
+    addEventListener("popstate", () => (filterBy({ page }), focusOpenLine()), { once: true });
+    history.back();
+  } else {
+    remember(NO_ROW);
+    focusOpenLine();
+  }
+}
+
+function focusOpenLine() {
   const element = openLine.element;
-  if (element && !element.contains(document.activeElement)) element.querySelector("button").focus();
+  if (element?.isConnected && !element.contains(document.activeElement)) element.querySelector("button").focus();
+}
+
+async function copyLink(event) {
+  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const link = event.currentTarget;
+  try {
+    await navigator.clipboard.writeText(link.href);
+    link.textContent = "Link copied";
+  } catch {
+    link.textContent = "Copy the address bar";
+  }
+}
+
+function repeatButtons(line) {
+  const repeats = shown.rows.get(line.row.id);
+  const all = () => true;
+  const button = (each) => {
+    const own = each.row;
+    const status = isError(own, all) ? "error" : isFailed(own, all) ? "failed" : "passed";
+    return h("button", { "aria-current": each === line, onclick: () => openDetail(each, view.cell) }, own.repeat, sign(status));
+  };
+  return repeats.length > 1 && h("nav.repeats", { "aria-label": "Repeats of this row" }, repeats.map(button));
 }
 
 const section = (title, ...content) => h("section", h("h3", title), content);
@@ -59,44 +100,63 @@ function scoreList(result, chosen) {
         "div",
         h("b", score.name),
         " ",
-        h("span.muted", stateText(score), score.behindGate && " · counts against a missed gate"),
+        h("span.muted", score.word, score.against && ` · behind the missed gate ${score.against}`),
+        result.moves.map((move) => move.scorer === score.name && h(`p.move.${move.kind}`, `The row ${move.text}`)),
         score.reason && h("p.text", score.reason),
         score.votes && pairList(score.votes),
+        score.usage && h("p.remark", score.usage),
       ),
     );
-  return h("ul.scores", result.scores.map(item));
+  return [h("ul.scores", result.scores.map(item)), result.errors.map((text) => h("p.text.error-text", text))];
 }
 
-function columnSections({ inputs, expected }) {
-  const list = (title, pairs) => pairs.length && section(title, valueList(pairs));
+function columnSections({ inputs, expected }, edited = [], run = null) {
+  const list = (title, pairs) => pairs.length && section([run && runTag(run), title], valueList(pairs, edited));
   return [list("Input", inputs), list("Expected", expected)];
 }
 
-const valueList = (pairs) => pairList(pairs.map(([name, text]) => [name, longText(text)]));
+function valueList(pairs, edited = []) {
+  const term = (name) => (edited.includes(name) ? h("dt.edited", name, " (edited)") : h("dt", name));
+  return h("dl", pairs.map(([name, text]) => [term(name), h("dd", isImage(text) ? image(text) : longText(text))]));
+}
 
 function outputSections(result, run) {
-  const { answer, calls = [], turns = [], facts = [] } = result;
+  const { answer, reasoning, calls, turns, facts } = result;
   const title = (text) => [runTag(run), text];
-  const callList = h("ol.steps", calls.map((call) => h("li", callBlock(call), resultBlock(call))));
-  // A transcript that shows the calls in their places needs no list of them before it.
-  const callsInTurns = turns.flatMap((turn) => turn.calls).length === calls.length;
+  const callsTitle = turns.some((turn) => turn.calls.length) ? "Tool calls outside the transcript" : "Tool calls";
   return [
     result.shortened && h("p.remark", "Long texts are cut at […] to keep the page small. The JSON report has them whole."),
     section(title("Answer"), answer == null ? h("p.muted", "No answer") : h("p.text", answer)),
-    !callsInTurns && calls.length && section(title("Tool calls"), callList),
+    reasoning && section(title("Reasoning"), h("div.muted", longText(reasoning))),
     turns.length && section(title("Transcript"), h("ol.transcript", turns.map(turnItem))),
+    calls.length && section(title(callsTitle), h("div", calls.map(callBlock))),
     facts.length && section(title("Details"), valueList(facts)),
   ];
 }
 
-const callBlock = (call) => h("p.text.code", h("b", call.name), `(${call.arguments})`);
+function callBlock({ name, arguments: given, result, error, agent }) {
+  const failed = error != null;
+  const outcome = [
+    failed && h("div.failure", h("b", "✕ Failed"), error && longText(error)),
+    result == null ? !failed && h("p.muted", "No result") : result !== error && longText(result || "(empty)"),
+  ];
+  return h(
+    `div.call.${failed ? "failed" : ""}`,
+    h("p.text.code", agent && h("span.chip", { title: "The agent that made this call" }, agent), h("b", name), `(${given})`),
+    h("div.result", outcome),
+  );
+}
 
-const resultBlock = ({ result }) => h("div.result", result == null ? h("p.muted", "No result") : longText(result));
-
-function turnItem({ role, text, calls }) {
+function turnItem({ role, text, images, calls }) {
   const kind = ["user", "assistant", "tool"].includes(role) ? role : "other";
   const said = kind === "user" || kind === "assistant" ? h("p.text", text) : longText(text);
-  return h(`li.${kind}`, h("span.role", role), h("div", text && said, calls.map(callBlock)));
+  return h(`li.${kind}`, h("span.role", role), h("div", text && said, images.map(image), calls.map(callBlock)));
+}
+
+/** The page loads nothing, so it draws only the images that it holds. */
+function image(url) {
+  if (!isImage(url)) return h("p.text.muted", `Image at ${clip(url, 300)}`);
+  return url.includes("[…]") ? h("p.muted", "An image, too large for this page") : h("img", { src: url, alt: "An image in this row" });
 }
 
 /** Text that starts folded when it is long, in the code face when it looks like JSON. */

@@ -5,7 +5,8 @@ const byId = (id) => document.getElementById(id);
 /** `h("td.a.b", {title: "…", onclick}, child, …)`. The attributes are optional; empty children are left out. */
 function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
-  const element = document.createElement(tag);
+  const isDrawn = tag === "svg" || tag === "path";
+  const element = isDrawn ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
   element.classList.add(...classes.filter(Boolean));
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
@@ -18,8 +19,21 @@ function h(selector, ...children) {
 
 function fill(element, ...children) {
   element.replaceChildren();
-  for (const child of children.flat(Infinity)) if (child) element.append(child);
+  for (const child of children.flat(Infinity)) {
+    if (child) element.append(...(typeof child === "string" ? isolateQuotes(child) : [child]));
+  }
   return element;
+}
+
+const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
+const QUOTED = /("(?:[^"\\\n]|\\.){0,500}"|(?<![\p{L}\d])'[^'\n]{0,500}')/u;
+
+/** Left alone, a browser joins two Arabic or Hebrew quotations into one run, and shows the second first. */
+function isolateQuotes(text) {
+  if (!RIGHT_TO_LEFT.test(text)) return [text];
+  const isolated = (part) => Object.assign(document.createElement("bdi"), { textContent: part });
+  const parts = text.split(QUOTED);
+  return parts.length > 5000 ? [text] : parts.map((part, index) => (index % 2 ? isolated(part) : part));
 }
 
 const SIGNS = { passed: "✓", failed: "✕", error: "!", warned: "△", skipped: "–" };
@@ -27,6 +41,8 @@ const sign = (status) => h(`span.sign.${status}`, { role: "img", "aria-label": s
 
 const clip = (text, limit) => (text.length > limit ? `${text.slice(0, limit)}…` : text);
 const figure = (count) => count.toLocaleString("en");
+const counted = (count, noun) => `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
+const keyOf = (...parts) => JSON.stringify(parts);
 const unique = (items) => [...new Set(items)];
 
 /** A name that may wrap after its underscores. */

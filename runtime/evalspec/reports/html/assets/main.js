@@ -1,25 +1,23 @@
 // Draws the page and connects its controls.
 
-function drawFilters() {
-  const button = ({ name, label }) =>
-    h("button", { value: name, onclick: () => filterBy({ status: name }) }, label, " ", h("span.muted"));
-  const options = (all, names) => [new Option(all, ""), names.map((name) => new Option(name, name))];
-  fill(byId("statuses"), STATUSES.map(button));
-  fill(byId("scorer"), options("All scorers", [...scorers.keys()]));
-  fill(byId("group"), options("All groups", groups)).hidden = !groups.length;
-
-  const cut = runs.filter((run) => run.shown < run.results);
-  const held = cut.map((run) => `${figure(run.shown)} of ${figure(run.results)}`).join(" and ");
-  byId("omitted").hidden = !cut.length;
-  byId("omitted").textContent = `This page holds ${held} rows, failing ones first. Gates and means cover them all.`;
-}
-
 function followAddress() {
   readAddress();
+  const last = (isHistory && runs[view.run - 1]) || runs.at(-1);
+  if (last !== shown?.last) drawRuns(last);
+  const unknown = dropUnknown();
+  tell(unknown);
   drawTable();
-  const line = linesByKey.get(keyOf(view.row, Number(view.repeat)));
-  if (line) openDetail(line, view.cell);
+  if (view.row) openDetail(chosenLine(), view.cell);
   else dialog.close();
+  return unknown;
+}
+
+function drawRuns(last) {
+  showRuns(last);
+  document.body.style.setProperty("--runs", shown.runs.length);
+  if (isHistory) markHistory();
+  drawOverview();
+  drawFilters();
 }
 
 function turnPage(step) {
@@ -50,15 +48,17 @@ byId("rows").onkeydown = moveInTable;
 byId("rows").addEventListener("focusin", keepTabStop);
 byId("earlier").onclick = () => stepDetail(-1);
 byId("later").onclick = () => stepDetail(1);
+byId("permalink").onclick = copyLink;
 byId("close").onclick = () => dialog.close();
 dialog.onclose = afterDetail;
-dialog.onclick = (event) => event.target === dialog && dialog.close();
+// A handler set as a property would cancel every click for which it returns false.
+dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
 document.onkeydown = onShortcut;
-window.onhashchange = followAddress;
+window.addEventListener("popstate", () => followAddress() && byId("experiment").scrollIntoView());
 
-document.body.style.setProperty("--runs", runs.length);
-drawOverview();
-drawFilters();
+byId("suite").textContent = unique(runs.map((run) => run.suite)).join(", ");
 byId("without-script").remove();
 document.querySelector("main").hidden = false;
-followAddress();
+if (isHistory) drawHistory();
+// A shared filter must be seen, and on a phone it lies several screens down.
+if (followAddress() || isFiltered()) byId("experiment").scrollIntoView();

@@ -1,77 +1,100 @@
-// The runs, and their results paired into lines by id and repeat.
+// The runs, and the results of those on show, joined into lines. Python has judged them all already.
 
-const runs = JSON.parse(byId("runs").textContent);
-const compared = runs.length > 1;
+const { runs, isHistory } = JSON.parse(byId("runs").textContent);
 runs.forEach((run, index) => {
-  run.letter = index < 26 ? String.fromCharCode(65 + index) : String(index + 1);
+  run.number = index + 1;
+  run.letter = isHistory || runs.length > 26 ? String(run.number) : String.fromCharCode(65 + index);
   run.summaryOf = new Map(run.summaries.map((each) => [keyOf(each.scorer, each.group), each]));
+  run.gateOf = new Map(run.gates.map((gate) => [gate.number, gate]));
 });
+const rowScripts = document.querySelectorAll("script.rows");
 
-const scorers = new Map(runs.flatMap((run) => run.scorers).map((scorer) => [scorer.name, scorer]));
-const groups = unique(runs.flatMap((run) => run.summaries.map((each) => each.group))).filter(Boolean);
-const hasRepeats = runs.some((run) => run.repeats);
-const linesByKey = pairResults();
-const lines = [...linesByKey.values()];
+/** A history shows one run beside the run before it. Any other page shows all its runs. */
+let shown = null;
 
-function keyOf(...parts) {
-  return JSON.stringify(parts);
+function showRuns(last) {
+  const onShow = isHistory ? runs.slice(Math.max(last.number - 2, 0), last.number) : runs;
+  const rows = joinResults(onShow);
+  const lines = [...rows.values()].flat();
+  shown = {
+    runs: onShow,
+    last: onShow.at(-1),
+    compared: onShow.length > 1,
+    scorers: new Map(onShow.flatMap((run) => run.scorers).map((scorer) => [scorer.name, scorer])),
+    groups: unique(onShow.flatMap((run) => run.summaries.map((each) => each.group))).filter(Boolean),
+    hasRepeats: onShow.some((run) => run.repeats),
+    hasInputs: lines.some((line) => line.row.inputs.length || line.row.turns.length),
+    hasExpected: lines.some((line) => line.row.expected.length),
+    idPrefix: commonStart([...rows.keys()]),
+    rows,
+    lines,
+  };
 }
 
-function pairResults() {
-  const paired = new Map();
-  document.querySelectorAll("script.rows").forEach((script, index) => {
-    const results = script.textContent.split("\n").filter(Boolean).map((text) => JSON.parse(text));
-    runs[index].shown = results.length;
-    for (const result of results) {
-      const key = keyOf(result.id, result.repeat);
-      if (!paired.has(key)) paired.set(key, { row: result, results: runs.map(() => null) });
-      paired.get(key).results[index] = result;
+const LISTS = "groups inputs expected errors errorNumbers flips edited moves tools turns calls facts".split(" ");
+const EMPTY = { behind: {}, scores: [], ...Object.fromEntries(LISTS.map((name) => [name, []])) };
+
+function resultsOf(run) {
+  const texts = rowScripts[run.number - 1].textContent.split("\n").filter(Boolean);
+  run.held = texts.length;
+  return texts.map((text) => ({ ...EMPTY, ...JSON.parse(text) }));
+}
+
+/** For each row id, a line for each of its repeats. */
+function joinResults(onShow) {
+  const rows = new Map();
+  onShow.forEach((run, index) => {
+    for (const result of resultsOf(run)) {
+      if (!index) forgetRunBefore(result);
+      if (!rows.has(result.id)) rows.set(result.id, []);
+      const repeats = rows.get(result.id);
+      let line = repeats.find((each) => each.row.repeat === result.repeat);
+      if (!line) repeats.push((line = { results: onShow.map(() => null) }));
+      line.row = line.results[index] = result;
     }
-    script.remove();
   });
-  for (const line of paired.values()) {
-    const present = line.results.filter(Boolean);
-    line.groups = unique(present.flatMap((result) => result.groups));
-    line.scores = present.flatMap((result) => result.scores);
-    if (compared) markTurns(line);
-    line.urgency = Math.max(0, ...line.scores.map(urgencyOf));
-  }
-  return paired;
-}
-
-function scoreOf(result, name) {
-  return result?.scores.find((score) => score.name === name);
-}
-
-/** Each later run is compared with the first. Only a pass or a fail can turn: an error says nothing. */
-function markTurns({ results: [first, ...later] }) {
-  const decided = (score) => score?.status === "passed" || score?.status === "failed";
-  for (const score of later.flatMap((result) => result?.scores ?? [])) {
-    const before = scoreOf(first, score.name);
-    if (decided(before) && decided(score) && before.status !== score.status) {
-      score.turned = isBad(score) ? "red" : "green";
+  const naturally = new Intl.Collator("en", { numeric: true }).compare;
+  for (const repeats of rows.values()) {
+    repeats.sort((a, b) => naturally(a.row.repeat, b.row.repeat));
+    for (const line of repeats) {
+      const present = line.results.filter(Boolean);
+      for (const name of ["scores", "moves", "errors"]) line[name] = present.flatMap((result) => result[name]);
+      for (const name of ["groups", "flips", "edited"]) line[name] = unique(present.flatMap((result) => result[name]));
     }
   }
+  return rows;
 }
 
-/** Under a `max` threshold, a true score is the unwanted one. */
-function isBad(score) {
-  return score.status === (scorers.get(score.name).lowIsGood ? "passed" : "failed");
+/** The first run on show has no run beside it to have changed from. */
+function forgetRunBefore(result) {
+  result.moves = result.edited = [];
+  for (const score of result.scores) score.turned = null;
 }
 
-function urgencyOf(score) {
-  if (score.status === "error") return 4;
-  if (score.turned === "red") return 3;
-  return score.behindGate ? 2 : Number(isBad(score));
+/** What all ids begin with, up to a separator, if that is long enough to hide their ends. */
+function commonStart(ids) {
+  let start = ids.length > 1 ? ids[0].slice(0, 500) : "";
+  for (const id of ids) while (!id.slice(0, -1).startsWith(start)) start = start.slice(0, -1);
+  start = start.replace(/[\p{L}\d]{1,8}$/u, "");
+  return start.length > 16 ? start : "";
 }
 
+const scoreOf = (result, name) => result?.scores.find((score) => score.name === name);
+
+/** Values only: the names of columns and facts are on every row. */
 function searchText(line) {
-  const words = (value) => (value && typeof value === "object" ? Object.values(value).flatMap(words) : [value]);
-  const content = (result) => [
-    [result.id, result.groups, result.error, result.answer, result.calls, result.facts],
-    [...result.inputs, ...result.expected].map(([, value]) => value),
-    result.turns?.map((turn) => turn.text),
-    result.scores.map((score) => score.reason),
+  const values = (pairs = []) => pairs.map(([, value]) => value);
+  const callWords = (call) => [call.name, call.arguments, call.result, call.error, call.agent];
+  const words = (result) => [
+    [result.id, result.error, result.errors, result.answer, result.reasoning],
+    result.groups.map((group) => group.replace(/^[^=]*=/, "")),
+    values([...result.inputs, ...result.expected, ...result.facts.filter(([name]) => name !== "usage")]),
+    result.turns.map((turn) => [turn.text, turn.calls.map(callWords)]),
+    result.calls.map(callWords),
+    result.scores.map((score) => [score.reason, values(score.votes)]),
   ];
-  return (line.text ??= words(line.results.filter(Boolean).map(content)).join("\n").toLowerCase());
+  const isText = (word) => word && !isImage(word);
+  return (line.text ??= line.results.filter(Boolean).map(words).flat(Infinity).filter(isText).join("\n").toLowerCase());
 }
+
+const isImage = (text) => /^data:image\/[\w+.-]+;base64,/.test(text);

@@ -2,16 +2,26 @@
 
 const URGENCY = ["failed", "error", "warned", "passed", "skipped"];
 const LONGEST_GROUP = 100;
-const runTag = (run) => compared && h("span.run-tag", { title: run.name }, run.letter);
+const MOST_MISSES_AT_FIRST = 40;
+const runTag = (run, always = false) => (always || shown.compared) && h("span.run-tag", { title: run.name }, run.letter);
 
 function drawOverview() {
-  byId("suite").textContent = unique(runs.map((run) => run.suite)).join(", ");
-  fill(byId("verdicts"), runs.map(verdictCard));
+  fill(byId("verdicts"), shown.runs.map(verdictCard));
+  const notes = shown.runs.slice(1).flatMap((run, index) => {
+    const pair = h("span", runTag(shown.runs[index]), "→ ", runTag(run));
+    return run.notes.length ? h("li", pair, h("div", run.notes.map((note) => h("p", note)))) : [];
+  });
+  fill(byId("notes"), notes).hidden = !notes.length;
   drawGates();
   drawHeatMap();
 }
 
 function verdictCard(run) {
+  const error = ({ place, message, number, isRest }) => {
+    const filters = isRest ? { status: "error" } : { error: String(number), of: String(run.number) };
+    const words = [h("b", place), " ", message];
+    return h("li", number || isRest ? h("button.link", { onclick: () => showRows(filters, { status: "error" }) }, words) : words);
+  };
   const fact = ([label, text, caution]) => {
     const isLink = label === "orq" && /^https?:\/\//.test(text);
     const value = isLink ? h("a", { href: text, rel: "noreferrer" }, text) : text;
@@ -26,42 +36,52 @@ function verdictCard(run) {
       run.name && h("p.run-name", runTag(run), run.name),
     ),
     h("ul.facts", run.facts.map(fact)),
-    run.errors.length && h("ul.errors", run.errors.map(([place, text]) => h("li", h("b", place), " ", text))),
+    run.errors.length && h("ul.errors", run.errors.map(error)),
   );
 }
 
+/** For each gate, its state in each of these runs. */
+function gatesAcross(some) {
+  const numbers = unique(some.flatMap((run) => [...run.gateOf.keys()])).sort((a, b) => a - b);
+  return numbers.map((number) => some.map((run) => run.gateOf.get(number)));
+}
+
+const gateUrgency = (gate) => URGENCY.indexOf(gate?.status ?? "skipped");
+const atFirst = (usual, misses) => Math.max(usual, Math.min(misses, MOST_MISSES_AT_FIRST));
+const limitText = (gate) => (gate.max == null ? `≥ ${gate.threshold}` : gate.threshold.replace("at most", "≤"));
+
+function gateName({ scorer, group, metric, labels }) {
+  const chip = (text) => text && [" ", h("span.chip", { title: text }, clip(text, LONGEST_GROUP))];
+  return [h("b", breakable(scorer)), metric !== "mean" && [" ", metric], chip(labels), chip(group)];
+}
+
 function drawGates() {
-  const paired = new Map();
-  runs.forEach((run, index) => {
-    const seen = new Map();
-    for (const gate of run.gates) {
-      const kind = keyOf(gate.scorer, gate.group, gate.metric);
-      const key = kind + seen.set(kind, (seen.get(kind) ?? 0) + 1).get(kind);
-      if (!paired.has(key)) paired.set(key, runs.map(() => null));
-      paired.get(key)[index] = gate;
-    }
-  });
-  const urgency = (gates) => Math.min(...gates.filter(Boolean).map((gate) => URGENCY.indexOf(gate.status)));
-  const ordered = [...paired.values()].sort((a, b) => urgency(a) - urgency(b));
-  const legend = h("p.legend", h("i.key-limit"), "threshold", h("i.key-interval"), "95% interval");
-  byId("gates").hidden = !ordered.length;
-  fill(byId("gates"), h("div.heading", h("h2", "Gates"), legend), growingTable(null, ordered, gateRow, 10));
+  const urgency = (gates) => Math.min(...gates.map(gateUrgency));
+  const ordered = gatesAcross(shown.runs).sort((a, b) => urgency(a) - urgency(b));
+  const misses = ordered.filter((gates) => URGENCY[urgency(gates)] === "failed").length;
+  const legend = h("p.legend", h("span", h("i.key-limit"), "threshold"), h("span", h("i.key-interval"), "95% interval"));
+  const table = growingTable(null, ordered, gateRow, atFirst(10, misses));
+  fill(byId("gates"), h("div.heading", h("h2", "Gates"), legend), table).hidden = !ordered.length;
 }
 
 function gateRow(gates) {
   const present = gates.filter(Boolean);
-  const { scorer, group, metric } = present[0];
-  const name = h(
-    "button.link",
-    { onclick: () => showRowsOf(scorer, group, present.some((gate) => gate.status !== "passed") ? "failed" : "") },
-    h("b", breakable(scorer)),
-    metric !== "mean" && [" ", metric],
-    group && [" ", h("span.chip", { title: group }, clip(group, LONGEST_GROUP))],
-  );
+  const worst = gates.findLastIndex((gate) => gate && gates.every((other) => gateUrgency(gate) <= gateUrgency(other)));
+  const name = h("button.link", { onclick: () => showGate(gates[worst], shown.runs[worst]) }, gateName(present[0]));
   const scale = scaleOf(present);
   const remarks = unique(present.flatMap((gate) => gate.remarks)).map((remark) => h("p.remark", remark));
-  const measures = gates.map((gate, index) => gate && measure(gate, runs[index], scale));
+  const measures = gates.map((gate, index) => gate && measure(gate, shown.runs[index], scale));
   return h("tr.gate", h("th", { scope: "row" }, name, remarks), h("td", measures));
+}
+
+/** The rows behind a gate. If there are none, the errors that cut the run short, else the rows that it judged. */
+function showGate(gate, run) {
+  const errors = gate.status === "error" ? [{ status: "error" }] : [];
+  showRows({ gate: String(gate.number), of: String(run.number) }, ...errors, cellFilters(gate, run));
+}
+
+function cellFilters({ scorer, group }, run) {
+  return { scorer: shown.scorers.has(scorer) ? scorer : "", group: group ?? "", of: shown.compared ? String(run.number) : "" };
 }
 
 /** From a value to its place on the bar. Runs share one scale. */
@@ -83,18 +103,19 @@ function measure(gate, run, place) {
     gate.interval && h("i.interval", { "--from": place(gate.interval[0]), "--to": place(gate.interval[1]) }),
     [gate.min, gate.max].map((limit) => limit != null && h("i.limit", { "--to": place(limit) })),
   );
-  const threshold = gate.max == null ? `≥ ${gate.threshold}` : gate.threshold.replace("at most", "≤");
-  return h(`div.measure.${gate.status}`, runTag(run), sign(gate.status), h("b", gate.text), bar, h("span.muted", threshold));
+  const parts = [runTag(run), sign(gate.status), h("b", gate.text), bar, h("span.muted", limitText(gate))];
+  return h(`button.measure.${gate.status}`, { onclick: () => showGate(gate, run) }, parts);
 }
 
 function drawHeatMap() {
+  const { runs, groups, compared } = shown;
   const names = unique(runs.flatMap((run) => run.summaries.map((each) => each.scorer)));
-  const missed = runs.map(
-    (run) => new Set(run.gates.filter((gate) => gate.status === "failed").map((gate) => keyOf(gate.scorer, gate.group))),
-  );
   const summariesOf = (group) => names.flatMap((name) => runs.map((run) => run.summaryOf.get(keyOf(name, group))));
-  const trouble = new Map(groups.map((group) => [group, Math.max(0, ...summariesOf(group).map(heatOf))]));
+  // A missed gate outranks any heat, which is at most 1.
+  const troubleOf = (each) => (each?.missed ? 2 : 0) + (each?.heat ?? 0);
+  const trouble = new Map(groups.map((group) => [group, Math.max(0, ...summariesOf(group).map(troubleOf))]));
   const ordered = [null, ...[...groups].sort((a, b) => trouble.get(b) - trouble.get(a))];
+  const misses = groups.filter((group) => trouble.get(group) >= 2).length;
   const head = h(
     "thead",
     h("tr", h("td"), names.map((name) => h("th", { colspan: runs.length, scope: "col" }, breakable(name)))),
@@ -103,38 +124,23 @@ function drawHeatMap() {
   const toRow = (group) => {
     const summaries = summariesOf(group);
     const size = Math.max(0, ...summaries.map((each) => each?.rows ?? 0));
-    const name = breakable(clip(group ?? "All rows", LONGEST_GROUP));
+    const name = h("bdi", breakable(clip(group ?? "All rows", LONGEST_GROUP)));
     const label = h("th", { scope: "row", title: group }, name, " ", h("span.muted", figure(size)));
-    const cell = (each, index) => heatCell(each, each && missed[index % runs.length].has(keyOf(each.scorer, group)));
-    return h("tr", label, summaries.map(cell));
+    return h("tr", label, summaries.map((each, index) => heatCell(each, runs[index % runs.length])));
   };
   const heading = h("div.heading", h("h2", "Mean by group"), h("p.legend", "✕ missed gate"));
   byId("heat").style.setProperty("--cells", names.length * runs.length);
-  byId("heat").hidden = !names.length;
-  fill(byId("heat"), heading, growingTable(head, ordered, toRow, compared ? 12 : 9));
+  fill(byId("heat"), heading, growingTable(head, ordered, toRow, atFirst(compared ? 12 : 9, misses + 1))).hidden = !names.length;
 }
 
-/** 0 for the best mean on a scorer's range, 1 for the worst. */
-function heatOf(summary) {
-  if (summary?.level == null) return 0;
-  return scorers.get(summary.scorer)?.lowIsGood ? summary.level : 1 - summary.level;
-}
-
-function heatCell(summary, missed) {
+function heatCell(summary, run) {
   if (!summary) return h("td");
-  const heat = heatOf(summary);
-  const tone = summary.errors ? "error" : summary.level == null ? "" : heat ? "warm" : "best";
+  const { heat, missed } = summary;
+  const tone = summary.errors ? "error" : heat == null ? "" : heat ? "warm" : "best";
   const attributes = {
-    "--heat": Math.sqrt(heat),
+    "--heat": Math.sqrt(heat ?? 0),
     title: summary.counts,
-    onclick: () => showRowsOf(summary.scorer, summary.group, ""),
+    onclick: () => (missed ? showGate(run.gateOf.get(missed), run) : showRows(cellFilters(summary, run))),
   };
   return h("td", h(`button.heat.${tone}.${missed ? "missed" : ""}`, attributes, missed && "✕ ", summary.text));
-}
-
-function showRowsOf(scorer, group, status) {
-  filterBy({ ...NO_FILTERS, scorer: scorers.has(scorer) ? scorer : "", group: group ?? "", status });
-  if (!selection.length) filterBy({ status: "" });
-  byId("experiment").scrollIntoView();
-  byId("statuses").querySelector("[aria-pressed=true]").focus({ preventScroll: true });
 }

@@ -1,56 +1,56 @@
-// What is being looked at. It lives in the address, so that any view is a link.
+// What is being looked at. It lives in the address, so that any view is a link, and Back undoes a step.
 
-const NO_FILTERS = { status: "", scorer: "", group: "", q: "" };
+// `gate` and `error` are numbers of a gate and of an error, in the run whose number is `of`.
+const NO_FILTERS = { status: "", scorer: "", group: "", gate: "", error: "", of: "", q: "" };
 const NO_ROW = { row: "", repeat: "", cell: "" };
-const view = { ...NO_FILTERS, ...NO_ROW, order: "", page: "" };
+const view = { run: "", ...NO_FILTERS, ...NO_ROW, order: "", page: "" };
 
-const some = (test) => (scores) => scores.some(test);
-const isFailing = (score) => isBad(score) || score.behindGate;
-const isError = (score) => score.status === "error";
-const isSkipped = (score) => score.status === "skipped";
+const isFiltered = () => Object.keys(NO_FILTERS).some((name) => view[name]);
+const chosenRun = () => shown.runs.find((run) => String(run.number) === view.of) ?? shown.last;
+const chosenGate = () => chosenRun().gateOf.get(Number(view.gate));
+const chosenError = () => chosenRun().errors.find((error) => String(error.number) === view.error);
 
-const STATUSES = [
-  { name: "", label: "All", holds: () => true },
-  { name: "failed", label: "Failed", holds: some(isFailing) },
-  { name: "error", label: "Error", holds: some(isError) },
-  {
-    name: "passed",
-    label: "Passed",
-    holds: (scores) => !scores.every(isSkipped) && !scores.some((score) => isFailing(score) || isError(score)),
-  },
-  { name: "skipped", label: "Skipped", holds: some(isSkipped) },
-  ...(compared ? ["red", "green"] : []).map((colour) => ({
-    name: colour,
-    label: `Turned ${colour}`,
-    holds: some((score) => score.turned === colour),
-  })),
-];
+function chosenLine() {
+  const repeats = shown.rows.get(view.row) ?? [];
+  return repeats.find(({ row }) => !view.repeat || repeatInAddress(row) === view.repeat);
+}
+
+const repeatInAddress = (row) => (shown.hasRepeats ? row.repeat.replace(/^\w+ /, "") : "");
+
+const addressOf = (values) => `#${new URLSearchParams(Object.entries(values).filter(([, value]) => value))}`;
+
+/** Changes the view in place: typing a search should not fill the browser's history. */
+function remember(changes) {
+  history.replaceState(history.state, "", addressOf(Object.assign(view, changes)));
+}
+
+/** Changes the view as a step that Back undoes. */
+function visit(changes, state = null) {
+  history.pushState(state, "", addressOf(Object.assign(view, changes)));
+}
 
 function readAddress() {
   const values = new URLSearchParams(location.hash.slice(1));
   for (const name in view) view[name] = values.get(name) ?? "";
-  if (!scorers.has(view.scorer)) view.scorer = "";
-  if (!STATUSES.some((status) => status.name === view.status)) view.status = "";
 }
 
-const addressOf = (values) => `#${new URLSearchParams(Object.entries(values).filter(([, value]) => value))}`;
-
-function remember(changes) {
-  history.replaceState(null, "", addressOf(Object.assign(view, changes)));
-}
-
-/** The lines to show, and how many there would be under each status. */
-function selectLines() {
-  const words = view.q.toLowerCase().split(/\s+/).filter(Boolean);
-  const candidates = lines.filter(
-    (line) =>
-      (!view.group || line.groups.includes(view.group)) && words.every((word) => searchText(line).includes(word)),
-  );
-  const scoresOf = (line) => line.scores.filter((score) => !view.scorer || score.name === view.scorer);
-  const byStatus = new Map(
-    STATUSES.map(({ name, holds }) => [name, candidates.filter((line) => holds(scoresOf(line)))]),
-  );
-  const selected = byStatus.get(view.status);
-  if (!view.order) selected.sort((a, b) => b.urgency - a.urgency);
-  return { selected, byStatus };
+/** Drops the parts of the view that name nothing on this page, and says which they were. */
+function dropUnknown() {
+  const finders = {
+    run: () => runs[view.run - 1],
+    status: () => STATUSES.some((status) => status.name === view.status),
+    scorer: () => shown.scorers.has(view.scorer),
+    group: () => shown.groups.includes(view.group),
+    gate: chosenGate,
+    error: chosenError,
+    row: () => shown.rows.has(view.row),
+    repeat: () => !view.row || chosenLine(),
+  };
+  const unknown = [];
+  for (const [name, find] of Object.entries(finders)) {
+    if (!view[name] || find()) continue;
+    unknown.push(`This page has no ${name} "${clip(view[name], 200)}".`);
+    Object.assign(view, name === "row" || name === "repeat" ? NO_ROW : { [name]: "" });
+  }
+  return unknown.join(" ");
 }

@@ -1,0 +1,58 @@
+"""The rows that `compare` lists as worse or better, for each run against the one before it."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Literal
+
+from msgspec import Struct
+
+from evalspec.gates.baseline import RowOutcomes, outcomes_by_row, shared_scorers, why_incomplete
+from evalspec.gates.outcomes import ERROR, Series
+from evalspec.reports.pairing import Move, Paired, moves, pair
+from evalspec.results import Report
+
+
+class Turn(Struct, gc=False):
+    scorer: str
+    kind: Literal["red", "green", "worse", "better"]
+    """A number gets worse or better. Numbers wander, so they are kept apart from what turns red."""
+    text: str
+
+
+def turns_of(reports: Sequence[Report]) -> Iterator[dict[str, list[Turn]]]:
+    """For each run, by row id. Nothing turns in the first."""
+    yield {}
+    if len(reports) == 1:
+        return
+    for (old, before), (new, after) in pairwise((report, outcomes_by_row(report)) for report in reports):
+        turns: dict[str, list[Turn]] = {}
+        for name in shared_scorers(old.rules, new.rules):
+            rows = before[Series(name)], after[Series(name)]
+            if why_incomplete(old) or why_incomplete(new):
+                rows = _complete_rows(*rows)
+            for paired in pair(name, *rows, old.rules, new.rules):
+                for move in moves(paired) if paired.direction else ():
+                    turns.setdefault(move.id, []).append(_turn(paired, move))
+        yield turns
+
+
+def _complete_rows(before: RowOutcomes, after: RowOutcomes) -> tuple[RowOutcomes, RowOutcomes]:
+    """An error says nothing of a row, nor do some of its repeats."""
+    whole = [
+        row_id
+        for row_id, outcomes in after.items()
+        if len(before.get(row_id, ())) == len(outcomes) and ERROR not in before[row_id] + outcomes
+    ]
+    return {row_id: before[row_id] for row_id in whole}, {row_id: after[row_id] for row_id in whole}
+
+
+def _turn(paired: Paired, move: Move) -> Turn:
+    values = f"{move.old:.4g} → {move.new:.4g}"
+    if paired.measure == "number":
+        kind: Literal["worse", "better"] = "better" if move.is_better else "worse"
+        return Turn(paired.scorer, kind, f"got {kind}: {values}")
+    colour: Literal["red", "green"] = "green" if move.is_better else "red"
+    is_single = all(len(scores) == 1 for scores in paired.rows[move.id])
+    return Turn(
+        paired.scorer, colour, f"turned {colour}" + ("" if is_single else f": {values} over its repeats")
+    )

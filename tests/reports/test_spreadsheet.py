@@ -1,0 +1,82 @@
+import csv
+import random
+
+import pytest
+
+from evalspec.reports.formats import write_report
+
+SCORERS = {"ok": {"type": "contains", "expected": "yes"}}
+
+
+def read(path="rows.csv"):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_labelled_rows_read_back_to_check_a_scorer(project):
+    answers = ['yes, "é"\nand more', "yes", "no", "no"]
+    project.suite(
+        [{"question": f"q{n}", "reply": answer} for n, answer in enumerate(answers)],
+        SCORERS,
+        {"type": "recorded", "answer": "row.reply"},
+    )
+    assert project.run("--report", "rows.csv").code == 1
+    rows = read()
+    assert list(rows[0]) == ["id", "question", "reply", "answer", "ok", "ok_reason", "label"]
+    assert [row["ok"] for row in rows] == ["true", "true", "false", "false"]
+    with open("labelled.csv", "w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        writer.writerows(
+            row | {"label": label} for row, label in zip(rows, ["yes", "TRUE", "no", "yes"], strict=True)
+        )
+    thresholds = {"ok": {"metric": "kappa", "labels": "row.label", "min": 0.4}}
+    project.suite([], SCORERS, dataset={"type": "file", "path": "labelled.csv"}, thresholds=thresholds)
+    report = project.run().report
+    assert (report["verdict"], report["gates"][0]["value"]) == ("passed", 0.5)
+    assert [row["output"]["answer"] for row in report["rows"]] == answers
+
+
+def test_no_cell_is_a_formula(report_of):
+    pieces = [*"=+-@＝ \t\r\n,;\"'a1", "SUM(A1)", "-5"]
+    texts = ["".join(random.Random(seed).choices(pieces, k=3)) + "x" for seed in range(500)]
+    rows = [{"id": f"={n}", "answer": text, "=name": -1.5} for n, text in enumerate(texts)]
+    write_report(report_of(rows, SCORERS), "rows.csv")
+    for text, row in zip(texts, read(), strict=True):
+        assert row.pop("'=name") == "-1.5"
+        assert row["answer"] in (text, f"'{text}")
+        assert not any(cell.lstrip().startswith(tuple("=+-@＝")) for cell in row.values())
+
+
+def test_the_datasets_columns_keep_their_names(report_of):
+    rows = [{"reply": "yes", "Answer": "the gold one", "label": "spam", "ok": 7}]
+    write_report(report_of(rows, SCORERS, target={"type": "recorded", "answer": "row.reply"}), "rows.csv")
+    (row,) = read()
+    assert [row[name] for name in ("Answer", "label", "ok")] == ["the gold one", "spam", "7"]
+    assert [row[name] for name in ("answer_2", "label_2", "ok_2")] == ["yes", "", "true"]
+
+
+def test_repeats_read_back_as_trials(report_of):
+    write_report(report_of(["yes", "no"], SCORERS, run={"repeats": 2}), "rows.csv")
+    again = report_of([], SCORERS, dataset={"type": "file", "path": "rows.csv", "trial": "repeat"})
+    assert [(row.id, row.repeat) for row in again.rows] == [("r0", 0), ("r0", 1), ("r1", 0), ("r1", 1)]
+
+
+def test_an_error_is_no_score(errored_report):
+    write_report(errored_report, "rows.csv")
+    assert (read()[3]["ok"], "broke" in read()[3]["ok_reason"]) == ("", True)
+
+
+@pytest.mark.parametrize("letter", ["=", "🙂"])
+def test_a_cell_fits_a_spreadsheets(report_of, letter):
+    write_report(report_of(["yes" + letter * 40_000], SCORERS), "rows.csv")
+    cell = read()[0]["answer"]
+    assert len(cell.encode("utf-16-le")) <= 2 * 32_767
+    assert cell.endswith("[cut to fit a cell]")
+
+
+def test_the_report_cannot_replace_the_dataset(project):
+    path = project.write("rows.csv", "answer\nyes\n")
+    project.suite([], SCORERS, dataset={"type": "file", "path": "rows.csv"})
+    assert project.run("--report", "rows.csv").code == 2
+    assert path.read_text() == "answer\nyes\n"
