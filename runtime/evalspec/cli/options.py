@@ -34,7 +34,7 @@ report_option = click.option(
     "reports",
     multiple=True,
     type=click.Path(path_type=Path),
-    help="Also write the report here, as .json, .md, .xml or .html. Repeatable.",
+    help="Also write the report here, as .json, .md, .xml, .csv or .html. Repeatable.",
 )
 
 store_option = click.option(
