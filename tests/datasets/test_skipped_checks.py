@@ -186,3 +186,29 @@ def test_a_list_in_a_file_is_a_list(project, name, content):
     assert project.run().statuses("ok") == ["passed", "failed"]
     project.write(name, {"banned": ["secret"]})
     assert f"`{name}` holds no list" in refusal(project)
+
+
+ALLOWED = {"type": "expr", "assert": "output.answer in row.banned"}
+
+
+@pytest.mark.parametrize(
+    ("scorer", "cell"),
+    [(ALLOWED, "A10, A11"), (ALLOWED, '["A10"]'), (BAN, "no refund, A1"), (BAN, "100,200x,A1")],
+)
+def test_a_list_that_is_not_declared_is_refused(project, scorer, cell):
+    rows = [{"answer": "A1", "banned": cell}]
+    project.suite(rows, {"ok": scorer})
+    assert "looks like a list" in refusal(project)
+    for declared, code in (("list", 1), ("text", 0)):
+        dataset = {"type": "file", "path": "rows.jsonl", "columns": {"banned": declared}}
+        project.suite(rows, {"ok": scorer}, dataset=dataset)
+        assert project.run().code == code
+
+
+@pytest.mark.parametrize(
+    ("scorer", "cells"),
+    [(ALLOWED, ["Hi, A1", "Where is A1"]), (BAN, ["Sorry, no."]), (BAN, ["$1,000", "1,000,000 euros"])],
+)
+def test_prose_and_numbers_are_no_lists(project, scorer, cells):
+    project.suite([{"answer": "A1", "banned": cell} for cell in cells], {"ok": scorer})
+    assert project.run().code == 0

@@ -10,7 +10,7 @@ SAID = {"type": "expr", "assert": "len(output.answer) > 0"}
 BAN = {"type": "contains", "expected": "{{ row.banned }}", "negate": True, "when": 'row.banned != ""'}
 
 
-def suite(project, cells, edits=None, scorer=BAN):
+def suite(project, cells, edits=None, scorer=BAN, formats=None, **options):
     """`edits` are substitutions in the workbook's XML, to give it as other programs save it."""
     book = Workbook()
     for row in (["answer", "banned", "notes"], ["good", "x", "a"], ["a secret", "y", "b"]):
@@ -18,6 +18,8 @@ def suite(project, cells, edits=None, scorer=BAN):
     book.active["Z1048570"].font = Font(bold=True)
     for place, value in cells.items():
         book.active[place] = value
+    for place, code in (formats or {}).items():
+        book.active[place].number_format = code
     book.save(saved := BytesIO())
     with ZipFile(saved) as old, ZipFile(project.folder / "rows.xlsx", "w") as new:
         for name in old.namelist():
@@ -25,7 +27,7 @@ def suite(project, cells, edits=None, scorer=BAN):
             for pattern, replacement in (edits or {}).items():
                 text = re.sub(pattern, replacement, text)
             new.writestr(name, text)
-    project.suite([], {"ok": scorer, "said": SAID}, dataset={"type": "file", "path": "rows.xlsx"})
+    project.suite([], {"ok": scorer, "said": SAID}, dataset={"type": "file", "path": "rows.xlsx"} | options)
 
 
 NO_RESULT = r'(<c r="B3")>(<f>.*?</f>)(<v ?/>|<v></v>)'
@@ -71,3 +73,12 @@ def test_a_stray_cell_far_from_the_rows_is_refused(project, place):
     run = project.run()
     assert run.code == 2
     assert f"the cell {place} of the sheet 'Sheet' is far from the others" in run.text
+
+
+@pytest.mark.parametrize(("value", "code"), [(0.5, "0%"), (0.505, "0.0%"), (7, "000")])
+def test_a_ban_does_not_look_for_another_text_than_the_cell_shows(project, value, code):
+    cells, formats = {"B3": value, "C2": value}, {"B2": code, "B3": code, "C2": code}
+    suite(project, cells, formats=formats)
+    assert f"rows.xlsx:3:2: error[dataset]: this cell stores {value}, and shows" in project.run().text
+    suite(project, cells, formats=formats, columns={"banned": "text"})
+    assert project.run().code == 0

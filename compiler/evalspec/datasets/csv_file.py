@@ -66,7 +66,8 @@ def _fit(head: list[str], delimiter: str, names: Names, header: list[str] | None
     if not lines:
         return 0, 0, 0
     if header:
-        return 0, sum(len(cells) == len(header) for cells in lines) if len(header) > 1 else 0, 0
+        fitting = [cells for cells in lines if len(cells) >= len(header) and not filled(cells[len(header) :])]
+        return 0, len(fitting) if len(header) > 1 else 0, 0
     width = len(lines[0])
     agreeing = sum(len(cells) == width for cells in lines) if width > 1 else 0
     return names.matches(lines[0]), agreeing, width

@@ -1,7 +1,7 @@
 """Lines of cells to rows: what CSV files and worksheets have in common."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 from evalspec.datasets.model import DatasetError, Records
 from evalspec.datasets.names import Names, fold
@@ -48,6 +48,11 @@ class Table:
                 (self.header_line, self._header), head = head[index], head[index + 1 :]
         elif head and list(map(fold, head[0][1])) == list(map(fold, given)):
             (self.header_line, self._header), head = head[0], head[1:]
+        else:
+            _refuse_title(head, len(given))
+            # Some programs end every line with a delimiter.
+            widths = {len(cells) for _, cells in head if filled(cells)}
+            self._header = given + [""] * (widths.pop() - len(given) if len(widths) == 1 else 0)
         self.columns = _columns(given or self._header, names, self.header_line or 1)
         self._lines = chain(head, rest)
 
@@ -83,6 +88,15 @@ class Table:
         header = f"the header on line {self.header_line}" if self.header_line else "`header`"
         raise DatasetError(
             f"this row has {counted(len(cells), 'cell')} and {header} names {named}", fix, line=line
+        )
+
+
+def _refuse_title(head: list[Line], width: int) -> None:
+    """Where no header marks the start of the rows, a title would be taken for one."""
+    above = list(takewhile(lambda line: filled(line[1]) <= 1, head))
+    if width > 1 and len(above) < len(head) and not all(filled(cells) for _, cells in above):
+        raise DatasetError(
+            "this line looks like a title, not a row to evaluate", "remove it", line=head[0][0]
         )
 
 

@@ -26,7 +26,7 @@ def xlsx_records(stream: BinaryIO, reading: Reading) -> Records:
             sheet = _choose(book, xml, reading.names, wanted)
             table = Table(_lines(sheet), reading.names, reading.option("header"))
             if xml:
-                _check_formulas(xml, sheet, table, reading)
+                _check_cells(xml, sheet, table, reading)
             return table.records()
     except (DatasetError, KeyboardInterrupt, SystemExit):
         raise
@@ -35,7 +35,7 @@ def xlsx_records(stream: BinaryIO, reading: Reading) -> Records:
         raise DatasetError(message, "save its rows as a new .xlsx, without a password") from None
 
 
-def _check_formulas(xml: WorkbookXml, sheet: CalamineSheet, table: Table, reading: Reading) -> None:
+def _check_cells(xml: WorkbookXml, sheet: CalamineSheet, table: Table, reading: Reading) -> None:
     _, left = sheet.start or (0, 0)
     names = dict(enumerate(table.columns, left + 1))
     for line, column in xml.uncalculated(sheet.name):
@@ -43,6 +43,15 @@ def _check_formulas(xml: WorkbookXml, sheet: CalamineSheet, table: Table, readin
         if line >= table.header_line and name and (reading.needs_whole_row or name in reading.needed):
             message = f"this formula in the column `{name}` was never calculated"
             fix = "recalculate and save the workbook in a spreadsheet program, or write the value itself"
+            raise DatasetError(message, fix, line=line, column=column)
+    # A ban on `50%` would look for `0.5`.
+    as_text = (
+        reading.needed - reading.dataset.columns.keys() - {reading.dataset.id or "id", reading.dataset.trial}
+    )
+    for line, column, value in xml.shown_otherwise(sheet.name):
+        if line > table.header_line and names.get(column) in as_text:
+            message = f"this cell stores {value}, and shows it as a percentage or with leading zeros"
+            fix = f"retype it as text, or declare `{names[column]}` in `columns` to take the stored number"
             raise DatasetError(message, fix, line=line, column=column)
 
 

@@ -16,6 +16,11 @@ _CELL = rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)??r=["']([A-Z]{1,3})(\d+)["']([^<>]*)(?<!
 _FORMULA = re.compile(
     _CELL + rb"\s*<(?:\w+:)?f\b[^<>]*>(?:[^<]*</(?:\w+:)?f>)?\s*(?:<(?:\w+:)?v\b[^<>/]*>([^<]*))?"
 )
+_NUMBER = re.compile(_CELL + rb"(?:<(?:\w+:)?f\b[^<>]*>(?:[^<]*</(?:\w+:)?f>)?)?<(?:\w+:)?v>([^<]+)")
+_STYLE = re.compile(rb"""\bs=["'](\d+)""")
+_NOT_A_NUMBER = re.compile(rb"""\bt=["'](?!n)""")
+_PERCENT_FORMATS = ("9", "10")
+_PERCENT_OR_PADDED = re.compile(r"%|^00+$")
 
 
 class WorkbookXml:
@@ -59,6 +64,24 @@ class WorkbookXml:
             is_placeholder = self._awaits_calculation and result in (b"", b"0", None)
             if is_placeholder or not (result or re.search(rb"""\bt=["'](str|inlineStr)""", attributes)):
                 yield int(digits), _column_number(letters)
+
+    def shown_otherwise(self, sheet: str) -> Iterator[tuple[int, int, str]]:
+        """The row, column and value of each number that is shown as a percentage, or with leading zeros."""
+        if "xl/styles.xml" not in self._members:
+            return
+        styles = ElementTree.fromstring(self._read("xl/styles.xml"))
+        custom = styles.iterfind("{*}numFmts/{*}numFmt")
+        formats = {
+            each.get("numFmtId") for each in custom if _PERCENT_OR_PADDED.search(each.get("formatCode", ""))
+        }
+        formats.update(_PERCENT_FORMATS)
+        listed = enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
+        wanted = {index for index, style in listed if style.get("numFmtId") in formats}
+        for cell in _NUMBER.finditer(self._read(self._paths[sheet])) if wanted else ():
+            letters, digits, _, value = cell.groups()
+            style = _STYLE.search(cell[0])
+            if style and int(style[1]) in wanted and not _NOT_A_NUMBER.search(cell[0].partition(b">")[0]):
+                yield int(digits), _column_number(letters), value.decode()
 
     def _read(self, path: str) -> bytes:
         return self._archive.read(self._members[path.lower()])

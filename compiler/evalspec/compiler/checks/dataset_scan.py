@@ -9,6 +9,7 @@ from evalspec.compiler.build.dataset import is_remote
 from evalspec.compiler.checks.columns import ColumnsRead
 from evalspec.compiler.checks.file_cells import FileCells
 from evalspec.compiler.checks.row_tests import row_tests
+from evalspec.compiler.checks.undeclared_lists import UndeclaredLists
 from evalspec.compiler.diagnostics import Diagnostic
 from evalspec.compiler.source.nodes import Node, display_path
 from evalspec.compiler.workspace import Workspace, settled
@@ -33,6 +34,7 @@ class DatasetScan:
         # A remote dataset may have been edited since it was created, so its file only tells the columns.
         self._tests = [] if self._is_remote else list(row_tests(root, workspace.params))
         self._columns_read = ColumnsRead(root)
+        self._lists = UndeclaredLists(root, dataset)
         self._file_cells = FileCells(workspace, self._block, dataset, self._columns_read)
         self._columns: dict[str, Any] = {}
         self._types = dict.fromkeys(dataset.reads, NULL)
@@ -71,12 +73,14 @@ class DatasetScan:
             while batch := list(islice(rows, _BATCH)):
                 self._note_columns(batch)
                 self._run_tests(batch)
+                self._lists.check_rows(batch)
                 self._file_cells.check_rows(batch, self._columns)
         except DatasetError as error:
             self._file_cells.gather_paths()
             self._report(error)
             return False
         self._file_cells.finish(reader.row_files)
+        self._lists.report(self._workspace)
         if not reader.count:
             self._workspace.report(
                 self._block.label, "no-rows", "the dataset has no rows", "add at least one"

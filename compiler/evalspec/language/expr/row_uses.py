@@ -26,6 +26,18 @@ def row_paths(source: str) -> set[tuple[str, ...]]:
     return set(filter(None, map(_row_path, _walk(parse(source)))))
 
 
+def searched_columns(source: str) -> list[str]:
+    """Those that stand after `in` or inside `len`, which take both a text and a list."""
+    operands: list[Node] = []
+    for node in _walk(parse(source)):
+        if node.kind == "compare":
+            pairs = zip(node.value, node.parts[1:], strict=True)
+            operands += [part for symbol, part in pairs if symbol.endswith("in")]
+        elif node.kind == "call" and node.value == "len":
+            operands += node.parts
+    return sorted({path[0] for path in map(_row_path, operands) if path and len(path) == 1})
+
+
 def _comparisons(node: Node, loops: tuple[Node, ...]) -> Iterator[Comparison]:
     if node.kind == "comprehension":
         loops += tuple(clause for clause in node.parts[1:] if clause.kind == "loop")
