@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import lru_cache
 from typing import Any
 from unicodedata import normalize
 
@@ -13,6 +12,7 @@ from evalspec.language.expr.row_uses import comparisons
 
 _SPACING = re.compile(r"[\s\u00ad\u200b-\u200f\u2060\ufeff]+")
 _LONGEST_LABEL = 500
+_MOST_REMEMBERED = 4096
 
 
 class NearLabelError(EvalspecError):
@@ -49,14 +49,22 @@ def _test(row_side: str, labels: set[str], takes_part: bool) -> Callable[[Scope]
     read = compile_expression(row_side)
     by_fold = {_fold(label): label for label in sorted(labels)}
 
+    cleared = set(labels)
+
     def test(scope: Scope) -> None:
         try:
             value = read(scope)
         except EvalspecError:  # The condition may guard against this, and reports it otherwise.
             return
-        for text in (value,) if type(value) is str else _texts(value):
-            label = None if text in labels or len(text) > _LONGEST_LABEL else by_fold.get(_fold(text))
-            if label is not None and not (takes_part and text is value and label in text):
+        if type(value) is str and value in cleared:
+            return
+        for text in _texts(value):
+            if text in cleared or len(text) > _LONGEST_LABEL:
+                continue
+            label = by_fold.get(_fold(text))
+            if label is None and len(cleared) < _MOST_REMEMBERED:
+                cleared.add(text)
+            elif label is not None and not (takes_part and text is value and label in text):
                 raise NearLabelError(
                     f"`{row_side}` has {text!r}, which differs from {label!r} only in case or spacing",
                     "Mend the row, or compare with `lower(trim(…))`. "
@@ -75,6 +83,5 @@ def _texts(value: Any) -> Iterator[str]:
             yield from _texts(each)
 
 
-@lru_cache(maxsize=4096)
 def _fold(text: str) -> str:
     return _SPACING.sub("", normalize("NFKC", text).casefold())

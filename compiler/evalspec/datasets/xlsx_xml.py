@@ -45,7 +45,7 @@ class WorkbookXml:
         """The library sets aside room for every cell up to the farthest one."""
         count = height = width = 0
         farthest = (0, 0, b"")
-        for letters, digits, _ in re.findall(_CELL, self._read(self._paths[sheet])):
+        for letters, digits, _ in map(re.Match.groups, re.finditer(_CELL, self._read(self._paths[sheet]))):
             row, column = int(digits), _column_number(letters)
             count += 1
             if row > height or column > width:
@@ -59,7 +59,8 @@ class WorkbookXml:
 
     def uncalculated(self, sheet: str) -> Iterator[tuple[int, int]]:
         """The row and column of each formula whose result is missing, or is the 0 that libraries store."""
-        for formula in _FORMULA.finditer(self._read(self._paths[sheet])):
+        content = self._read(self._paths[sheet])
+        for formula in _FORMULA.finditer(content) if b"<f" in content or b":f" in content else ():
             letters, digits, attributes, result = formula.groups()
             is_placeholder = self._awaits_calculation and result in (b"", b"0", None)
             if is_placeholder or not (result or re.search(rb"""\bt=["'](str|inlineStr)""", attributes)):

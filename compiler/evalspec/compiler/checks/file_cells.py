@@ -6,6 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.json import encode
 from msgspec.structs import replace
 
 from evalspec.compiler.build.dataset import is_remote, report_no_file_cell
@@ -32,7 +33,8 @@ class FileCells:
     def check_rows(self, rows: list[Row], present: Collection[str]) -> None:
         """Without `files`, a cell that names a real file would be sent or looked for as `{"file": …}`."""
         for column in [each for each in self._in_doubt if each in present]:
-            for row in rows:
+            may_name_one = b"file" in encode([row.values.get(column) for row in rows])
+            for row in rows if may_name_one else ():
                 name = named_file(row.values.get(column))
                 if name and os.path.isfile(self._folder_of(row) / name):
                     self._in_doubt.remove(column)
