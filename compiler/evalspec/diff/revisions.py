@@ -15,6 +15,7 @@ from evalspec.diff.env_files import env_changes
 from evalspec.diff.git.repository import Repository
 from evalspec.diff.git.snapshot import Snapshot
 from evalspec.diff.model import Change, Diff, Effect, SuiteDiff
+from evalspec.diff.new_data_files import new_data_files
 from evalspec.diff.side import Side
 from evalspec.diff.suites import compare_suites, suite_diff
 from evalspec.errors import EvalspecError
@@ -176,7 +177,8 @@ class _Revisions:
             return suite_diff(new, new.change("review", ("evalspec",), "suite", message, obstacles))
         old = _side(base, self._snapshot.top)
         moved = [_move(old, new, origin)] if origin != name else []
-        return compare_suites(old, new, *moved, *env_changes(old, new, self._repository, self._snapshot))
+        in_git = (old, new, self._repository, self._snapshot)
+        return compare_suites(old, new, *moved, *env_changes(*in_git), *new_data_files(*in_git))
 
     def _obstacles(self, base: Compilation) -> list[str]:
         top = self._snapshot.top
