@@ -66,9 +66,10 @@ def test_the_guide_works_in_an_empty_folder(project):
     follow(project, REPOSITORY / "docs/guide.md")
 
 
-def test_the_commands_for_running(checkout):
+@pytest.mark.parametrize("page", ["running.md", "scaling.md"])
+def test_the_commands_for_running(checkout, page):
     checkout.write("suite.yaml", "evalspec: 1\nextends: specs/refund/suite.yaml")
-    follow(checkout, REPOSITORY / "docs/running.md")
+    follow(checkout, REPOSITORY / "docs" / page)
 
 
 @pytest.mark.parametrize(
