@@ -197,6 +197,18 @@ def test_langchains_dumps(project, dump, content):
     assert (output.answer, output.reasoning, tokens(output)) == ("Done", "Hm", (30, 4))
 
 
+@pytest.mark.parametrize(
+    "block",
+    [
+        {"type": "function_call", "call_id": "a", "name": "refund", "arguments": '{"id": "a"}'},
+        {"type": "tool_call", "id": "a", "name": "refund", "args": {"id": "a"}},
+    ],
+)
+def test_langchains_conversion_to_the_chat_shape_lists_a_call_twice(block):
+    output = build_output({"messages": lc.convert_to_openai_messages(langchain_run([block]))})
+    assert [call.result for call in output.tool_calls] == [{"ok": True}, "Error: down"]
+
+
 def test_a_langchain_reply_that_was_cut_off_is_an_error():
     streamed = langchain_run(response_metadata={"finish_reason": "stopstop"})
     assert build_output({"messages": dumped(streamed)}).answer == "Done"

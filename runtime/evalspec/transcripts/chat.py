@@ -112,7 +112,7 @@ def _add_assistant(message: Message, reading: Reading) -> None:
     if type(content) is str:
         reply.text = content
     elif content is not None:
-        add_content(content, reply, reading, anthropic.add_block)
+        add_content(content, reply, reading, _add_block)
     written_text = reply.text
     if not _PLAIN_FIELDS.issuperset(message):
         _add_extras(message, reply)
@@ -121,6 +121,15 @@ def _add_assistant(message: Message, reading: Reading) -> None:
         is_chat = not reply.media
         message = message | {"content": reply.text}
     reading.add_reply(reply, message if is_chat else None)
+
+
+def _add_block(block: dict[str, Any], reply: Reply, reading: Reading) -> bool:
+    if anthropic.add_block(block, reply, reading):
+        return True
+    # `convert_to_openai_messages` leaves LangChain's blocks in the content.
+    from evalspec.transcripts import langchain
+
+    return langchain.add_block(block, reply, reading)
 
 
 def _add_extras(message: Message, reply: Reply) -> None:

@@ -52,7 +52,7 @@ def _reply(message: Message, reading: Reading) -> Reply:
     if not reply.calls and (extra.get("function_call") or {}).get("name"):
         reply.calls.append(("", chat.read_call(extra["function_call"])))
     chat.add_content(
-        [*_listed(message["content"]), *extra.get("tool_outputs", ())], reply, reading, _add_block
+        [*_listed(message["content"]), *extra.get("tool_outputs", ())], reply, reading, add_block
     )
     reply.text = reply.text or to_text(extra.get("refusal") or "")
     thought = reasoning_of(extra.get("reasoning_content") or extra.get("reasoning"))
@@ -72,7 +72,7 @@ def _listed(content: Any) -> list[Any]:
     return content if type(content) is list else [content]
 
 
-def _add_block(block: dict[str, Any], reply: Reply, reading: Reading) -> bool:
+def add_block(block: dict[str, Any], reply: Reply, reading: Reading) -> bool:
     """The parts are LangChain's standard blocks, or the provider's own."""
     kind = block.get("type")
     if kind in _CALLS:
@@ -84,7 +84,7 @@ def _add_block(block: dict[str, Any], reply: Reply, reading: Reading) -> bool:
         call.result = parse_embedded_json(result_of(block.get("output")))
         call.error = failure_text(call.result) if block.get("status") == "error" else None
     elif kind == "non_standard":
-        chat.add_content([block.get("value")], reply, reading, _add_block)
+        chat.add_content([block.get("value")], reply, reading, add_block)
     else:
         return anthropic.add_block(block, reply, reading) or responses.add_block(block, reply, reading)
     return True
