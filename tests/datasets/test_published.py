@@ -154,3 +154,23 @@ def test_a_row_cannot_name_credentials(project, cell):
 def test_a_column_of_bare_paths_is_not_taken_for_texts(project):
     suite(project, "a.jsonl", json.dumps({"answer": "x", "wanted": "a.md"}), files=["wanted"])
     assert "no row names a file in the column `wanted`" in project.run().text
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"columns": {"wanted": {"separator": ";"}}},
+        {"columns": {"wanted": {"type": "list"}}},
+        {"columns": {"wanted": {"type": "text", "separator": ";"}}},
+        {"columns": {"wanted": {}}},
+        {"header": []},
+        {"files": [["wanted"]]},
+        {"format": "{{ row.id }}"},
+    ],
+)
+def test_a_mistake_in_an_option_is_reported_and_nothing_is_read(project, options):
+    suite(project, "a.csv", "not a table", **options)
+    result = project.evalspec("validate")
+    assert result.code == 1
+    assert "suite.yaml:1:" in result.text
+    assert "a.csv:" not in result.text
