@@ -184,6 +184,11 @@ def test_a_row_that_passes_once_is_not_behind_pass_at_k(report_of):
     assert re.findall("row     : (.*)", text) == ["never (trial a)", "never (trial b)", "lucky (trial a)"]
 
 
+def test_the_input_is_masked_before_it_is_cut(report_of):
+    question = "Please " * 7 + "bill 4111 1111 1111 1111 now"
+    assert "4111" not in text_of(report_of([{"id": None, "question": question, "answer": "no"}]))
+
+
 def test_a_hashed_id_stands_beside_the_start_of_the_input(project):
     rows = [{"lang": "en", "question": "Where is\nmy order? " + "Please. " * 20, "answer": "no"}]
     project.suite(rows, {"ok": {"type": "contains", "expected": "yes"}})

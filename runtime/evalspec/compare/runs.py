@@ -8,7 +8,7 @@ from evalspec.compare.whole_rows import whole_rows
 from evalspec.errors import EvalspecError
 from evalspec.gates.baseline import RowOutcomes, outcomes_by_row, shared_scorers, why_incomplete, why_unpaired
 from evalspec.gates.outcomes import Series
-from evalspec.phrases import clip, counted
+from evalspec.phrases import counted
 from evalspec.plan import ALL_SCORERS
 from evalspec.reports.content import input_beside_id
 from evalspec.reports.pairing import Paired, differences, pair
@@ -90,7 +90,7 @@ def _add_reasons(found: list[ScorerChange], old: Report, new: Report) -> None:
         for result in report.rows if wanted else ():
             for change, row in wanted.get(result.id, ()):
                 row.reason = row.reason or _reason(change, result, found)
-                row.input = row.input or clip(input_beside_id(result), _LONGEST_INPUT)
+                row.input = row.input or input_beside_id(result, _LONGEST_INPUT)
 
 
 def _reason(change: ScorerChange, result: RowResult, found: list[ScorerChange]) -> str:

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from evalspec.phrases import clip
+from evalspec.reports.escape import masked_value
 from evalspec.reports.transcript import turn_of
 from evalspec.reports.wording import plain
 from evalspec.results import Output, RowResult
@@ -10,6 +12,7 @@ from evalspec.results import Output, RowResult
 _RECORDED_ANSWERS = ("answer", "output", "response", "completion")
 _EXPECTED = ("expected", "reference", "ideal", "ground_truth")
 _HASHED_ID = re.compile(r"[0-9a-f]{16}(-\d+)?")
+_LONGEST_INPUT = 400
 
 
 def columns(result: RowResult) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -44,12 +47,25 @@ def first_request(output: Output | None) -> str:
     return next((turn.text for turn in turns), "")
 
 
-def input_beside_id(result: RowResult) -> str:
-    """The input on one line, for a row whose id is only a hash. Empty for a row with an id of its own."""
-    if not _HASHED_ID.fullmatch(result.id) or result.id in result.row.values():
-        return ""
-    inputs = columns(result)[0]
+def has_hashed_id(result: RowResult) -> bool:
+    return bool(_HASHED_ID.fullmatch(result.id)) and result.id not in result.row.values()
+
+
+def main_input(result: RowResult) -> tuple[str, str]:
+    """The name and the text, on one line, of what best tells this row from others."""
+    inputs = {name: value for name, value in columns(result)[0].items() if not _is_media(value)}
     name = lead(inputs)
-    text = first_request(result.output) if name is None else plain(inputs[name])
-    text = text or ", ".join(f"{name} {plain(value)}" for name, value in inputs.items())
-    return " ".join((text or (result.output and result.output.answer) or "").split())
+    request = first_request(result.output)
+    text = plain(inputs[name]) if name and (_is_prose(inputs[name]) or not request) else request
+    text = text or ", ".join(f"{column}: {plain(value)}" for column, value in inputs.items())
+    text = text or (result.output and result.output.answer) or ""
+    return name or "", " ".join(text[:_LONGEST_INPUT].split())
+
+
+def _is_media(value: Any) -> bool:
+    return isinstance(value, str) and value.startswith("data:") and ";base64," in value[:100]
+
+
+def input_beside_id(result: RowResult, limit: int) -> str:
+    """Empty for a row with an id of its own. Masked, since a CI log's filter cannot find half an address."""
+    return clip(masked_value(*main_input(result)), limit) if has_hashed_id(result) else ""

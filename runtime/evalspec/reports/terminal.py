@@ -79,7 +79,7 @@ def _errors(report: Report, pen: Pen) -> Iterator[str]:
 def _failing_rows(report: Report, report_path: str | None, count: int, pen: Pen) -> Iterator[str]:
     failures = first_failures(report, count)
     for row, said in failures:
-        start = clip(content.input_beside_id(row), _LONGEST_INPUT)
+        start = content.input_beside_id(row, _LONGEST_INPUT)
         yield pen.line("row", clip(wording.row_name(row, report), _LONGEST_TEXT), aside=start)
         for name, text in said.items():
             yield pen.more(f"{name} {' '.join(clip(text, _LONGEST_TEXT).split())}")

@@ -94,7 +94,7 @@ def _row(row: RowResult, outcomes: Outcomes, run: Run) -> View:
     errors = run.blame.errors(row)
     return {
         "id": row.id,
-        "start": content.input_beside_id(row)[:200],
+        "start": content.has_hashed_id(row) and content.main_input(row)[1][:100],
         "groups": row.groups,
         "inputs": [(name, wording.plain(value)) for name, value in inputs.items()],
         "expected": [(name, wording.plain(value)) for name, value in expected.items()],

@@ -21,16 +21,26 @@ function openDetail(line, cell = "") {
   byId("earlier").disabled = index <= 0;
   byId("later").disabled = index === selection.length - 1;
 
-  const sideBySide = (draw) => h("div.sides", results.map((result, run) => h("div", draw(result, shown.runs[run]))));
+  const sideBySide = (draw) =>
+    h(
+      "div.sides",
+      results.map((result, run) => h("div", draw(result, shown.runs[run]))),
+    );
   fill(
     byId("detail-body"),
     repeatButtons(line),
-    line.groups.length && h("p.calls", line.groups.map((group) => h("span.chip", group))),
+    line.groups.length &&
+      h(
+        "p.calls",
+        line.groups.map((group) => h("span.chip", group)),
+      ),
     sideBySide((result, run) => [
       shown.compared && h("p.run-name", runTag(run), run.name),
       result ? scoreList(result, cell) : h("p.muted", "Not in this run"),
     ]),
-    line.edited.length ? sideBySide((result, run) => result && columnSections(result, line.edited, run)) : columnSections(row),
+    line.edited.length
+      ? sideBySide((result, run) => result && columnSections(result, line.edited, run))
+      : columnSections(row),
     sideBySide((result, run) => result && outputSections(result, run)),
   );
   if (!dialog.open) dialog.showModal();
@@ -83,7 +93,12 @@ function repeatButtons(line) {
   const button = (each) => {
     const own = each.row;
     const status = isError(own, all) ? "error" : isFailed(own, all) ? "failed" : "passed";
-    return h("button", { "aria-current": each === line, onclick: () => openDetail(each, view.cell) }, own.repeat, sign(status));
+    return h(
+      "button",
+      { "aria-current": each === line, onclick: () => openDetail(each, view.cell) },
+      own.repeat,
+      sign(status),
+    );
   };
   return repeats.length > 1 && h("nav.repeats", { "aria-label": "Repeats of this row" }, repeats.map(button));
 }
@@ -117,7 +132,10 @@ function columnSections({ inputs, expected }, edited = [], run = null) {
 
 function valueList(pairs, edited = []) {
   const term = (name) => (edited.includes(name) ? h("dt.edited", name, " (edited)") : h("dt", name));
-  return h("dl", pairs.map(([name, text]) => [term(name), h("dd", isImage(text) ? image(text) : longText(text))]));
+  return h(
+    "dl",
+    pairs.map(([name, text]) => [term(name), h("dd", isImage(text) ? image(text) : longText(text))]),
+  );
 }
 
 function outputSections(result, run) {
@@ -125,7 +143,8 @@ function outputSections(result, run) {
   const title = (text) => [runTag(run), text];
   const callsTitle = turns.some((turn) => turn.calls.length) ? "Tool calls outside the transcript" : "Tool calls";
   return [
-    result.shortened && h("p.remark", "Long texts are cut at […] to keep the page small. The JSON report has them whole."),
+    result.shortened &&
+      h("p.remark", "Long texts are cut at […] to keep the page small. The JSON report has them whole."),
     section(title("Answer"), answer == null ? h("p.muted", "No answer") : h("p.text", answer)),
     reasoning && section(title("Reasoning"), h("div.muted", longText(reasoning))),
     turns.length && section(title("Transcript"), h("ol.transcript", turns.map(turnItem))),
@@ -142,7 +161,12 @@ function callBlock({ name, arguments: given, result, error, agent }) {
   ];
   return h(
     `div.call.${failed ? "failed" : ""}`,
-    h("p.text.code", agent && h("span.chip", { title: "The agent that made this call" }, agent), h("b", name), `(${given})`),
+    h(
+      "p.text.code",
+      agent && h("span.chip", { title: "The agent that made this call" }, agent),
+      h("b", name),
+      `(${given})`,
+    ),
     h("div.result", outcome),
   );
 }
@@ -156,7 +180,9 @@ function turnItem({ role, text, images, calls }) {
 /** The page loads nothing, so it draws only the images that it holds. */
 function image(url) {
   if (!isImage(url)) return h("p.text.muted", `Image at ${clip(url, 300)}`);
-  return url.includes("[…]") ? h("p.muted", "An image, too large for this page") : h("img", { src: url, alt: "An image in this row" });
+  return url.includes("[…]")
+    ? h("p.muted", "An image, too large for this page")
+    : h("img", { src: url, alt: "An image in this row" });
 }
 
 /** Text that starts folded when it is long, in the code face when it looks like JSON. */

@@ -48,7 +48,11 @@ const unique = (items) => [...new Set(items)];
 /** A name that may wrap after its underscores. */
 const breakable = (name) => name.split(/(?<=[_=])/).map((part) => [part, h("wbr")]);
 
-const pairList = (pairs) => h("dl", pairs.map(([name, value]) => [h("dt", name), h("dd", value)]));
+const pairList = (pairs) =>
+  h(
+    "dl",
+    pairs.map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
 
 /** A table whose long tail of rows comes on request. */
 function growingTable(head, items, toRow, first) {

@@ -1,6 +1,7 @@
 // Which lines the table shows, in what order, and the controls that choose.
 
-const hasStatus = (status) => (line, counts) => line.scores.some((score) => score.status === status && counts(score.name));
+const hasStatus = (status) => (line, counts) =>
+  line.scores.some((score) => score.status === status && counts(score.name));
 const hasMove = (kind) => (line, counts) => line.moves.some((move) => move.kind === kind && counts(move.scorer));
 const isFailed = hasStatus("failed");
 const isError = (line, counts) => line.errors.length > 0 || hasStatus("error")(line, counts);

@@ -35,7 +35,12 @@ function verdictStrip() {
 function historyRow(gates) {
   const present = gates.filter(Boolean);
   const newest = present.at(-1);
-  const name = h("th", { scope: "row" }, h("p", gateName(newest)), h(`p.now.${newest.status}`, sign(newest.status), h("b", newest.text), h("span.muted", limitText(newest))));
+  const name = h(
+    "th",
+    { scope: "row" },
+    h("p", gateName(newest)),
+    h(`p.now.${newest.status}`, sign(newest.status), h("b", newest.text), h("span.muted", limitText(newest))),
+  );
   return h("tr", name, h("td", chart(gates, present)));
 }
 
@@ -45,21 +50,41 @@ function chart(gates, present) {
   const [low, high] = [Math.min(...known), Math.max(...known)];
   const height = (value) => (high === low ? 50 : 17 + (66 * (high - value)) / (high - low));
   const across = (index, value) => `M${index} ${height(value)}h1`;
-  const path = (kind, draw) => h(`path.${kind}`, { d: gates.map((gate, index) => (gate && draw(gate, index)) || "").join("") });
+  const path = (kind, draw) =>
+    h(`path.${kind}`, { d: gates.map((gate, index) => (gate && draw(gate, index)) || "").join("") });
   const picture = h(
     "svg",
     { viewBox: `0 0 ${runs.length} 100`, preserveAspectRatio: "none", "aria-hidden": true },
     path("band", ({ interval }, index) => interval && `${across(index, interval[0])}V${height(interval[1])}h-1z`),
-    path("threshold", ({ min, max }, index) => [min, max].map((limit) => (limit == null ? "" : across(index, limit))).join("")),
-    path("trend", ({ value }, index) => value != null && `${gates[index - 1]?.value == null ? "M" : "L"}${index + 0.5} ${height(value)}`),
+    path("threshold", ({ min, max }, index) =>
+      [min, max].map((limit) => (limit == null ? "" : across(index, limit))).join(""),
+    ),
+    path(
+      "trend",
+      ({ value }, index) =>
+        value != null && `${gates[index - 1]?.value == null ? "M" : "L"}${index + 0.5} ${height(value)}`,
+    ),
   );
   const point = (run, index) => {
     const gate = gates[index];
-    const said = gate ? [gate.text, `(${limitText(gate)})`, gate.intervalText && `95% interval ${gate.intervalText}`] : ["no such gate"];
-    const dot = gate?.value == null ? h("span", gate && SIGNS[gate.status]) : h("i", { "--y": `${height(gate.value)}%` });
-    return column(run, gate?.status ?? "skipped", said.filter(Boolean).join(" "), editsOf(run, present[0].scorer), { tabindex: -1 }, dot);
+    const said = gate
+      ? [gate.text, `(${limitText(gate)})`, gate.intervalText && `95% interval ${gate.intervalText}`]
+      : ["no such gate"];
+    const dot =
+      gate?.value == null ? h("span", gate && SIGNS[gate.status]) : h("i", { "--y": `${height(gate.value)}%` });
+    return column(
+      run,
+      gate?.status ?? "skipped",
+      said.filter(Boolean).join(" "),
+      editsOf(run, present[0].scorer),
+      { tabindex: -1 },
+      dot,
+    );
   };
-  const axis = h("div.axis", unique([high, low]).map((value) => h("span", { "--y": `${height(value)}%` }, roughly(value))));
+  const axis = h(
+    "div.axis",
+    unique([high, low]).map((value) => h("span", { "--y": `${height(value)}%` }, roughly(value))),
+  );
   return h("div.chart", picture, h("div.columns-of-runs", runs.map(point)), axis);
 }
 
@@ -68,7 +93,8 @@ const roughly = (value) => (Math.abs(value) < 10 && value % 1 ? value.toPrecisio
 /** Spells the marks out, since a phone shows no tooltips. */
 function editList() {
   const edited = runs.filter((run) => run.edits.length);
-  const item = (run) => h("li", h("button.link", { onclick: () => chooseRun(run) }, runTag(run, true), editsOf(run).join(", ")));
+  const item = (run) =>
+    h("li", h("button.link", { onclick: () => chooseRun(run) }, runTag(run, true), editsOf(run).join(", ")));
   return edited.length && h("ul.edits", edited.slice(-12).map(item));
 }
 
@@ -87,7 +113,10 @@ function markHistory() {
   const step = (label, run) => h("button", { disabled: run ? null : "", onclick: () => chooseRun(run) }, label);
   const moved = (kind) => {
     const count = countRows(shown.lines.filter((line) => hasMove(kind)(line, () => true)));
-    return count && h(`button.link.${kind}`, { onclick: () => showRows({ status: kind }) }, `${counted(count, "row")} turned ${kind}`);
+    return (
+      count &&
+      h(`button.link.${kind}`, { onclick: () => showRows({ status: kind }) }, `${counted(count, "row")} turned ${kind}`)
+    );
   };
   fill(
     byId("comparison"),

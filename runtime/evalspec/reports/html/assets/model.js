@@ -48,7 +48,8 @@ function joinResults(onShow) {
       if (!index) forgetRunBefore(result);
       if (!rows.has(result.id)) rows.set(result.id, []);
       const repeats = rows.get(result.id);
-      let line = repeats.find((each) => each.row.repeat === result.repeat);
+      // Masking can make two ids one, and neither result may hide the other.
+      let line = repeats.find((each) => each.row.repeat === result.repeat && !each.results[index]);
       if (!line) repeats.push((line = { results: onShow.map(() => null) }));
       line.row = line.results[index] = result;
     }

@@ -3,13 +3,23 @@
 const URGENCY = ["failed", "error", "warned", "passed", "skipped"];
 const LONGEST_GROUP = 100;
 const MOST_MISSES_AT_FIRST = 40;
-const runTag = (run, always = false) => (always || shown.compared) && h("span.run-tag", { title: run.name }, run.letter);
+const runTag = (run, always = false) =>
+  (always || shown.compared) && h("span.run-tag", { title: run.name }, run.letter);
 
 function drawOverview() {
   fill(byId("verdicts"), shown.runs.map(verdictCard));
   const notes = shown.runs.slice(1).flatMap((run, index) => {
     const pair = h("span", runTag(shown.runs[index]), "→ ", runTag(run));
-    return run.notes.length ? h("li", pair, h("div", run.notes.map((note) => h("p", note)))) : [];
+    return run.notes.length
+      ? h(
+          "li",
+          pair,
+          h(
+            "div",
+            run.notes.map((note) => h("p", note)),
+          ),
+        )
+      : [];
   });
   fill(byId("notes"), notes).hidden = !notes.length;
   drawGates();
@@ -20,7 +30,10 @@ function verdictCard(run) {
   const error = ({ place, message, number, isRest }) => {
     const filters = isRest ? { status: "error" } : { error: String(number), of: String(run.number) };
     const words = [h("b", place), " ", message];
-    return h("li", number || isRest ? h("button.link", { onclick: () => showRows(filters, { status: "error" }) }, words) : words);
+    return h(
+      "li",
+      number || isRest ? h("button.link", { onclick: () => showRows(filters, { status: "error" }) }, words) : words,
+    );
   };
   const fact = ([label, text, caution]) => {
     const isLink = label === "orq" && /^https?:\/\//.test(text);
@@ -59,7 +72,11 @@ function drawGates() {
   const urgency = (gates) => Math.min(...gates.map(gateUrgency));
   const ordered = gatesAcross(shown.runs).sort((a, b) => urgency(a) - urgency(b));
   const misses = ordered.filter((gates) => URGENCY[urgency(gates)] === "failed").length;
-  const legend = h("p.legend", h("span", h("i.key-limit"), "threshold"), h("span", h("i.key-interval"), "95% interval"));
+  const legend = h(
+    "p.legend",
+    h("span", h("i.key-limit"), "threshold"),
+    h("span", h("i.key-interval"), "95% interval"),
+  );
   const table = growingTable(null, ordered, gateRow, atFirst(10, misses));
   fill(byId("gates"), h("div.heading", h("h2", "Gates"), legend), table).hidden = !ordered.length;
 }
@@ -81,7 +98,11 @@ function showGate(gate, run) {
 }
 
 function cellFilters({ scorer, group }, run) {
-  return { scorer: shown.scorers.has(scorer) ? scorer : "", group: group ?? "", of: shown.compared ? String(run.number) : "" };
+  return {
+    scorer: shown.scorers.has(scorer) ? scorer : "",
+    group: group ?? "",
+    of: shown.compared ? String(run.number) : "",
+  };
 }
 
 /** From a value to its place on the bar. Runs share one scale. */
@@ -118,19 +139,33 @@ function drawHeatMap() {
   const misses = groups.filter((group) => trouble.get(group) >= 2).length;
   const head = h(
     "thead",
-    h("tr", h("td"), names.map((name) => h("th", { colspan: runs.length, scope: "col" }, breakable(name)))),
-    compared && h("tr", h("td"), names.map(() => runs.map((run) => h("th", { scope: "col" }, runTag(run))))),
+    h(
+      "tr",
+      h("td"),
+      names.map((name) => h("th", { colspan: runs.length, scope: "col" }, breakable(name))),
+    ),
+    compared &&
+      h(
+        "tr",
+        h("td"),
+        names.map(() => runs.map((run) => h("th", { scope: "col" }, runTag(run)))),
+      ),
   );
   const toRow = (group) => {
     const summaries = summariesOf(group);
     const size = Math.max(0, ...summaries.map((each) => each?.rows ?? 0));
     const name = h("bdi", breakable(clip(group ?? "All rows", LONGEST_GROUP)));
     const label = h("th", { scope: "row", title: group }, name, " ", h("span.muted", figure(size)));
-    return h("tr", label, summaries.map((each, index) => heatCell(each, runs[index % runs.length])));
+    return h(
+      "tr",
+      label,
+      summaries.map((each, index) => heatCell(each, runs[index % runs.length])),
+    );
   };
   const heading = h("div.heading", h("h2", "Mean by group"), h("p.legend", "✕ missed gate"));
   byId("heat").style.setProperty("--cells", names.length * runs.length);
-  fill(byId("heat"), heading, growingTable(head, ordered, toRow, atFirst(compared ? 12 : 9, misses + 1))).hidden = !names.length;
+  fill(byId("heat"), heading, growingTable(head, ordered, toRow, atFirst(compared ? 12 : 9, misses + 1))).hidden =
+    !names.length;
 }
 
 function heatCell(summary, run) {

@@ -13,7 +13,14 @@ function drawTable() {
   const start = pageIndex() * PAGE_SIZE;
   const page = selection.slice(start, start + PAGE_SIZE);
   const names = scorersInView();
-  fill(byId("rows"), tableHead(names), h("tbody", page.map((line, index) => tableLine(line, names, page[index - 1]))));
+  fill(
+    byId("rows"),
+    tableHead(names),
+    h(
+      "tbody",
+      page.map((line, index) => tableLine(line, names, page[index - 1])),
+    ),
+  );
   byId("rows").querySelector("tbody button")?.setAttribute("tabindex", 0);
 
   const range = `${figure(start + 1)}–${figure(start + page.length)} of ${figure(selection.length)}`;
@@ -40,7 +47,10 @@ function tableHead(names) {
       h("span.name", breakable(name)),
       direction === "lower" && h("span.hint", "lower is better"),
       isEdited && h("span.hint.edited", "changed"),
-      h("span.means", runs.map((run) => mean(name, run))),
+      h(
+        "span.means",
+        runs.map((run) => mean(name, run)),
+      ),
     );
   };
   return h(
@@ -68,7 +78,11 @@ function tableLine(line, names, above) {
   const element = h(
     `tr.${above?.row.id === row.id ? "same-row" : ""}`,
     { onclick: open },
-    h("th.id", { scope: "row" }, h("button.link", { tabindex: -1, title: row.id }, h("bdi", shortId(row.id)), repeatNote(row))),
+    h(
+      "th.id",
+      { scope: "row" },
+      h("button.link", { tabindex: -1, title: row.id }, h("bdi", shortId(row.id)), repeatNote(row)),
+    ),
     shown.hasInputs && h("td.input", preview(row.inputs, row.leads[0], row.turns), edited),
     shown.hasExpected && h("td.expected", preview(row.expected, row.leads[1]), !shown.hasInputs && edited),
     results.map(answer),
@@ -118,8 +132,13 @@ function answerPreview(result) {
 const TURNS = { red: "turned red", green: "turned green", worse: "got worse", better: "got better" };
 
 function scoreCell(score, name, run) {
-  const label = score && [name, shown.compared && `run ${run.letter}`, score.word, TURNS[score.turned]].filter(Boolean).join(", ");
-  const attributes = { tabindex: -1, "aria-label": label, title: score && clip(`${label}\n${score.reason ?? ""}`.trim(), 400) };
+  const label =
+    score && [name, shown.compared && `run ${run.letter}`, score.word, TURNS[score.turned]].filter(Boolean).join(", ");
+  const attributes = {
+    tabindex: -1,
+    "aria-label": label,
+    title: score && clip(`${label}\n${score.reason ?? ""}`.trim(), 400),
+  };
   const button = score && h("button", attributes, badge(score), h("span.narrow", runTag(run), name));
   return h(`td.score.${run === shown.runs[0] ? "first" : ""}`, { "data-scorer": name }, button);
 }
@@ -137,7 +156,8 @@ const shortNumber = (text) => (text.length > 6 && text.includes(".") ? `≈${+Nu
 
 /** The table is one tab stop, and arrow keys move within it. */
 function moveInTable(event) {
-  const [down, right] = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key] ?? [];
+  const [down, right] =
+    { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key] ?? [];
   if (down === undefined || event.altKey || event.metaKey) return;
   event.preventDefault();
   const line = event.target.closest("tr");
