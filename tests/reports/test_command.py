@@ -68,3 +68,8 @@ def test_a_history_gets_a_line_for_each_run(project, report_of):
     assert len(lines) == 13
     assert lines[2] == "passed  : 2026-03-01 00:00 v1   1.00"
     assert lines[-1] == "failed  : 2026-03-11 00:00 v11  0.50 ✕  dataset changed"
+
+
+def test_a_row_names_an_image_and_leaves_out_its_bytes(project, report_of):
+    save_report(report_of([{"photo": "data:image/png;base64," + "A" * 5000, "answer": "no"}]), "run.json")
+    assert "input   : photo = [image/png]\n" in project.evalspec("report", "run.json", "--id", "r0").stdout

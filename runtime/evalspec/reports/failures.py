@@ -41,25 +41,28 @@ class Blame:
         for each in self.gate_rows:
             if each.gate.status in ("failed", "warned"):
                 self._missed.setdefault(each.gate.group, []).append(each)
+        self._errored = {each.row for each in report.errors}
         self._row_errors = {each.row: each for each in report.errors if each.scorer is None}
 
     def outcomes(self, row: RowResult) -> Outcomes:
         return dict(zip(self._reader.series, self._reader.read(row), strict=True))
 
     def marks(self, row: RowResult) -> dict[str, Mark]:
-        marks = {name: self._mark(name, score) for name, score in row.scores.items()}
-        gates = [each for group in (None, *row.groups) for each in self._missed.get(group, ())]
-        outcomes = self.outcomes(row) if gates else {}
-        for each in gates:
-            for name in each.scorers(outcomes) if each.pull(row, outcomes) else ():
-                word = marks[name].word.replace("passed", "true")
-                if each.series.labels:
-                    word += f", labelled {wording.plain((row.labels or {})[each.series.labels])}"
-                marks[name] = Mark("failed", word, (*marks[name].gates, each.gate))
+        marks = {
+            name: Mark(self._status(name, score), self._word(name, score))
+            for name, score in row.scores.items()
+        }
+        for name, each in self._pulls(row):
+            word = marks[name].word.replace("passed", "true")
+            if each.series.labels:
+                word += f", labelled {wording.plain((row.labels or {})[each.series.labels])}"
+            marks[name] = Mark("failed", word, (*marks[name].gates, each.gate))
         return marks
 
     def errors(self, row: RowResult) -> list[ErrorEntry]:
         """Beside errors of the target and the scorers: a label that is no score, or a row nothing checks."""
+        if row.id not in self._errored:
+            return []
         outcomes = self.outcomes(row)
         if ERROR in outcomes.values():
             return list(errors_of(row, outcomes, self._rules))
@@ -74,16 +77,32 @@ class Blame:
 
     def against(self, row: RowResult) -> list[str | None]:
         """The scorers that the row fails or has an error in. None stands for an error of the whole row."""
-        marked = [name for name, mark in self.marks(row).items() if mark.status in ("failed", "error")]
-        return [*marked, *(error.scorer for error in self.errors(row))]
+        bad = [name for name, score in row.scores.items() if self._status(name, score) in ("failed", "error")]
+        return [*bad, *(name for name, _ in self._pulls(row)), *(error.scorer for error in self.errors(row))]
 
-    def _mark(self, name: str, score: Score) -> Mark:
-        direction = self.directions[name]
-        if score.status not in ("passed", "failed") or score.not_produced or direction == "higher":
-            return Mark(score.status, wording.score_word(score.status, score))
-        is_true = score.status == "passed"
-        status: ScoreStatus = "scored" if direction is None else "failed" if is_true else "passed"
-        return Mark(status, wording.score_word("true" if is_true else "false", score))
+    def _pulls(self, row: RowResult) -> list[tuple[str, GateRows]]:
+        """Each missed gate that the row is behind, with the scorer through which it is."""
+        gates = [each for group in (None, *row.groups) for each in self._missed.get(group, ())]
+        outcomes = self.outcomes(row) if gates else {}
+        return [(name, each) for each in gates if each.pull(row, outcomes) for name in each.scorers(outcomes)]
+
+    def _status(self, name: str, score: Score) -> ScoreStatus:
+        if self._means_what_it_says(name, score):
+            return score.status
+        if self.directions[name] is None:
+            return "scored"
+        return "failed" if score.status == "passed" else "passed"
+
+    def _word(self, name: str, score: Score) -> str:
+        truth = "true" if score.status == "passed" else "false"
+        return wording.score_word(score.status if self._means_what_it_says(name, score) else truth, score)
+
+    def _means_what_it_says(self, name: str, score: Score) -> bool:
+        return (
+            self.directions[name] == "higher"
+            or score.not_produced
+            or score.status not in ("passed", "failed")
+        )
 
 
 def first_failures(report: Report, count: int) -> list[Failure]:

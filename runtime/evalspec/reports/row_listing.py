@@ -1,5 +1,6 @@
 """Rows in the terminal, with all that it takes to mend the agent."""
 
+import re
 from collections.abc import Collection, Iterator
 
 from msgspec import Struct
@@ -12,6 +13,7 @@ from evalspec.reports.transcript import call_of, call_text, transcript
 from evalspec.results import Output, Report, RowResult
 
 _LONGEST_TEXT = 600
+_MEDIA = re.compile(r"data:([\w/+.-]{1,80});base64,[\w+/=]+")
 
 
 class Selection(Struct, frozen=True):
@@ -38,7 +40,8 @@ class Selection(Struct, frozen=True):
 def row_text(row: RowResult, report: Report, blame: Blame, pen: Pen, *, whole: bool) -> str:
     lines = [pen.heading(" · ".join([wording.row_name(row, report), *row.groups]))]
     for label, text, style in _parts(row, blame, whole):
-        lines.append(pen.block(label, (text if whole else clip(text, _LONGEST_TEXT)).splitlines(), style))
+        said = _MEDIA.sub(r"[\1]", text)
+        lines.append(pen.block(label, (said if whole else clip(said, _LONGEST_TEXT)).splitlines(), style))
     return "\n".join(lines)
 
 

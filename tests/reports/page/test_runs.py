@@ -115,6 +115,7 @@ def test_a_history_draws_each_gate_and_compares_a_run_with_the_one_before(report
     )
 
     page.locator(".chart button.failed").click()
+    expect(page.locator(".now")).to_have_text("✕0.75≥ 1.00")
     page.reload()
     page.get_by_role("button", name="1 row turned red").click()
     expect_rows(page, "r1")

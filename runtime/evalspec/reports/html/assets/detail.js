@@ -134,7 +134,7 @@ function valueList(pairs, edited = []) {
   const term = (name) => (edited.includes(name) ? h("dt.edited", name, " (edited)") : h("dt", name));
   return h(
     "dl",
-    pairs.map(([name, text]) => [term(name), h("dd", isImage(text) ? image(text) : longText(text))]),
+    pairs.map(([name, text]) => [term(name), h("dd", longText(text))]),
   );
 }
 
@@ -187,6 +187,7 @@ function image(url) {
 
 /** Text that starts folded when it is long, in the code face when it looks like JSON. */
 function longText(text) {
+  if (isImage(text)) return image(text);
   const face = /^[[{]/.test(text) ? "code" : "";
   if (text.length <= LONG_TEXT) return h(`p.text.${face}`, text);
   return h(

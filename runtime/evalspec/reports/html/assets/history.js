@@ -34,14 +34,15 @@ function verdictStrip() {
 
 function historyRow(gates) {
   const present = gates.filter(Boolean);
-  const newest = present.at(-1);
-  const name = h(
-    "th",
-    { scope: "row" },
-    h("p", gateName(newest)),
-    h(`p.now.${newest.status}`, sign(newest.status), h("b", newest.text), h("span.muted", limitText(newest))),
-  );
-  return h("tr", name, h("td", chart(gates, present)));
+  const now = h("p", { "data-gate": present[0].number });
+  if (shown) showChosenValue(now);
+  return h("tr", h("th", { scope: "row" }, h("p", gateName(present[0])), now), h("td", chart(gates, present)));
+}
+
+function showChosenValue(element) {
+  const gate = shown.last.gateOf.get(Number(element.dataset.gate));
+  const parts = gate ? [sign(gate.status), h("b", gate.text), h("span.muted", limitText(gate))] : "Not in this run";
+  fill(element, h(`span.now.${gate?.status ?? "muted"}`, parts));
 }
 
 function chart(gates, present) {
@@ -110,6 +111,7 @@ function markHistory() {
   for (const button of byId("history").querySelectorAll(".strip button")) {
     button.setAttribute("aria-pressed", button.dataset.run === String(last.number));
   }
+  byId("history").querySelectorAll("[data-gate]").forEach(showChosenValue);
   const step = (label, run) => h("button", { disabled: run ? null : "", onclick: () => chooseRun(run) }, label);
   const moved = (kind) => {
     const count = countRows(shown.lines.filter((line) => hasMove(kind)(line, () => true)));
