@@ -1,10 +1,12 @@
 import itertools
+from operator import attrgetter
 from random import Random
 
 import pytest
 from msgspec.structs import replace
 
 from evalspec.gates import Tally
+from evalspec.gates.standings import Standings
 from evalspec.plan import Bounds, Group
 from support.gating import (
     ABSENT,
@@ -25,9 +27,13 @@ T, F = True, False
 def stop(suite, rows, expected=None):
     """How many results it took for the run to be doomed, and the judgement then."""
     tally, expected = Tally(suite), expected or {None: len(rows)}
+    standings = Standings(tally, expected)
+    for _, repeats in itertools.groupby(sorted(rows, key=attrgetter("id")), key=attrgetter("id")):
+        standings.begin(list(repeats))
     for count, row in enumerate(rows, 1):
         tally.add(row)
-        if tally.doomed(expected):
+        standings.add(row)
+        if standings.is_settled:
             return count, tally.judge(expected=expected)
     return None, tally.judge()
 
@@ -104,7 +110,7 @@ def test_no_outcome_of_the_remaining_rows_could_save_a_doomed_run(seed):
         random.shuffle(rows)
         count, judgement = stop(suite, rows)
         if count is None:
-            assert judgement.verdict != "failed" or trials
+            assert judgement.verdict != "failed"
             continue
         stopped += count < len(rows)
         assert judgement.verdict == "failed"

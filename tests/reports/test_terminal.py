@@ -115,7 +115,7 @@ def test_kappa_shows_where_scores_and_labels_part(report_of):
 
 def test_fail_fast_shows_the_bound(report_of):
     options = {"fail_fast": True, "concurrency": 1}
-    text = text_of(report_of(["no"] * 2 + ["yes"] * 8, thresholds={"ok": 0.9}, options=options))
+    text = text_of(report_of(["no"] * 10, thresholds={"ok": 0.9}, options=options))
     assert "stopped : after 2 of 10 rows: a threshold can no longer be met" in text
     assert "│ could have reached 0.80 at best" in text
 

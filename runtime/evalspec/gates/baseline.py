@@ -24,7 +24,7 @@ def why_incomplete(report: Report) -> str | None:
     if report.verdict == "error":
         return "ended in an error. Complete it with `evalspec run --resume`"
     if report.stopped is not None:
-        return "stopped before its last row. Run it again without --fail-fast"
+        return "stopped early. Complete it with `evalspec run --resume`, without --settle and --fail-fast"
     if report.partial:
         return "is a partial run. Run it again without --where and --limit"
     return None
@@ -113,6 +113,9 @@ class Pairing:
         watched = {(Series.of(t), t.group) for t in rules.thresholds if t.max_drop is not None}
         self._old = {each: old[each] for each, _ in watched if each in old}
         self._watched = [(series.index(each), each, name) for each, name in watched]
+
+    def expect(self, row_id: str) -> None:
+        self._new_ids.add(row_id)
 
     def add(self, row_id: str, repeat: Repeat) -> None:
         self._new_ids.add(row_id)

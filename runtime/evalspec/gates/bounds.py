@@ -1,4 +1,4 @@
-"""The best value that a gate can still reach, whatever the remaining rows score and whichever are skipped."""
+"""The values that a gate can still reach, whatever the remaining rows score and whichever are skipped."""
 
 from fractions import Fraction
 
@@ -13,27 +13,39 @@ def best_case(cell: Cell, metric: str, side: Side, remaining: int) -> Fraction |
         return None
     if cell.labelled:
         return _best_kappa(cell, remaining) if side == "min" else None
-    sample = cell.sample(side)
-    better = max if side == "min" else min
-    best = cell.range.max if side == "min" else cell.range.min
-    if metric == "sum":
-        # Skipping a row adds nothing, which beats adding a score of the wrong sign.
-        return None if best is None else (sample.total() + remaining * exact(better(best, 0))) / cell.repeats
-    if metric in ("worst_row", "lowest" if side == "min" else "highest"):
+    if metric == "worst_row":
         return cell.measure(metric, side)
-    if best is None and not is_percentile(metric):
+    return _furthest(cell, metric, side, remaining, upward=side == "min")
+
+
+def worst_case(cell: Cell, metric: str, side: Side, remaining: int) -> Fraction | None:
+    if not cell.rows or cell.labelled:
         return None
-    # For the other metrics, a perfect row is at least as good as a skipped one.
-    extreme = sample.highest if side == "min" else sample.lowest
-    perfect = extreme if best is None else better(best, extreme)
-    hoped = sample.copy()
-    hoped.add((perfect,) * cell.repeats, -(-remaining // cell.repeats))
+    return _furthest(cell, metric, side, remaining, upward=side == "max")
+
+
+def _furthest(cell: Cell, metric: str, side: Side, remaining: int, *, upward: bool) -> Fraction | None:
+    sample = cell.sample(side)
+    further = max if upward else min
+    end = cell.range.max if upward else cell.range.min
+    if metric == "sum":
+        # Skipping a row adds nothing, which goes further than adding a score of the wrong sign.
+        return None if end is None else (sample.total() + remaining * exact(further(end, 0))) / cell.repeats
+    if metric == ("lowest" if upward else "highest"):
+        return cell.measure(metric, side)
+    if end is None and not is_percentile(metric):
+        return None
+    # For the other metrics, a row at the end of the range goes at least as far as a skipped one.
+    seen = sample.highest if upward else sample.lowest
+    extreme = seen if end is None else further(end, seen)
+    imagined = sample.copy()
+    imagined.add((extreme,) * cell.repeats, -(-remaining // cell.repeats))
     try:
-        value = measure(hoped, metric, side, cell.repeats)
+        value = measure(imagined, metric, side, cell.repeats)
     except UndefinedError:
         return None
-    # Without a range, the best score so far only stands in for better ones.
-    return None if best is None and value == exact(perfect) else value
+    # Without a range, the furthest score so far only stands in for those beyond it.
+    return None if end is None and value == exact(extreme) else value
 
 
 def _best_kappa(cell: Cell, remaining: int) -> Fraction:

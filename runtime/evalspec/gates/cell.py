@@ -63,6 +63,15 @@ class Cell:
             self._sample.add(tuple(each is True for each in row), count)
 
     @property
+    def given(self) -> int:
+        """How many results have a score."""
+        return self.results - self.skipped - self.errors
+
+    @property
+    def trues(self) -> int:
+        return sum(count * row.count(True) for row, count in self._sample.kept.items())
+
+    @property
     def lacks_numbers(self) -> bool:
         """A number was due and the agent gave none, so there is no metric and every gate is missed."""
         return bool(self.not_produced) and not self.boolean

@@ -36,7 +36,7 @@ def judged(threshold: Threshold, group: str | None, cell: Cell) -> Gate:
         note = f"the agent did not produce {cell.not_produced} of the numbers that were due"
         return unjudged(threshold, group, cell, _missed(threshold), note)
     readings = [(side, limit, cell.measure(threshold.metric, side)) for side, limit in limits(threshold)]
-    missed = [reading for reading in readings if _misses(*reading)]
+    missed = [reading for reading in readings if misses(*reading)]
     side, limit, value = (missed or readings)[0]
     gate = unjudged(threshold, group, cell, _missed(threshold) if missed else "passed", None)
     gate.value = _reported(side, limit, value)
@@ -55,7 +55,7 @@ def out_of_reach(threshold: Threshold, group: str | None, cell: Cell, remaining:
         return judged(threshold, group, cell)
     for side, limit in limits(threshold):
         bound = best_case(cell, threshold.metric, side, remaining)
-        if bound is not None and _misses(side, limit, bound):
+        if bound is not None and misses(side, limit, bound):
             gate = unjudged(threshold, group, cell, _missed(threshold), "it can no longer be met")
             gate.bound = _reported(side, limit, bound)
             return gate
@@ -64,7 +64,7 @@ def out_of_reach(threshold: Threshold, group: str | None, cell: Cell, remaining:
 
 def apply_drop(gate: Gate, threshold: Threshold, limit: float, drop: Fraction) -> None:
     gate.drop = _reported("max", limit, drop)
-    if _misses("max", limit, drop):
+    if misses("max", limit, drop):
         gate.status = _missed(threshold)
 
 
@@ -77,13 +77,13 @@ def _missed(threshold: Threshold) -> GateStatus:
     return "warned" if threshold.level == "warn" else "failed"
 
 
-def _misses(side: Side, limit: float, value: Fraction) -> bool:
+def misses(side: Side, limit: float, value: Fraction) -> bool:
     return value < exact(limit) if side == "min" else value > exact(limit)
 
 
 def _reported(side: Side, limit: float, value: Fraction) -> float:
     """A miss stays a miss as a float, however narrow it is."""
     number = as_float(value)
-    if number == limit and _misses(side, limit, value):
+    if number == limit and misses(side, limit, value):
         return math.nextafter(number, -math.inf if side == "min" else math.inf)
     return number

@@ -1,17 +1,21 @@
 """Every threshold applied to each of its groups, and the summaries beside them."""
 
 from collections.abc import Iterator, Mapping
+from typing import Literal
 
 from evalspec.gates.baseline import REMEDY, Pairing
-from evalspec.gates.cell import Cell, UndefinedError
+from evalspec.gates.cell import Cell, Side, UndefinedError
 from evalspec.gates.gate import apply_drop, judged, out_of_reach, unjudged
 from evalspec.gates.outcomes import Series
 from evalspec.gates.stats.exact import as_float
 from evalspec.gates.table import Table, definition
+from evalspec.phrases import counted
 from evalspec.plan import ALL_SCORERS, Threshold
 from evalspec.results import ErrorEntry, Gate, Rules, ScorerSummary
 
 Expected = Mapping[str | None, int]
+Settled = dict[tuple[Threshold, str | None], Side | Literal["met"]]
+"""The gates that were decided before their last row, each with the limit that it is taken to miss, if any."""
 
 
 class Judging:
@@ -28,10 +32,12 @@ class Judging:
         partial: bool,
         unfinished: bool,
         expected: Expected | None,
+        settled: Settled,
     ) -> None:
         self._rules, self._table, self._pairing, self._errored = rules, table, pairing, errored
         self._partial, self._unfinished, self._expected = partial, unfinished, expected or {}
-        self._waive = waive
+        self._waive, self._settled = waive, settled
+        self.has_open_gate = False
         self.errors: list[ErrorEntry] = []
         self._members: dict[str | None, list[str | None]] = {name: [] for name in (None, *rules.groups)}
         for group in sorted({*table.cells, *self._expected}, key=lambda group: group or ""):
@@ -57,15 +63,16 @@ class Judging:
         series = Series.of(threshold)
         groups = self._members[threshold.group] or [threshold.group]
         cells = [self._cell(series, group) for group in groups]
-        judged_somewhere = any(cell.rows for cell in cells) or any(map(self._remaining, groups))
+        judged_somewhere = any(cell.rows for cell in cells) or any(
+            self._remaining(series, each) for each in groups
+        )
         for group, cell in zip(groups, cells, strict=True):
             if self._unfinished:
                 yield unjudged(threshold, group, cell, "error", "the run is incomplete")
             elif series in self._errored:
                 yield unjudged(threshold, group, cell, "error", "a row has no verdict")
-            elif remaining := self._remaining(group):
-                missed = out_of_reach(threshold, group, cell, remaining)
-                yield missed or unjudged(threshold, group, cell, "skipped", "the run stopped early")
+            elif self._remaining(series, group):
+                yield self._incomplete(threshold, group, cell)
             elif cell.rows:
                 yield self._measured(threshold, group, cell)
             else:
@@ -78,13 +85,36 @@ class Judging:
                         threshold, group, cell, "has nothing to judge", UndefinedError(cause, remedy)
                     )
 
+    def _incomplete(self, threshold: Threshold, group: str | None, cell: Cell) -> Gate:
+        """It gets no value: that of the rows so far is not the group's."""
+        if cell.rows and threshold.metric.startswith("pass"):
+            try:
+                cell.measure(threshold.metric, "min")
+            except UndefinedError as error:
+                return self._error(threshold, group, cell, "is undefined", error)
+        missed = out_of_reach(threshold, group, cell, self._remaining(Series.of(threshold), group))
+        if missed:
+            return missed
+        decision = self._settled.get((threshold, group))
+        if decision is None:
+            self.has_open_gate |= threshold.level == "error"
+            return unjudged(threshold, group, cell, "skipped", "the run stopped early")
+        note = f"settled early, on {counted(cell.rows, 'row')}"
+        if cell.boolean and not cell.labelled:
+            note += f": {cell.trues:,} of their {cell.given:,} scores are true"
+        gate = unjudged(threshold, group, cell, "passed", note)
+        if decision == "met":
+            gate.waived = threshold.max_drop is not None
+        else:
+            gate.status, gate.missed = "failed", decision
+        return gate
+
     def _measured(self, threshold: Threshold, group: str | None, cell: Cell) -> Gate:
         try:
             gate = judged(threshold, group, cell)
         except UndefinedError as error:
             return self._error(threshold, group, cell, "is undefined", error)
-        # A run that --fail-fast stopped has failed already.
-        if threshold.max_drop is not None and gate.value is not None and not self._expected:
+        if threshold.max_drop is not None and gate.value is not None:
             self._check_drop(gate, threshold, threshold.max_drop)
         return gate
 
@@ -124,16 +154,16 @@ class Judging:
             group=group,
             mean=None,
             interval=None,
-            skipped=cell.skipped,
+            skipped=cell.skipped - self._table.unasked[series, group],
             errors=cell.errors,
         )
-        sample, given = cell.sample("min"), cell.results - cell.skipped - cell.errors
+        sample, given = cell.sample("min"), cell.given
         if cell.boolean:
-            summary.passed = sum(count * row.count(True) for row, count in sample.kept.items())
+            summary.passed = cell.trues
             summary.failed = given - summary.passed
         else:
             summary.failed, summary.scored = cell.not_produced, given - cell.not_produced
-        incomplete = self._unfinished or series in self._errored or self._remaining(group)
+        incomplete = self._unfinished or series in self._errored or self._remaining(series, group)
         if cell.rows and not incomplete and not cell.lacks_numbers:
             summary.mean, summary.interval = as_float(sample.mean()), cell.interval("min")
         if group is None:
@@ -144,5 +174,5 @@ class Judging:
         cells = self._table.cells.get(group)
         return cells[series] if cells else Cell(self._rules, series)
 
-    def _remaining(self, group: str | None) -> int:
-        return self._table.remaining(group, self._expected)
+    def _remaining(self, series: Series, group: str | None) -> int:
+        return self._table.remaining(series, group, self._expected)

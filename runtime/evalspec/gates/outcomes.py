@@ -37,6 +37,7 @@ class OutcomeReader:
 
     def __init__(self, rules: Rules) -> None:
         self._scorers = [(name, is_boolean(rules, name)) for name in rules.scorers]
+        self.booleans = {name for name, boolean in self._scorers if boolean}
         plain = [Series(name) for name in (*rules.scorers, ALL_SCORERS)]
         labelled = [series for series in dict.fromkeys(map(Series.of, rules.thresholds)) if series.labels]
         self.series = plain + labelled
@@ -67,6 +68,8 @@ class OutcomeReader:
             outcomes.append(outcome)
             if boolean and _PRECEDENCE[outcome] > _PRECEDENCE[together]:
                 together = outcome
+        if result.unasked and not self.booleans.isdisjoint(result.unasked):
+            together = SKIPPED
         outcomes.append(together)
         for index, labels, boolean in self._labelled:
             outcome = outcomes[index]

@@ -1,5 +1,6 @@
 """Results, gathered into rows and counted into a cell for each series and group."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from evalspec.gates.cell import Cell, is_percentile
@@ -30,6 +31,8 @@ class Table:
         self.cells: dict[str | None, dict[Series, Cell]] = {None: self.new_cells(None)}
         self.changed: set[str | None] = set()
         """The groups whose cells have changed since a reader last took them out."""
+        self.unasked: Counter[tuple[Series, str | None]] = Counter()
+        """How many of a cell's skipped results are those of a judge that was not asked."""
         self.flipped: dict[Series, list[str]] = {each: [] for each in series}
 
     def new_cells(self, group: str | None) -> dict[Series, Cell]:
@@ -49,21 +52,26 @@ class Table:
         batch = self._batch
         batch[row] = batch.get(row, 0) + 1
         if len(batch) > _BATCH:
-            self.settle()
+            self.flush()
 
-    def remaining(self, group: str | None, expected: Mapping[str | None, int]) -> int:
-        """How many of the results that are due have yet to reach a group's cells."""
+    def remaining(self, series: Series, group: str | None, expected: Mapping[str | None, int]) -> int:
+        """How many of the results that are due a cell lacks."""
         cells = self.cells.get(group)
-        return max(expected.get(group, 0) - (cells[self._series[0]].results if cells else 0), 0)
+        absent = max(expected.get(group, 0) - (cells[series].results if cells else 0), 0)
+        return absent + self.unasked[series, group]
 
-    def close_rows(self) -> None:
-        """No more repeats will come."""
-        for row_id in list(self._open):
+    def close_row(self, row_id: str) -> None:
+        """No more of its repeats will come."""
+        if row_id in self._open:
             row = self._close(row_id)
             self._batch[row] = self._batch.get(row, 0) + 1
-        self.settle()
 
-    def settle(self) -> None:
+    def close_rows(self) -> None:
+        for row_id in list(self._open):
+            self.close_row(row_id)
+        self.flush()
+
+    def flush(self) -> None:
         """Brings the cells up to date with every row that has all its repeats."""
         by_group: dict[str | None, tuple[list[tuple[tuple[Outcome, ...], ...]], list[int]]] = {}
         for row, count in self._batch.items():

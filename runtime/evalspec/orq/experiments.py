@@ -59,7 +59,13 @@ def _link(base_url: str, receipt: Resource) -> str:
 
 
 def _experiment(report: Report) -> dict[str, Any]:
-    about = (f"verdict: {report.verdict}", report.selection, *variant(report), report.git_commit)
+    about = (
+        f"verdict: {report.verdict}",
+        report.stopped,
+        report.selection,
+        *variant(report),
+        report.git_commit,
+    )
     return _without_nulls(
         {
             "_name": report.orq.experiment or report.suite,
@@ -93,7 +99,8 @@ def _cell(name: str, score: Score) -> dict[str, Any]:
         return {"evaluatorName": name, "error": score.reason, "score": {"value": "", "explanation": ""}}
     cell: dict[str, Any] = {
         "value": score.value if score.measured is None else score.measured,
-        "explanation": "skipped: its `when` does not hold" if score.status == "skipped" else score.reason,
+        "explanation": score.reason
+        or ("skipped: its `when` does not hold" if score.status == "skipped" else ""),
     }
     if score.status in ("passed", "failed"):
         cell["pass"] = score.status == "passed"

@@ -114,6 +114,8 @@ def gates_by_key(report: Report) -> dict[GateKey, Gate]:
 
 def is_too_high(gate: Gate) -> bool:
     """Whether it is the gate's `max` that is missed, or that could be."""
+    if gate.missed:
+        return gate.missed == "max"
     reached = gate.value if gate.bound is None else gate.bound
     return gate.max is not None and (gate.min is None or (reached is not None and reached > gate.max))
 

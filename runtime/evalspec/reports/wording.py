@@ -9,7 +9,7 @@ import msgspec
 from evalspec.phrases import counted
 from evalspec.reports.direction import Direction
 from evalspec.reports.figures import decimals_of, figure, interval_text
-from evalspec.results import Gate, Report, RowResult, Rules, Score, ScorerSummary, Usage
+from evalspec.results import Gate, Report, RowResult, Rules, Score, ScorerSummary, Settlement, Usage
 
 GATE_LABELS = {"passed": "pass", "failed": "FAIL", "warned": "warn", "skipped": "skip", "error": "ERROR"}
 
@@ -41,13 +41,20 @@ def outcome(report: Report) -> str:
     if report.verdict is None:
         shard = f"shard {report.shard.index}/{report.shard.count}" if report.shard else "shard"
         return f"{shard} {'incomplete' if report.errors else 'complete'}"
-    return f"{report.verdict} (partial)" if report.partial else report.verdict
+    limits = ["partial"] if report.partial else []
+    limits += ["stopped early"] if report.stopped and report.verdict != "error" else []
+    return f"{report.verdict} ({', '.join(limits)})" if limits else report.verdict
 
 
 def grounds(report: Report) -> str:
     """Why the verdict is what it is."""
     waived = sum(gate.waived for gate in report.gates)
     return _standing(report) + (f"; max_drop waived on {counted(waived, 'gate')}" if waived else "")
+
+
+def _basis(settled: Settlement, rules: Rules) -> str:
+    unit = "rows" if rules.repeats == 1 else "results"
+    return f"settled on {settled.judged} of {settled.due} {unit} at a risk of {100 * settled.risk:g}%"
 
 
 def _standing(report: Report) -> str:
@@ -59,9 +66,13 @@ def _standing(report: Report) -> str:
         causes += [f"{counted(statuses['failed'], 'gate')} missed"] if statuses["failed"] else []
         return "the run is incomplete" + (f": {', '.join(causes)}" if causes else "")
     if report.verdict == "failed":
-        # After --fail-fast, the skipped gates are undecided rather than empty.
+        # After an early stop, the skipped gates are undecided rather than empty.
         gates = len(report.gates) - (0 if report.stopped else statuses["skipped"])
-        return f"{statuses['failed']} of {counted(gates, 'gate')} missed"
+        missed = f"{statuses['failed']} of {counted(gates, 'gate')} missed"
+        return f"{missed}, {_basis(report.settled, report.rules)}" if report.settled else missed
+    if report.settled:
+        warnings = f", with {counted(statuses['warned'], 'warning')}" if statuses["warned"] else ""
+        return _basis(report.settled, report.rules) + warnings
     if statuses["warned"]:
         return f"with {counted(statuses['warned'], 'warning')}"
     if any(gate.max is not None for gate in report.gates):

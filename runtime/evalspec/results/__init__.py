@@ -11,6 +11,7 @@ from evalspec.results.report import (
     Rules,
     ScorerRule,
     ScorerSummary,
+    Settlement,
     Shard,
     Verdict,
 )
@@ -33,6 +34,7 @@ __all__ = [
     "ScoreStatus",
     "ScorerRule",
     "ScorerSummary",
+    "Settlement",
     "Shard",
     "StoredRows",
     "ToolCall",

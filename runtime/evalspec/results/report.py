@@ -57,7 +57,9 @@ class Gate(Struct, kw_only=True, omit_defaults=True):
     note: str | None = None
     """Why the status is what it is, where value and threshold do not show that."""
     bound: float | None = None
-    """After `--fail-fast`, the best value that the gate could still have reached."""
+    """In a run that stopped early, the best value that the gate could still have reached."""
+    missed: Literal["min", "max"] | None = None
+    """The limit that `--settle` takes the gate to miss, where neither `value` nor `bound` shows it."""
     max_drop: float | None = None
     drop: float | None = None
     """How far the paired rows fell from the baseline. None when there was no baseline."""
@@ -108,6 +110,14 @@ class Reuse(Struct, kw_only=True):
     oldest: datetime
 
 
+class Settlement(Struct, kw_only=True):
+    judged: int
+    due: int
+    """Both count results: one for each row and repeat."""
+    risk: float
+    """The most that the chance can be of a full run giving another verdict."""
+
+
 class Report(Struct, kw_only=True, omit_defaults=True):
     format: int
     suite: str
@@ -131,7 +141,9 @@ class Report(Struct, kw_only=True, omit_defaults=True):
     """The options that made the run partial."""
     shard: Shard | None = None
     stopped: str | None = None
-    """Why the run ended before its last row."""
+    """Why the run ended before its last row, or left judges unasked."""
+    settled: Settlement | None = None
+    """What the verdict rests on, if `--settle` saved any call."""
     target_calls: int = 0
     judge_calls: int = 0
     usage: Usage | None = None

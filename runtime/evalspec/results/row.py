@@ -69,3 +69,5 @@ class RowResult(Struct, omit_defaults=True, gc=False):
     """A secret was masked after scoring, so the output must not be scored again."""
     steps: dict[str, KeptStep] | None = None
     """The steps of calls that did not finish, by a digest of their request."""
+    unasked: tuple[str, ...] = ()
+    """The judges that `--settle` did not ask, as no open gate needed them. Their scores are `skipped`."""

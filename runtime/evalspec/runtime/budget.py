@@ -40,7 +40,7 @@ class Spending:
         if (self.budget.tokens, self.budget.cost) == (None, None) or result.output is None:
             return
         scores = result.scores.values()
-        if any(score.status == "error" for score in scores):
+        if result.unasked or any(score.status == "error" for score in scores):
             return
         if result.request is None and all(score.request is None for score in scores):
             return

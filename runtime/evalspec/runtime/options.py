@@ -11,6 +11,7 @@ from evalspec.plan import Plan
 from evalspec.results import Shard
 
 FilePath = str | PathLike[str]
+DEFAULT_RISK = 0.01
 
 
 class RunOptions(TypedDict, total=False):
@@ -27,6 +28,8 @@ class RunOptions(TypedDict, total=False):
     reuse: FilePath | None
     resume: bool
     fail_fast: bool
+    settle: bool
+    risk: float | None
     shard: Shard | None
     dask: str | None
     python: FilePath | None
@@ -45,12 +48,13 @@ def apply_options(plan: Plan, options: RunOptions) -> Plan:
     concurrency, repeats = options.get("concurrency"), options.get("repeats")
     if any(count is not None and count < 1 for count in (concurrency, repeats, options.get("limit"))):
         raise EvalspecError("concurrency, repeats and limit must each be 1 or more.")
+    _check_settling(options)
     if shard := options.get("shard"):
         if not 1 <= shard.index <= shard.count:
             raise EvalspecError(f"there is no shard {shard.index} of {shard.count}. Count shards from 1.")
-        if options.get("fail_fast") or options.get("baseline"):
+        if any(options.get(name) for name in ("settle", "fail_fast", "baseline")):
             raise EvalspecError(
-                "a shard gives no verdict, so it takes neither --fail-fast nor --baseline. "
+                "a shard gives no verdict, so it takes none of --settle, --fail-fast and --baseline. "
                 "Give the baseline to `evalspec merge`."
             )
     run = replace(
@@ -63,3 +67,16 @@ def apply_options(plan: Plan, options: RunOptions) -> Plan:
                 f"{threshold.scorer} has a threshold on {threshold.metric}. Use --repeats {needed} or more."
             )
     return replace(plan, run=run)
+
+
+def _check_settling(options: RunOptions) -> None:
+    risk = options.get("risk")
+    if risk is not None and not options.get("settle"):
+        raise EvalspecError("--risk is the risk of --settle. Add --settle, or leave it out.")
+    if risk is not None and not 0 <= risk < 0.5:
+        raise EvalspecError(f"--risk is {risk:g}, and must be 0 or more and under 0.5. For 1%, write 0.01.")
+    if options.get("settle") and options.get("fail_fast"):
+        raise EvalspecError(
+            "--settle needs a random order, and --fail-fast starts with last time's failures. "
+            "Choose one: --settle stops a failing run too."
+        )

@@ -14,7 +14,7 @@ from evalspec.runtime.journal.file import Journal
 
 class Recorder:
     def __init__(
-        self, folder: Path, tally: Tally, journal: Journal | None, on_row: Callable[[], None]
+        self, folder: Path, tally: Tally, journal: Journal | None, on_row: Callable[[RowResult], None]
     ) -> None:
         self.done = 0
         self._folder = folder
@@ -43,7 +43,7 @@ class Recorder:
         self._end += written
         self._tally.add(result)
         self.done += 1
-        self._on_row()
+        self._on_row(result)
 
     def rows(self) -> StoredRows:
         """In dataset order."""

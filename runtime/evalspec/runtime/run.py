@@ -5,7 +5,7 @@ from collections.abc import Coroutine, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
@@ -28,8 +28,11 @@ from evalspec.runtime.recorder import Recorder
 from evalspec.runtime.redaction import refuse_keys_in_names
 from evalspec.runtime.resuming import Resumption
 from evalspec.runtime.row import RowRunner
-from evalspec.runtime.selection import Selection
+from evalspec.runtime.selection import Selection, census
 from evalspec.runtime.stop import Stop
+
+if TYPE_CHECKING:
+    from evalspec.runtime.early_stop import EarlyStop
 
 _BACKLOG_PER_SLOT = 8
 
@@ -59,6 +62,7 @@ class Run:
         self._dataset = DatasetInfo(source=", ".join(plan.dataset.files) or "the suite", rows=0)
         self._records: list[dict[str, Any]] | None = None
         self._expected: dict[str | None, int] = {}
+        self._early: EarlyStop | None = None
         self._notes: list[str] = []
         self._context = context = Context(plan, options.get("python"), options.get("echo"))
         with context.environment.redacting():
@@ -123,8 +127,8 @@ class Run:
             from evalspec.runtime.scheduler import Scheduler
 
             self._suite.limit_judges(self._concurrency)
-            # Under --fail-fast, each row that waits for a judge may have been called in vain.
-            backlog = self._concurrency * (1 if self._options.get("fail_fast") else _BACKLOG_PER_SLOT)
+            # If the run may stop early, each row that waits for a judge may have been called in vain.
+            backlog = self._concurrency * (1 if self._early else _BACKLOG_PER_SLOT)
             rows = self._row_runner(self._suite)
             await Scheduler(rows, self.stop, concurrency=self._concurrency, backlog=backlog).run(due)
             return
@@ -150,9 +154,8 @@ class Run:
             journal = self._resumption.open_journal(self._store, self._reusable, selection.ids)
         try:
             self._recorder = Recorder(self._store.folder, self._tally, journal, self._after_row)
-            fail_fast = self._options.get("fail_fast")
             try:
-                yield selection.starting_with(self._store.last_failures()) if fail_fast else selection
+                yield self._early or selection
             except FatalError as error:
                 self.stop.because_of(error)
             except BaseException as error:
@@ -162,7 +165,8 @@ class Run:
                 self.report = self._report(selection)
                 write_reports(self.report, self._paths)
             # The report has every call in it, unless the run left out rows that the journal knows.
-            if journal and not (self.report.stopped or (self._resumption.has_resumed and selection.partial)):
+            left_out = self._resumption.has_resumed and (selection.partial or self.report.stopped)
+            if journal and not (self.stop.is_error or left_out):
                 journal.discard()
         finally:
             if journal:
@@ -179,34 +183,41 @@ class Run:
             check_pairing(self.baseline, selection.ids())
         if plan.is_paid:
             refuse_keys_in_names(selection, self._context.environment)
-        if records is not None or any(options.get(name) for name in ("where", "limit", "shard", "fail_fast")):
-            self._expected = dict(selection.census())
+        if records is not None or any(options.get(name) for name in ("where", "limit", "shard")):
+            self._expected = dict(census(selection))
         else:
             self._expected = {None: selection.row_count * plan.run.repeats}
+        if options.get("settle") or options.get("fail_fast"):
+            from evalspec.runtime.early_stop import EarlyStop
+
+            self._early = EarlyStop(plan, options, selection, self._tally, self._store, self.stop)
         return selection
 
-    def _after_row(self) -> None:
+    def _after_row(self, result: RowResult) -> None:
         progress = self._options.get("progress")
         if progress:
             progress(self._recorder.done, self._expected[None])
-        if self._options.get("fail_fast") and self._tally.doomed(self._expected):
-            self.stop.request("a threshold can no longer be met", is_error=False)
+        if self._early:
+            self._early.take(result)
 
     def _report(self, selection: Selection) -> Report:
         plan, options, stop = self._plan, self._options, self.stop
         secrets, resumption = self._context.environment, self._resumption
         done, due = self._recorder.done, self._expected.get(None, 0)
-        stopped = None
-        if stop.is_error or done != due:
+        early = None if stop.is_error else self._early
+        stopped = settled = None
+        if stop.is_error or (done != due and not early):
             reason = secrets.redact_message(stop.reason or "rows went missing")
             stopped = f"stopped after {done} of {due} rows: {reason}"
-        gave_up = stopped is not None and stop.reason is not None and not stop.is_error
         judgement = self._tally.judge(
             partial=selection.partial,
             shard=options.get("shard") is not None,
-            errors=[ErrorEntry(None, None, stopped)] if stopped and not gave_up else [],
-            expected=self._expected if gave_up else None,
+            errors=[ErrorEntry(None, None, stopped)] if stopped else [],
+            expected=early.expected if early else None,
+            settled=early.settled if early else None,
         )
+        if early:
+            stopped, settled = early.ending(judgement.verdict)
         cuts = [f"--{name} {options.get(name)}" for name in ("where", "limit") if options.get(name)]
         return Report(
             format=FORMAT,
@@ -229,6 +240,7 @@ class Run:
             selection=secrets.redact(" ".join(cuts)) if selection.partial else None,
             shard=options.get("shard"),
             stopped=stopped,
+            settled=settled,
             target_calls=self._spending.target_calls,
             judge_calls=self._spending.judge_calls,
             usage=self._spending.usage,

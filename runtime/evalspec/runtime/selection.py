@@ -1,7 +1,7 @@
-"""Which rows a run evaluates, and in what order."""
+"""Which rows a run evaluates."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
@@ -57,20 +57,6 @@ class Selection:
                 number, position = row.trial * repeats + repeat, index * repeats + repeat
                 yield RowResult(row.id, number, position, row.values, None, {}, error, groups, labels)
 
-    def starting_with(self, ids: Collection[str]) -> Iterable[RowResult]:
-        if ids:
-            yield from (result for result in self if result.id in ids)
-        yield from (result for result in self if result.id not in ids)
-
-    def census(self) -> Counter[str | None]:
-        """How many results are due in each group, and under None in all."""
-        counts: Counter[str | None] = Counter()
-        for result in self:
-            if result.error:
-                raise EvalspecError(f"row {result.id}: {result.error}")
-            counts.update((None, *result.groups))
-        return counts
-
     def ids(self) -> set[str]:
         return {row.id for row in self._read()}
 
@@ -125,6 +111,16 @@ class Selection:
                 with suppress(RowError):
                     labels[source] = read(scope)
         return tuple(groups), labels
+
+
+def census(results: Iterable[RowResult]) -> Counter[str | None]:
+    """How many results are due in each group, and under None in all."""
+    counts: Counter[str | None] = Counter()
+    for result in results:
+        if result.error:
+            raise EvalspecError(f"row {result.id}: {result.error}")
+        counts.update((None, *result.groups))
+    return counts
 
 
 def _group_value(value: Any) -> str:

@@ -50,6 +50,13 @@ def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> Sha
     "--assume-unchanged", is_flag=True, help="Reuse or resume although the project's files changed."
 )
 @click.option("--fail-fast", is_flag=True, help="Stop once a threshold can no longer be met.")
+@click.option("--settle", is_flag=True, help="Stop once the verdict is settled, as a pass or a failure.")
+@click.option(
+    "--risk",
+    type=float,
+    metavar="CHANCE",
+    help="With --settle, the chance of a verdict that the full run would not give. 0.01 by default.",
+)
 @click.option("--shard", metavar="I/N", callback=_shard, help="Run one of N parts, for `evalspec merge`.")
 @click.option("--dask", metavar="ADDRESS", help="Run the rows on this Dask scheduler's workers.")
 @click.option("--python", metavar="PATH", help="Run the suite's Python code with this interpreter.")
