@@ -20,6 +20,12 @@ inputs:
   no-baseline:
     description: If true, a max_drop that cannot be checked is waived rather than an error.
     default: "false"
+  settle:
+    description: If true, a run stops once its verdict is settled. Runs that make the baseline stay whole.
+    default: "false"
+  risk:
+    description: With settle, the chance of a verdict that the full run would not give.
+    default: "0.01"
   python:
     description: The Python that has the agent's dependencies. evalspec is installed apart from it.
     default: python
@@ -74,6 +80,8 @@ runs:
         EVALSPEC_ACTION_FAIL_ON: ${{ inputs.fail-on }}
         EVALSPEC_ACTION_BRANCH: ${{ steps.prepare.outputs.branch }}
         EVALSPEC_ACTION_NO_BASELINE: ${{ inputs.no-baseline }}
+        EVALSPEC_ACTION_SETTLE: ${{ inputs.settle }}
+        EVALSPEC_ACTION_RISK: ${{ inputs.risk }}
 
     - if: steps.gate.outputs.save == 'true'
       uses: actions/cache/save@v6

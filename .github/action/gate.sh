@@ -33,6 +33,10 @@ check_diff() {
 run_suite() {
   local lines line options=(--store="$folder/store" --report="$reports"/report.{json,xml,md})
   options+=(--python="$(command -v -- "$EVALSPEC_ACTION_PYTHON" || echo "$EVALSPEC_ACTION_PYTHON")")
+  # A run that stopped early is no baseline.
+  if [[ $EVALSPEC_ACTION_SETTLE == true && $on_branch == false ]]; then
+    options+=(--settle "--risk=$EVALSPEC_ACTION_RISK")
+  fi
   lines=$(step options) || return
   while IFS= read -r line; do
     [[ -z $line ]] || options+=("$line")

@@ -120,6 +120,17 @@ def test_the_main_branch_sets_the_baseline_for_pull_requests(action, tmp_path_fa
     assert (worse.code, worse.diff, worse.verdict, len(action.cache)) == (1, "passed", "failed", 1)
 
 
+def test_a_pull_request_may_settle_early_and_the_baseline_stays_whole(action):
+    action.write(texts=range(200))
+    base = commit(action.project.folder)
+    main = action("push", settle="true")
+    assert (main.verdict, len(action.cache), "stopped early" in main.summary) == ("passed", 1, False)
+    action.write(texts=range(200), wrong=190)
+    worse = action("pull_request", base, settle="true", risk="0.02")
+    assert (worse.code, worse.diff, worse.verdict, len(action.cache)) == (1, "passed", "failed", 1)
+    assert "of 200 rows at a risk of 2%" in worse.summary
+
+
 def test_a_failed_diff_fails_the_step_and_the_run_is_still_shown(action):
     action("schedule")
     action.write(threshold=0.4)
