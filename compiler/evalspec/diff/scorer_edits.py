@@ -74,7 +74,7 @@ def edits(old: Definition, new: Definition) -> Iterator[Change]:
                 "added" if old.demands < new.demands else "removed" if new.demands < old.demands else "edited"
             )
             yield change(effect, ("assert",), f"assertion {how}", details or ["only the order changed"])
-    if names := _edited_modules(old, new):
+    if names := edited_modules(old.code, new.code):
         details = [f"in {name or (old.code | new.code)[name].path.name}" for name in names]
         edit = change("review", ("function",), "code edited", details)
         edited = [new.code[name].path for name in names if name in new.code]
@@ -90,17 +90,15 @@ def edits(old: Definition, new: Definition) -> Iterator[Change]:
         yield change(when[0], ("when",), when[1], _when_details(old, new))
 
 
-def _edited_modules(old: Definition, new: Definition) -> list[str]:
-    paths = [each.path for each in old.code.values()]
+def edited_modules(old: dict[str, Module], new: dict[str, Module]) -> list[str]:
+    paths = [each.path for each in old.values()]
 
     def is_alike(before: Module | None, after: Module | None) -> bool:
         if before is None or after is None:
             return False
         return before.digest == after.digest or behaves_alike(before.path, after.path, paths)
 
-    return [
-        name for name in sorted(old.code | new.code) if not is_alike(old.code.get(name), new.code.get(name))
-    ]
+    return [name for name in sorted(old | new) if not is_alike(old.get(name), new.get(name))]
 
 
 def _by_direction(limits: list[Limit], *, passes_fewer: bool) -> Effect:

@@ -11,6 +11,7 @@ from evalspec.diff.rows import row_changes
 from evalspec.diff.scorers import renamed_scorers, scorer_changes
 from evalspec.diff.settings import setting_changes
 from evalspec.diff.side import Side
+from evalspec.diff.state import state_changes
 from evalspec.diff.target import target_changes
 from evalspec.diff.thresholds import threshold_changes
 from evalspec.diff.wording import before_and_after, some
@@ -26,6 +27,7 @@ def compare_suites(old: Side, new: Side, *more: Change) -> SuiteDiff:
         *patch_changes(old, new),
         *_dataset_changes(old, new),
         *target_changes(old, new),
+        *state_changes(old, new),
         *setting_changes(old, new),
     ]
     if old.outside != new.outside:

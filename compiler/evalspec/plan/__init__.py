@@ -3,6 +3,7 @@
 from evalspec.plan.fingerprints import Fingerprints, digest, fingerprints
 from evalspec.plan.model import (
     ALL_SCORERS,
+    STATE_FUNCTIONS,
     Bounds,
     Budget,
     ColumnType,
@@ -20,6 +21,7 @@ from evalspec.plan.model import (
 
 __all__ = [
     "ALL_SCORERS",
+    "STATE_FUNCTIONS",
     "Bounds",
     "Budget",
     "ColumnType",

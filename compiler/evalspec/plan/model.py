@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 ALL_SCORERS = "all_scorers"
+STATE_FUNCTIONS = ("setup", "teardown")
 LEAST_PAIRED_PERCENT = 80
 """How many of its rows a run must share with its baseline."""
 
@@ -50,6 +51,8 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """For an option that is not given, the columns that stand in for it."""
     code: dict[str, str] = {}
     """A digest of each local file that the step runs or imports."""
+    state_code: tuple[str, ...] = ()
+    """Those of them that a target's `setup` and `teardown` run or import."""
     calls: int = 0
     """How many paid calls one row takes, at least. 0 for a step that costs nothing to run again."""
 

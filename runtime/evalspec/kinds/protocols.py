@@ -88,6 +88,9 @@ class Judge(_Caller):
 
 
 class Target(_Caller):
+    settings: Any = None
+    """What each request takes from the environment unasked, such as the server's URL."""
+
     def request(self, scope: Scope) -> Any:
         raise NotImplementedError
 

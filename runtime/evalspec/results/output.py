@@ -64,6 +64,10 @@ class Output(Struct, omit_defaults=True, gc=False):
     """What the model thought aloud. It is never part of the answer."""
     metered: list[Metered] | None = None
     """The parts of `usage`, if a cost must be computed. A reused output is priced again from them."""
+    state: Any = None
+    """What the target's `teardown` returned."""
+    hidden: str | None = None
+    """Why `tool_calls` is unknown although `messages` show calls: a sub-agent's are missing from them."""
 
 
 def total_usage(parts: Iterable[Usage | None]) -> Usage | None:

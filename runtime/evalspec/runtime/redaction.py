@@ -30,7 +30,7 @@ def redact(result: RowResult, environment: Environment) -> RowResult:
         return ToolCall(*(UNSET if part is UNSET else mask(part) for part in astuple(call)))
 
     def in_output(output: Output) -> Output:
-        fields = ("answer", "reasoning", "trace_id", "messages", "data")
+        fields = ("answer", "reasoning", "trace_id", "messages", "data", "state")
         texts = {field: mask(getattr(output, field)) for field in fields}
         return replace(
             output, tool_calls=output.tool_calls and list(map(in_call, output.tool_calls)), **texts

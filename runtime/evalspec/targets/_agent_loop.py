@@ -23,6 +23,7 @@ class AgentLoop(Target):
 
     def __init__(self, options: Options, context: Context, api: str) -> None:
         self._model = Model(options, context, api=api)
+        self.settings = self._model.settings
         self._toolbox = Toolbox(options, context)
         # A lone reply needs no line of its own in the journal: its row is written next.
         self._keeps_steps = (

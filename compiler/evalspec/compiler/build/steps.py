@@ -14,13 +14,14 @@ from evalspec.compiler.source.python_files import PythonFiles
 from evalspec.compiler.source.python_imports import find_module
 from evalspec.compiler.workspace import Workspace, settled
 from evalspec.language.expr.patterns import pattern_problem
-from evalspec.plan import Step
+from evalspec.plan import STATE_FUNCTIONS, Step
 
 
 def build_step(workspace: Workspace, files: PythonFiles, block: Node, shared: Collection[str] = ()) -> Step:
     """`shared` names the options that the runner reads, and the kind does not."""
     rules = rules_of(block)
-    code = _check_options(workspace, files, block, block)
+    by_option = {key: _check_options(workspace, files, node, block) for key, node in block.entries.items()}
+    code = {name: digest for each in by_option.values() for name, digest in each.items()}
     for file in _command_files(workspace, rules.command_line()):
         code |= files.code(file)
     for mistake in () if block.faulty else rules.mistakes():
@@ -42,6 +43,7 @@ def build_step(workspace: Workspace, files: PythonFiles, block: Node, shared: Co
             name: tuple(each) for name, each in default_columns(block).items() if each is not True
         },
         code=code,
+        state_code=tuple(sorted({name for key in STATE_FUNCTIONS for name in by_option.get(key, ())})),
         calls=rules.calls(),
     )
 
@@ -49,7 +51,8 @@ def build_step(workspace: Workspace, files: PythonFiles, block: Node, shared: Co
 def default_columns(block: Node) -> dict[str, list[str] | Literal[True]]:
     """What a step reads unasked, by the absent option or "" for the kind itself. True is the whole row."""
     needs = block.schema.get("dependentRequired", {})
-    return {
+    whole: dict[str, list[str] | Literal[True]] = {key: True for key in STATE_FUNCTIONS if key in block}
+    return whole | {
         name: schema["x-default-columns"]
         for name, schema in {"": block.schema, **block.schema.get("properties", {})}.items()
         if "x-default-columns" in schema
@@ -61,6 +64,8 @@ def default_columns(block: Node) -> dict[str, list[str] | Literal[True]]:
 def unreported_fields(target: Node) -> dict[str, list[str]]:
     """The output fields that the target cannot give, each with the options that would give it."""
     reports: dict[str, list[str]] = target.schema.get("x-reports", {})
+    if "properties" in target.schema:
+        reports = reports | {"state": [key for key in ("teardown",) if key in target.schema["properties"]]}
     return {
         field: options
         for field, options in reports.items()

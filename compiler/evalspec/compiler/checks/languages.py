@@ -55,6 +55,8 @@ class Languages:
         }
         if "target" in root and any(map(root["target"].given, ("turns", "user"))):
             self._names["turn"] = _TURN
+        if "target" in root and root["target"].given("setup"):
+            self._names["state"] = ANY
         self._texts = list(_texts(root, None, None))
         self._lets: dict[Node, dict[str, Checked]] = {}
 
@@ -89,6 +91,8 @@ class Languages:
 
     def _visible(self, text: _Text) -> dict[str, Type]:
         sees = () if language(text.node) == "function" else text.node.schema.get("x-sees", ())
+        if "row" in sees and text.block and "setup" in text.block.schema.get("properties", ()):
+            sees = (*sees, "state")
         return {name: self._names[name] for name in ("params", *sees) if name in self._names}
 
     def _check(self, text: _Text) -> Checked:

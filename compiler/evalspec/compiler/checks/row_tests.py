@@ -105,7 +105,8 @@ def _scorer_tests(name: str, scorer: Node, *, is_gated: bool, is_paid: bool) -> 
 
 def _templates(block: Node) -> Iterator[Node]:
     for _, node in block.walk():
-        if is_open_template(node) and node.checked and not node.checked.problems:
+        # What `setup` will return is not known before the run.
+        if is_open_template(node) and node.checked and not (node.checked.problems or "state" in roots(node)):
             yield node
 
 

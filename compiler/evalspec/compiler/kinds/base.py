@@ -58,4 +58,4 @@ class KindRules:
 
     def is_harness(self, path: OptionPath) -> bool:
         """Whether a target's option is part of the test, and not of the agent."""
-        return path[0] in ("turns", "user")
+        return path[0] in ("turns", "user", "setup", "teardown", "trace")

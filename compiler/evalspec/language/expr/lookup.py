@@ -15,6 +15,7 @@ _NOT_HERE = {
     "response": "Only the output fields of an `http` target see `response`. Scorers read `output`.",
     "event": "Only the options for a streamed reply see `event`.",
     "turn": "Only a target in a conversation sees `turn`.",
+    "state": "Only the templates of a target with `setup` see `state`. Scorers read `output.state`.",
 }
 _FIELD_WORDS = {"row": "column", "params": "param"}
 _MOST_PROBLEMS = 50

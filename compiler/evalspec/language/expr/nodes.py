@@ -6,7 +6,7 @@ from msgspec import Struct
 
 MAX_LENGTH = 20_000
 MAX_DEPTH = 60
-ROOTS = ("row", "params", "env", "output", "response", "event", "turn")
+ROOTS = ("row", "params", "env", "output", "response", "event", "turn", "state")
 """The names that a scope can hold."""
 CONSTANTS = {"true": True, "True": True, "false": False, "False": False, "null": None, "None": None}
 

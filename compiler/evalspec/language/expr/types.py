@@ -88,6 +88,7 @@ def output_type(unreported: Collection[str] = ()) -> Type:
         "trace_id": TEXT,
         "messages": ListOf(OBJECT),
         "data": ANY,
+        "state": ANY,
         "latency": NUMBER,
         "usage": Record({"input_tokens": NUMBER, "output_tokens": NUMBER, "cost": NUMBER}),
     }

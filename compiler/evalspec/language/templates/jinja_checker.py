@@ -33,7 +33,8 @@ _FILTERS_FOR_HABITS = {
     "strip": "trim",
     "values": "items",
 }
-_RESERVED = (*ROOTS, "loop", "self")
+# `state` is too common a word to keep from loops.
+_RESERVED = {*ROOTS, "loop", "self"} - {"state"}
 
 
 def check_jinja(lookup: Lookup) -> Type:

@@ -52,10 +52,12 @@ def compile_plain(pieces: Pieces, url: bool, pattern: bool) -> Render:
 
     escape = untrusted if url else literal if pattern else as_text
     tail = pieces[-1][0]
-    parts = [
-        (text, _reader(path), as_text if path.partition(".")[0] in TRUSTED else escape)
-        for text, path, _ in pieces[:-1]
-    ]
+    parts, written = [], ""
+    for text, path, _ in pieces[:-1]:
+        root, written = path.partition(".")[0], written + text
+        # `setup` may start a server for the row. Past the host, its values may be the row's own.
+        names_host = url and root == "state" and not re.search("[/?#]", written.replace("://", "", 1))
+        parts.append((text, _reader(path), as_text if root in TRUSTED or names_host else escape))
 
     def render(scope: Scope) -> str:
         rendered = ""

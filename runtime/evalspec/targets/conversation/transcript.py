@@ -53,6 +53,7 @@ class Transcript:
             latency=sum(latencies) if len(latencies) == len(turns) else None,
             usage=whole_usage([turn.usage for turn in turns]),
             reasoning=turns[-1].reasoning,
+            hidden=next((turn.hidden for turn in turns if turn.hidden), None),
             metered=[part for turn in turns for part in _metered(turn)]
             if any(turn.metered for turn in turns)
             else None,

@@ -16,6 +16,7 @@ class Conversation(Target):
 
     def __init__(self, target: Target, options: Options, context: Context) -> None:
         self._target = target
+        self.settings = target.settings
         self._reads_turn = False
         self._constants = context.constants
         self._env = {name: context.constants["env"].get(name) for name in context.plan.target.env}
@@ -29,10 +30,11 @@ class Conversation(Target):
         turns = _script(self._turns(scope))
         if not turns and self._user is None:
             raise RowError("the target's `turns` is empty. Give this row at least one message.")
-        row, first = scope["row"], {"role": "user", "content": turns[0] if turns else "Hello"}
-        opening = self._turn_request(row, [first], 0, "conversation")
+        given: Scope = {name: scope[name] for name in ("row", "state") if name in scope}
+        first = {"role": "user", "content": turns[0] if turns else "Hello"}
+        opening = self._turn_request(given, [first], 0, "conversation")
         later = [first, {"role": "assistant", "content": "Yes?"}, first | {"content": "Go on"}]
-        if not self._reads_turn and opening == self._turn_request(row, later, 1, "another"):
+        if not self._reads_turn and opening == self._turn_request(given, later, 1, "another"):
             raise FatalError(
                 "the target would be sent the same request on every turn of a conversation. "
                 'Pass it "{{ turn.message }}" or "{{ turn.messages }}".'
@@ -42,20 +44,22 @@ class Conversation(Target):
             "turns": turns,
             "user": self._user.request(scope) if self._user else None,
             # Later turns are rendered from the row and the environment, so any change in those counts.
-            "row": row,
+            **given,
             "env": self._env,
             # Never sent. It brings in what only the target knows, such as its effective URL.
             "opening": opening,
         }
 
-    def _turn_request(self, row: Any, messages: list[Message], index: int, conversation_id: str) -> Any:
+    def _turn_request(self, given: Scope, messages: list[Message], index: int, conversation_id: str) -> Any:
         turn = {
             "message": messages[-1]["content"],
             "messages": list(messages),
             "index": index,
             "conversation_id": conversation_id,
         }
-        return self._target.request(self._constants | {"row": row, "turn": turn})
+        return self._target.request(
+            self._constants | {"row": given["row"], "state": given.get("state"), "turn": turn}
+        )
 
     async def send(self, request: Any, call: Call) -> Output:
         transcript, conversation_id = Transcript(), str(uuid4())
@@ -66,7 +70,7 @@ class Conversation(Target):
                 if not message:
                     break
                 transcript.say(message)
-                turn = self._turn_request(request["row"], transcript.messages, index, conversation_id)
+                turn = self._turn_request(request, transcript.messages, index, conversation_id)
                 transcript.hear(await call.make(self._target, turn))
                 index += 1
         except (RowError, NotProducedError) as error:
