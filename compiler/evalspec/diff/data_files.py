@@ -1,4 +1,4 @@
-"""The data files that a Python scorer names, in whole or in part."""
+"""The data files that a scorer's code names, in whole or in part."""
 
 import ast
 import glob
@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from hashlib import blake2b
 from pathlib import Path
 
+from evalspec.compiler.source.javascript_files import is_javascript, strings_in
 from evalspec.diff.code import tree
 
 _PATH = re.compile(r"\.{0,2}/?\w[\w./ -]{0,200}")
@@ -23,8 +24,11 @@ def named_paths(code: list[Path], folder: Path, top: Path) -> Iterator[tuple[Pat
     for file in code:
         module = tree(file)
         strings = [each.value for each in ast.walk(module) if isinstance(each, ast.Constant)]
+        strings += strings_in(file) if is_javascript(file) else []
         names = {each for each in strings if type(each) is str and _PATH.fullmatch(each) and each[0] != "/"}
         patterns = set(_patterns(module))
+        if is_javascript(file):
+            patterns = set(filter(_PATTERN.fullmatch, (each.lstrip("*/") for each in strings_in(file))))
         for root in {file.parent, file.parent.parent, folder, top}:
             below = [f"{name}/" for name in names if os.path.isdir(root / name)]
             found = [start + name for start in ("", *below) for name in names]

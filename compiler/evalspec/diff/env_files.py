@@ -42,7 +42,9 @@ def env_changes(old: Side, new: Side, repository: Repository, snapshot: Snapshot
 
 def _readers(side: Side) -> Iterator[str]:
     for name, scorer in side.plan.scorers.items():
-        if side.gates_on(name) and (scorer.step.calls or scorer.step.env or scorer.step.type == "python"):
+        if side.gates_on(name) and (
+            scorer.step.calls or scorer.step.env or "function" in scorer.step.options
+        ):
             yield name
     if side.plan.dataset.row_count is None:
         yield "the dataset"

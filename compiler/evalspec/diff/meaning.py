@@ -71,7 +71,7 @@ def options(block: Node, params: Mapping[str, Any], masked: Step, skip: Collecti
             value = unpadded(value)
         elif language(node) == "function":
             # The file's name and place do not matter: its code is compared by itself.
-            value = value.rpartition(".py:")[2]
+            value = value.rpartition(":" if node.schema.get("x-javascript") else ".py:")[2]
         meaning = digest([value, node.checked is not None, used])
         found[path] = Option(
             meaning, f"{shown}{params_text(params_read(reads(node), masked.params))}" if used else shown

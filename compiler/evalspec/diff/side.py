@@ -68,8 +68,8 @@ class Side:
 
     def function(self, step: Step) -> tuple[Path | None, str]:
         """The file and the name in `file.py:name`."""
-        file, is_file, name = step.options.get("function", "").rpartition(".py:")
-        return settled(self.folder / f"{file}.py") if is_file else None, name
+        file, _, name = step.options.get("function", "").rpartition(":")
+        return settled(self.folder / file) if file in step.code else None, name
 
     def code(self, step: Step) -> dict[str, Module]:
         """By their path from the folder that the files share, so that moving them all is no change."""

@@ -16,7 +16,7 @@ from evalspec.services.secrets.environment import Environment
 
 if TYPE_CHECKING:
     from evalspec.services.http import HttpClient
-    from evalspec.workers.functions import PythonFunctions
+    from evalspec.workers.functions import Functions
 
 
 class Context:
@@ -32,6 +32,8 @@ class Context:
         self._python = python
         self._echo = echo or _to_stderr
         self.plan = plan
+        self.workers: list[Functions] = []
+        """For each language in which the suite has functions."""
         self.folder = Path(plan.folder)
         self.environment = Environment(self.folder)
         self.environment.protect_params(plan.params)
@@ -54,22 +56,26 @@ class Context:
         return HttpClient(self.plan.run, self.pacer)
 
     @cached_property
-    def python(self) -> PythonFunctions:
-        from evalspec.workers.functions import PythonFunctions
+    def python(self) -> Functions:
         from evalspec.workers.interpreters import find_python
+        from evalspec.workers.python_functions import PythonFunctions
 
         python = find_python(self._python) if self._python else None
-        return PythonFunctions(self.plan, self.environment, python, self._echo)
+        self.workers.append(PythonFunctions(self.plan, self.environment, python, self._echo))
+        return self.workers[-1]
 
-    @property
-    def has_workers(self) -> bool:
-        return "python" in vars(self)
+    @cached_property
+    def javascript(self) -> Functions:
+        from evalspec.workers.node_functions import NodeFunctions
+
+        self.workers.append(NodeFunctions(self.plan, self.environment, self._echo))
+        return self.workers[-1]
 
     async def close(self) -> None:
         if "http" in vars(self):
             await self.http.close()
-        if self.has_workers:
-            await self.python.close()
+        for functions in self.workers:
+            await functions.close()
 
 
 def _to_stderr(text: str) -> None:

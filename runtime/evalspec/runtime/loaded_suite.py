@@ -27,8 +27,10 @@ class LoadedSuite:
             from evalspec.targets.conversation.turns import Conversation
 
             self.target = Conversation(self.target, context.options(plan.target), context)
-        self.has_seats = context.has_workers
+        self.has_seats = bool(context.workers)
         """The agent runs in a worker, where each row keeps a seat."""
+        if self.has_seats:
+            context.workers[0].gives_seats = True
         self.checks: list[tuple[str, Scoring, Check]] = []
         self.beside_agent: list[NamedJudge] = []
         """The scorers that run in the row's seat."""
@@ -74,12 +76,12 @@ class LoadedSuite:
     async def prepare(self) -> None:
         """Imports the suite's code and finds what it names on other services, before any call is paid for."""
         context, plan = self.context, self.context.plan
-        if context.has_workers:
-            await context.python.start()
+        for functions in context.workers:
+            await functions.start()
         for name, _, _ in self.beside_agent:
-            if context.python.may_read_agent_state(plan.scorers[name].step):
+            if any(each.may_read_agent_state(plan.scorers[name].step) for each in context.workers):
                 self.stateful.append(name)
-            self.watches_agent |= context.python.may_watch_agent(plan.scorers[name].step)
+            self.watches_agent |= any(each.may_watch_agent(plan.scorers[name].step) for each in context.workers)
         if isinstance(self.target, Target):
             self._identify(None, plan.target, await self.target.prepare())
         for name, _, judge in self.judges:

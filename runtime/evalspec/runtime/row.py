@@ -70,7 +70,7 @@ class RowRunner:
         case = None
         if result.error is None and suite.has_seats:
             try:
-                case = await suite.context.python.pool.seated(partial(self._answer, suite.target, result))
+                case = await suite.context.workers[0].pool.seated(partial(self._answer, suite.target, result))
             except RowError as error:
                 result.error, result.request = str(error), None
         elif result.error is None:

@@ -1,29 +1,8 @@
-"""A function of the suite's own that gives the score."""
+"""A Python function that gives the score."""
 
-from typing import Any
-
-from evalspec.errors import RowError
-from evalspec.kinds import Call, Case, Context, Finding, Judge, Options
-
-
-class _Python(Judge):
-    open_files = 0
-
-    def __init__(self, options: Options, context: Context) -> None:
-        self._function = context.python.add(options["function"], scorer=options.step)
-
-    def request(self, case: Case) -> Any:
-        return case.row, case.scope["output"]
-
-    async def send(self, request: Any, call: Call) -> Finding:
-        result, _ = await self._function.call(call.seat, request, {})
-        if not isinstance(result, dict):
-            return Finding(result)
-        if "value" not in result:
-            name = self._function.reference
-            raise RowError(f"{name} returned a dict with no `value`. Return {{value, reason}}.")
-        return Finding(result["value"], str(result.get("reason") or ""))
+from evalspec.kinds import Context, Judge, Options
+from evalspec.scorers._function import FunctionScorer
 
 
 def build(options: Options, context: Context) -> Judge:
-    return _Python(options, context)
+    return FunctionScorer(options, context.python)

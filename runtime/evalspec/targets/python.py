@@ -1,39 +1,8 @@
-"""A function of the suite's own, called for each row."""
+"""A Python function that is called for each row."""
 
-from time import perf_counter
-from typing import Any
-
-from evalspec.errors import RowError
-from evalspec.kinds import Call, Context, Options, Scope, Target, build_output
-from evalspec.results import Output
-from evalspec.targets._inputs import whole_row
-
-
-class _Python(Target):
-    open_files = 0
-
-    def __init__(self, options: Options, context: Context) -> None:
-        self._function = context.python.add(options["function"])
-        self._keywords = options.template("args") if "args" in options else None
-        self._pacer = context.pacer
-
-    def request(self, scope: Scope) -> Any:
-        return self._keywords(scope) if self._keywords else whole_row(scope)
-
-    async def send(self, request: Any, call: Call) -> Output:
-        await self._pacer.wait(call)
-        args, kwargs = ((), request) if self._keywords else ((request,), {})
-        sent = perf_counter()
-        result, seconds = await self._function.call(call.seat, args, kwargs)
-        call.waited += perf_counter() - sent - seconds
-        if isinstance(result, str):
-            return build_output({"answer": result})
-        if not isinstance(result, dict):
-            raise RowError(
-                f"{self._function.reference} returned {result!r:.80}. Return text or a dict of output fields."
-            )
-        return build_output(result)
+from evalspec.kinds import Context, Options, Target
+from evalspec.targets._function import FunctionTarget
 
 
 def build(options: Options, context: Context) -> Target:
-    return _Python(options, context)
+    return FunctionTarget(options, context, context.python)

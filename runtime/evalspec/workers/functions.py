@@ -1,29 +1,19 @@
-"""The suite's Python functions. Kinds ask for theirs, and then the run starts the workers that hold them."""
+"""The suite's functions in one language. Kinds ask for theirs, and then the run starts their workers."""
 
-import os
 import socket
-import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from evalspec.errors import FatalError
 from evalspec.plan import Plan, Step
 from evalspec.services.secrets.environment import Environment
-from evalspec.workers.interpreters import import_advice
 from evalspec.workers.pool import Pool, Seat
-from evalspec.workers.processes import Process, WorkerProcess
-from evalspec.workers.sharing import imported_packages, keeps_state, reaches_outside
-from evalspec.workers.worker import LoadError, Worker
-
-if TYPE_CHECKING:
-    from evalspec.workers.in_process import BorrowedProcess
-
-_SCRIPT = str(Path(__file__).with_name("python") / "start.py")
+from evalspec.workers.processes import Process
+from evalspec.workers.worker import Worker
 
 
 class Function:
-    def __init__(self, owner: "PythonFunctions", index: int, reference: str, scorer: Step | None) -> None:
+    def __init__(self, owner: "Functions", index: int, reference: str, scorer: Step | None) -> None:
         self.reference = reference
         self.scorer = scorer
         self._owner = owner
@@ -31,24 +21,24 @@ class Function:
 
     async def call(self, seat: Seat | None, args: Any, kwargs: Mapping[str, Any]) -> tuple[Any, float]:
         """The result, and the seconds that the function itself took. Its faults are `RowError`s."""
-        return await self._owner.pool.call(seat, self.reference, self._index, args, kwargs)
+        owner = self._owner
+        own_seat = seat if owner.gives_seats else None
+        return await owner.pool.call(own_seat, self.reference, self._index, args, kwargs)
 
 
-class PythonFunctions:
+class Functions:
     pool: Pool
+    takes_keywords = False
+    """Whether the language passes arguments by name."""
+    gives_seats = False
+    """Rows have their seats in this language's workers, and in no other's."""
 
-    def __init__(
-        self, plan: Plan, environment: Environment, python: str | None, echo: Callable[[str], object]
-    ) -> None:
-        """Without `python`, the caller is a program that may have imported the suite's modules already."""
+    def __init__(self, plan: Plan, environment: Environment, echo: Callable[[str], object]) -> None:
         self._plan = plan
         self._folder = Path(plan.folder)
         self._environment = environment
-        self._python = python
         self._echo = echo
         self._functions: list[Function] = []
-        self._libraries: list[str] = []
-        self._host: BorrowedProcess | None = None
 
     def add(self, reference: str, *, scorer: Step | None = None) -> Function:
         """Any function that is no `scorer` belongs to the agent."""
@@ -60,70 +50,47 @@ class PythonFunctions:
         return any(each.scorer is None for each in self._functions)
 
     async def start(self) -> None:
-        request = self._load_request()
-        if self._python is None:
-            self._borrow_this_process(request)
-        scorers = [each.scorer for each in self._functions if each.scorer]
-        may_spread = not (self.has_agent or self._host or keeps_state(self._files(*scorers)))
-
-        def start_worker(on_load: Callable[[bool], None]) -> Worker:
-            return Worker(self._launch, request, self._plan.run, self._environment.protect_ambient, on_load)
-
-        self.pool = Pool(start_worker, self._plan.run, may_spread=may_spread)
-        try:
-            self._libraries = (await self.pool.start()).libraries or []
-        except LoadError as error:
-            if error.missing_module is None:
-                raise
-            raise FatalError(
-                f"{error} {import_advice(self._python or sys.executable, self._folder)}"
-            ) from None
+        raise NotImplementedError
 
     async def close(self) -> None:
         if hasattr(self, "pool"):
             await self.pool.close()
-        if self._host:
-            self._host.give_back()
 
     def may_read_agent_state(self, scorer: Step) -> bool:
         """Whether the scorer shares a module of the project with the agent, which must then have run."""
-        if not self.has_agent or all(each.scorer is not scorer for each in self._functions):
+        if not (self.has_agent and self._holds(scorer)):
             return False
         shared = self._files(scorer) & self._files(self._plan.target)
-        agents = {_package(each.reference) for each in self._functions if each.scorer is None}
-        foreign = self._foreign_packages(scorer)
-        return any(map(os.path.getsize, shared)) or bool(foreign & agents or foreign - set(self._libraries))
+        return any(file.stat().st_size for file in shared) or self._shares_otherwise(scorer)
 
     def may_watch_agent(self, scorer: Step) -> bool:
         """Whether the scorer can see anything that the agent's last call left behind, in a module or not."""
-        return self.may_read_agent_state(scorer) or reaches_outside(self._files(scorer))
+        return self._holds(scorer) and (self.may_read_agent_state(scorer) or self._reaches_outside(scorer))
 
-    def _foreign_packages(self, scorer: Step) -> set[str]:
-        """Those that it imports, beside the standard library and the files that the compiler found."""
-        packages = imported_packages(self._files(scorer)) | {_package(scorer.options["function"])}
-        own = {part.removesuffix(".py") for file in self._files(scorer) for part in file.parts}
-        return packages - own - sys.stdlib_module_names - {""}
+    def _holds(self, scorer: Step) -> bool:
+        return any(each.scorer is scorer for each in self._functions)
+
+    def _reaches_outside(self, scorer: Step) -> bool:
+        raise NotImplementedError
+
+    def _shares_otherwise(self, scorer: Step) -> bool:
+        """Whether it may reach the agent's state through something that is none of their files."""
+        raise NotImplementedError
+
+    def _launch(self, channel: socket.socket) -> Process:
+        raise NotImplementedError
+
+    async def _start_pool(self, load_request: dict[str, Any], *, may_spread: bool) -> Worker:
+        settings = self._plan.run
+
+        def start_worker(on_load: Callable[[bool], None]) -> Worker:
+            return Worker(self._launch, load_request, settings, self._environment.protect_ambient, on_load)
+
+        self.pool = Pool(start_worker, settings, may_spread=may_spread)
+        return await self.pool.start()
 
     def _files(self, *steps: Step) -> set[Path]:
         return {self._folder / name for step in steps for name in step.code}
-
-    def _load_request(self) -> dict[str, Any]:
-        scorers = [each.scorer for each in self._functions if each.scorer and self.has_agent]
-        return {
-            "roots": [os.path.realpath(self._folder / root) for root in (".", *self._plan.python_path)],
-            "functions": [
-                {
-                    "reference": each.reference,
-                    "is_scorer": bool(each.scorer),
-                    "private": self._is_private(each),
-                }
-                for each in self._functions
-            ],
-            "packages": sorted(set().union(*map(self._foreign_packages, scorers))),
-            "concurrency": self._plan.run.concurrency,
-            "timeout": self._plan.run.timeout,
-            "import_timeout": self._plan.run.import_timeout,
-        }
 
     def _is_private(self, function: Function) -> bool:
         """A scorer's file is kept from the agent, unless the agent is in it or another scorer imports it."""
@@ -139,37 +106,4 @@ class PythonFunctions:
         return True
 
     def _own_file(self, function: Function) -> str | None:
-        place = function.reference.rpartition(":")[0]
-        if place.endswith(".py"):
-            return place
-        code = (function.scorer or self._plan.target).code
-        return next((name for name in code if f"/{name}".endswith(f"/{place.replace('.', '/')}.py")), None)
-
-    def _borrow_this_process(self, request: dict[str, Any]) -> None:
-        from evalspec.workers.in_process import BorrowedProcess, is_imported_here
-
-        files = self._files(*self._plan.steps)
-        packages = imported_packages(files) | {_package(each.reference) for each in self._functions}
-        if is_imported_here(map(str, files), packages):
-            self._host = BorrowedProcess(request, self._environment.variables)
-
-    def _launch(self, channel: socket.socket) -> Process:
-        if self._host:
-            from evalspec.workers.in_process import WorkerThreads
-
-            return WorkerThreads(channel, self._host)
-        python = self._python or sys.executable
-        variables = {**self._environment.variables, "PYTHONIOENCODING": "utf-8:backslashreplace"}
-        if self._python is None:
-            # The calling program's own path, which pytest and notebooks add to.
-            variables["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
-        elif python != sys.executable:
-            # As if its environment were activated, for the programs that the agent starts.
-            variables["PATH"] = os.pathsep.join([os.path.dirname(python), variables.get("PATH", os.defpath)])
-        return WorkerProcess([python, "-u", _SCRIPT], channel, variables, self._environment, self._echo)
-
-
-def _package(reference: str) -> str:
-    """The top-level package of `module:name`. A file has none."""
-    place = reference.rpartition(":")[0]
-    return "" if place.endswith(".py") else place.partition(".")[0]
+        return function.reference.rpartition(":")[0]

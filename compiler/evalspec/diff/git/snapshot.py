@@ -14,6 +14,7 @@ from pathlib import Path
 from evalspec.compiler import Compilation, find_suites
 from evalspec.compiler.checks.languages import language
 from evalspec.compiler.kinds import rules_of
+from evalspec.compiler.source.javascript_files import import_patterns
 from evalspec.compiler.source.python_files import imported_names
 from evalspec.diff.data_files import named_paths
 from evalspec.diff.git.mirror import Mirror
@@ -105,6 +106,11 @@ class Snapshot:
         for word in {word for name in modules for word in re.split(r"[./:]", name)}:
             yield from self._modules.get(word, ())
         patterns = list(_globs(compilation, top))
+        for name in _relative(
+            (Path(each) for file in compilation.files for each in import_patterns(file)), top
+        ):
+            yield name
+            patterns += [name] if _GLOB_MARK.search(name) else []
         if plan := compilation.plan:
             folder = Path(plan.folder)
             code = [folder / name for each in plan.scorers.values() for name in each.step.code]

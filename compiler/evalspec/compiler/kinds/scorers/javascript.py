@@ -1,0 +1,3 @@
+from evalspec.compiler.kinds.scorers.python import Rules
+
+__all__ = ["Rules"]

@@ -1,0 +1,3 @@
+from evalspec.compiler.kinds.targets.python import Rules
+
+__all__ = ["Rules"]

@@ -1,0 +1,37 @@
+"""A function of the suite's own, called for each row."""
+
+from time import perf_counter
+from typing import Any
+
+from evalspec.errors import RowError
+from evalspec.kinds import Call, Context, Options, Scope, Target, build_output
+from evalspec.results import Output
+from evalspec.targets._inputs import whole_row
+from evalspec.workers.functions import Functions
+
+
+class FunctionTarget(Target):
+    open_files = 0
+
+    def __init__(self, options: Options, context: Context, functions: Functions) -> None:
+        self._function = functions.add(options["function"])
+        self._keywords = options.template("args") if "args" in options else None
+        self._by_name = functions.takes_keywords
+        self._pacer = context.pacer
+
+    def request(self, scope: Scope) -> Any:
+        return self._keywords(scope) if self._keywords else whole_row(scope)
+
+    async def send(self, request: Any, call: Call) -> Output:
+        await self._pacer.wait(call)
+        args, kwargs = ((), request) if self._keywords and self._by_name else ((request,), {})
+        sent = perf_counter()
+        result, seconds = await self._function.call(call.seat, args, kwargs)
+        call.waited += perf_counter() - sent - seconds
+        if isinstance(result, str):
+            return build_output({"answer": result})
+        if not isinstance(result, dict):
+            raise RowError(
+                f"{self._function.reference} returned {result!r:.80}. Return text or a dict of output fields."
+            )
+        return build_output(result)

@@ -1,0 +1,123 @@
+"""The suite's Python functions, and the interpreter that runs them."""
+
+import os
+import socket
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from evalspec.errors import FatalError
+from evalspec.plan import Plan, Step
+from evalspec.services.secrets.environment import Environment
+from evalspec.workers.functions import Function, Functions
+from evalspec.workers.interpreters import import_advice
+from evalspec.workers.processes import Process, WorkerProcess
+from evalspec.workers.sharing import imported_packages, keeps_state, reaches_outside
+from evalspec.workers.worker import LoadError
+
+if TYPE_CHECKING:
+    from evalspec.workers.in_process import BorrowedProcess
+
+_SCRIPT = str(Path(__file__).with_name("python") / "start.py")
+
+
+class PythonFunctions(Functions):
+    takes_keywords = True
+
+    def __init__(
+        self, plan: Plan, environment: Environment, python: str | None, echo: Callable[[str], object]
+    ) -> None:
+        """Without `python`, the caller is a program that may have imported the suite's modules already."""
+        super().__init__(plan, environment, echo)
+        self._python = python
+        self._libraries: list[str] = []
+        self._host: BorrowedProcess | None = None
+
+    async def start(self) -> None:
+        request = self._load_request()
+        if self._python is None:
+            self._borrow_this_process(request)
+        scorers = [each.scorer for each in self._functions if each.scorer]
+        may_spread = not (self.has_agent or self._host or keeps_state(self._files(*scorers)))
+        try:
+            self._libraries = (await self._start_pool(request, may_spread=may_spread)).libraries or []
+        except LoadError as error:
+            if error.missing_module is None:
+                raise
+            raise FatalError(
+                f"{error} {import_advice(self._python or sys.executable, self._folder)}"
+            ) from None
+
+    async def close(self) -> None:
+        await super().close()
+        if self._host:
+            self._host.give_back()
+
+    def _shares_otherwise(self, scorer: Step) -> bool:
+        agents = {_package(each.reference) for each in self._functions if each.scorer is None}
+        foreign = self._foreign_packages(scorer)
+        return bool(foreign & agents or foreign - set(self._libraries))
+
+    def _reaches_outside(self, scorer: Step) -> bool:
+        return reaches_outside(self._files(scorer))
+
+    def _foreign_packages(self, scorer: Step) -> set[str]:
+        """Those that it imports, beside the standard library and the files that the compiler found."""
+        packages = imported_packages(self._files(scorer)) | {_package(scorer.options["function"])}
+        own = {part.removesuffix(".py") for file in self._files(scorer) for part in file.parts}
+        return packages - own - sys.stdlib_module_names - {""}
+
+    def _load_request(self) -> dict[str, Any]:
+        scorers = [each.scorer for each in self._functions if each.scorer and self.has_agent]
+        return {
+            "roots": [os.path.realpath(self._folder / root) for root in (".", *self._plan.python_path)],
+            "functions": [
+                {
+                    "reference": each.reference,
+                    "is_scorer": bool(each.scorer),
+                    "private": self._is_private(each),
+                }
+                for each in self._functions
+            ],
+            "packages": sorted(set().union(*map(self._foreign_packages, scorers))),
+            "concurrency": self._plan.run.concurrency,
+            "timeout": self._plan.run.timeout,
+            "import_timeout": self._plan.run.import_timeout,
+        }
+
+    def _own_file(self, function: Function) -> str | None:
+        place = function.reference.rpartition(":")[0]
+        if place.endswith(".py"):
+            return place
+        code = (function.scorer or self._plan.target).code
+        return next((name for name in code if f"/{name}".endswith(f"/{place.replace('.', '/')}.py")), None)
+
+    def _borrow_this_process(self, request: dict[str, Any]) -> None:
+        from evalspec.workers.in_process import BorrowedProcess, is_imported_here
+
+        files = self._files(*self._plan.steps)
+        packages = imported_packages(files) | {_package(each.reference) for each in self._functions}
+        if is_imported_here(map(str, files), packages):
+            self._host = BorrowedProcess(request, self._environment.variables)
+
+    def _launch(self, channel: socket.socket) -> Process:
+        if self._host:
+            from evalspec.workers.in_process import WorkerThreads
+
+            return WorkerThreads(channel, self._host)
+        python = self._python or sys.executable
+        variables = {**self._environment.variables, "PYTHONIOENCODING": "utf-8:backslashreplace"}
+        if self._python is None:
+            # The calling program's own path, which pytest and notebooks add to.
+            variables["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
+        elif python != sys.executable:
+            # As if its environment were activated, for the programs that the agent starts.
+            variables["PATH"] = os.pathsep.join([os.path.dirname(python), variables.get("PATH", os.defpath)])
+        return WorkerProcess([python, "-u", _SCRIPT], channel, variables, self._environment, self._echo)
+
+
+def _package(reference: str) -> str:
+    """The top-level package of `module:name`. A file has none."""
+    place = reference.rpartition(":")[0]
+    return "" if place.endswith(".py") else place.partition(".")[0]
