@@ -81,7 +81,9 @@ class LoadedSuite:
         for name, _, _ in self.beside_agent:
             if any(each.may_read_agent_state(plan.scorers[name].step) for each in context.workers):
                 self.stateful.append(name)
-            self.watches_agent |= any(each.may_watch_agent(plan.scorers[name].step) for each in context.workers)
+            self.watches_agent |= any(
+                each.may_watch_agent(plan.scorers[name].step) for each in context.workers
+            )
         if isinstance(self.target, Target):
             self._identify(None, plan.target, await self.target.prepare())
         for name, _, judge in self.judges:
