@@ -28,7 +28,7 @@ def fingerprints(plan: Plan) -> Fingerprints:
     # Concurrency, timeouts and the like are left out: they change how a run goes, not what it finds.
     rules = (plan.name, plan.params, plan.groups, plan.thresholds, plan.run.repeats)
     return Fingerprints(
-        plan=digest((plan.dataset, target, scorers, rules)),
+        plan=digest((plan.dataset, target, scorers, (*rules, plan.prices) if plan.prices else rules)),
         dataset=plan.dataset.fingerprint,
         target=target,
         scorers=scorers,

@@ -107,6 +107,14 @@ class RunSettings(Struct, frozen=True, kw_only=True):
     budget: Budget = Budget()
 
 
+class Price(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """For a million tokens."""
+
+    input: float
+    output: float
+    cached_input: float | None = None
+
+
 class OrqSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     path: str | None = None
     upload: bool = False
@@ -129,6 +137,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     groups: dict[str, Group] = {}
     thresholds: tuple[Threshold, ...]
     run: RunSettings = RunSettings()
+    prices: dict[str, Price] = {}
     orq: OrqSettings = OrqSettings()
 
     @property
