@@ -28,6 +28,13 @@ def setting_changes(old: Side, new: Side) -> Iterator[Change]:
                 yield new.change("review", (section, key), section, message, [cause])
             else:
                 yield new.change("neutral", (section, key), section, message)
+    for model in old.plan.prices | new.plan.prices:
+        prices = [to_builtins(side.plan.prices.get(model)) for side in (old, new)]
+        if prices[0] != prices[1]:
+            cause = "this changes the cost that gates and budgets see"
+            yield new.change(
+                "review", ("prices", model), "prices", f"{model} {before_and_after(*prices)}", [cause]
+            )
     coded = [name for name, each in old.plan.scorers.items() if each.step.code and old.gates_on(name)]
     if coded and old.plan.python_path != new.plan.python_path and _roots(old) != _roots(new):
         message = before_and_after(old.plan.python_path, new.plan.python_path)

@@ -9,11 +9,12 @@ from evalspec.errors import FatalError
 from evalspec.kinds import Call, Context, Options
 from evalspec.providers.api import Api, Body, Item, ShapeError
 from evalspec.providers.connection import Connection, wrong_shape
+from evalspec.providers.prices import Prices
 from evalspec.results import Metered, Usage
 from evalspec.services.excerpts import head
 from evalspec.transcripts.messages import read_messages
 from evalspec.transcripts.reading import to_text
-from evalspec.transcripts.usage import reply_usage, reported_usage
+from evalspec.transcripts.usage import reply_usage
 
 # The suite's `body` adds to these fields of ours, and replaces any other.
 _SHARED_FIELDS = ("tools", "include", "text", "output_config")
@@ -54,6 +55,7 @@ class Model:
             )
         self.settings = self._connection.settings | {"model": self.name, "body": self._body}
         """What a reply depends on beside the messages. It belongs in every `request`."""
+        self.prices = Prices(context, self._connection.base_url)
         self._fallbacks: Body = {}
 
     async def complete(
@@ -66,12 +68,15 @@ class Model:
         """`items` come from the `api`. With a `schema`, the model is asked for JSON that fits it."""
         reply = await self._post(self.api.body(items, list(tools), schema), call)
         metered = reply_usage(reply.get("usage"), self.name, reply.get("model"))
-        usage = reported_usage(metered)
-        call.spend(usage or Usage())
+        await self.prices.load(metered, call)
+        usage = self.prices.usage(metered)
         try:
             said, unfinished = self.api.read(reply)
         except ShapeError as error:
+            call.spend(usage)
             raise wrong_shape(self.api.path, self.api.title, error, head(to_text(reply))) from None
+        if usage or not unfinished:
+            call.spend(usage)
         # A reply that cannot be read must not be journalled as a step.
         read_messages(self.api.items(said), allows_new_items=self.api.adds_items)
         return Completion(said, unfinished, usage, metered, self.api.is_paused(reply))

@@ -99,7 +99,10 @@ class LoadedSuite:
     def seal(self, scorer: str, result: RowResult) -> str:
         """A score that cannot be worked out again carries this digest of all that it rests on."""
         basis = (self._definitions[scorer], self._identities.get(scorer), self.scorer_files)
-        return self._marks.get(scorer, "") + digest((basis, result.row, result.request))
+        prices = self.context.plan.prices
+        return self._marks.get(scorer, "") + digest(
+            ((basis, prices) if prices else basis, result.row, result.request)
+        )
 
     def _identify(self, scorer: str | None, definition: Any, prepared: Any) -> None:
         self._identities[scorer] = digest((definition, prepared))

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from evalspec.errors import FatalError, RowError
 from evalspec.kinds import Call, Case, Judge, PartialOutputError, Scope, Target
+from evalspec.providers.prices import Prices
 from evalspec.results import RowResult, Score
 from evalspec.runtime.budget import Spending
 from evalspec.runtime.calls import Books, PaidCall
@@ -37,6 +38,7 @@ class RowRunner:
         self.suite = suite
         self._plan = plan = suite.context.plan
         self._environment = suite.context.environment
+        self._prices = Prices(suite.context)
         self._earlier = earlier
         self._spending = spending
         self._record = record
@@ -149,6 +151,7 @@ class RowRunner:
     def _check(self, result: RowResult, scope: Scope) -> Case:
         """Gives the scores that need no waiting."""
         assert result.output is not None
+        self._prices.apply(result.output)
         scope["output"] = msgspec.to_builtins(result.output)
         case = Case(result.row, result.output, scope)
         for name, scoring, check in self.suite.checks:

@@ -9,8 +9,9 @@ from msgspec import Meta, Struct
 from evalspec.errors import RowError
 from evalspec.kinds import Call, Case, Check, Context, Finding, Judge, Options
 from evalspec.providers.connection import Connection
+from evalspec.providers.prices import Prices
 from evalspec.scorers._text import composed, not_blank
-from evalspec.transcripts.usage import reply_usage, reported_usage
+from evalspec.transcripts.usage import reply_usage
 
 Texts = Callable[[Case], tuple[str, str]]
 _SHORT = 70_000
@@ -68,6 +69,7 @@ class _Reply(Struct):
 class _Embeddings(Judge):
     def __init__(self, options: Options, context: Context, texts: Texts) -> None:
         self._connection = Connection(options, context)
+        self._prices = Prices(context, self._connection.base_url)
         self._model = str(options["model"])
         self._texts = texts
 
@@ -86,5 +88,7 @@ class _Embeddings(Judge):
             raise RowError(f"{self._model} gave embeddings that are zero or differ in length. Check `model`.")
         # Rounded, so that equal texts give exactly 1.
         cosine = round(fsum(a * b for a, b in zip(first, second, strict=True)) / scale, 9)
-        usage = reported_usage(reply_usage(reply.usage, self._model))
+        metered = reply_usage(reply.usage, self._model)
+        await self._prices.load(metered, call)
+        usage = self._prices.usage(metered)
         return Finding(cosine, f"cosine similarity {cosine:.3f} by {self._model}", usage=usage)

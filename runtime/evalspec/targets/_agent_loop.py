@@ -15,7 +15,6 @@ from evalspec.targets._tools import Toolbox
 from evalspec.transcripts.messages import add_messages
 from evalspec.transcripts.outputs import output_of, set_usage
 from evalspec.transcripts.reading import Reading, to_text
-from evalspec.transcripts.usage import as_metered
 
 
 class AgentLoop(Target):
@@ -70,7 +69,7 @@ class AgentLoop(Target):
             completion = await call.step(ask, Completion, key=sent if self._keeps_steps else None)
             items += api.items(completion.message)
             add_messages(api.items(completion.message), reading)
-            metered += completion.metered or [as_metered(completion.usage)]
+            metered += completion.metered
             if completion.is_paused:
                 continue
             if completion.unfinished:
@@ -98,4 +97,5 @@ class AgentLoop(Target):
         output = output_of(reading)
         output.messages = request["messages"] + reading.messages
         set_usage(output, metered)
+        self._model.prices.apply(output)
         return output

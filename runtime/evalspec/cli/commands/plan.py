@@ -100,6 +100,12 @@ def _lines(plan: Plan) -> Iterator[tuple[str, str]]:
         f"{name} {limit:,}" for name in run.budget.__struct_fields__ if (limit := getattr(run.budget, name))
     ]:
         yield "budget", ", ".join(limits)
+    for model, price in plan.prices.items():
+        cached = "" if price.cached_input is None else f", cached input {price.cached_input:g}"
+        yield (
+            "price",
+            f"{model}: input {price.input:g}{cached}, output {price.output:g}, for a million tokens",
+        )
     if variables := sorted({name for step in plan.steps for name in step.env}):
         yield "env", ", ".join(variables)
     if plan.orq.upload:
