@@ -4,6 +4,7 @@ import random
 import pytest
 
 from evalspec.reports.formats import write_report
+from support.project import REPOSITORY
 
 SCORERS = {"ok": {"type": "contains", "expected": "yes"}}
 
@@ -35,6 +36,17 @@ def test_labelled_rows_read_back_to_check_a_scorer(project):
     report = project.run().report
     assert (report["verdict"], report["gates"][0]["value"]) == ("passed", 0.5)
     assert [row["output"]["answer"] for row in report["rows"]] == answers
+
+
+def test_the_manuals_suite_reads_the_file(project, report_of):
+    write_report(report_of(["yes", "no"], SCORERS), "rows.csv")
+    written = (project.folder / "rows.csv").read_bytes()
+    project.write(
+        "labelled.csv", written.replace(b',""\r\n', b',"yes"\r\n', 1).replace(b',""\r\n', b',"no"\r\n')
+    )
+    manual = (REPOSITORY / "docs/reports.md").read_text(encoding="utf-8")
+    project.write("judge-check.yaml", manual.split('title="judge-check.yaml"')[1].split("```")[0])
+    assert project.evalspec("validate", "judge-check.yaml").code == 0
 
 
 def test_no_cell_is_a_formula(report_of):
