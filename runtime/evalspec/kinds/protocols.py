@@ -38,7 +38,8 @@ class Case(Struct, gc=False):
     def tool_calls(self) -> list[ToolCall]:
         if self.output.tool_calls is None:
             raise RowError(
-                "the target did not report its tool calls. Have it give `tool_calls` or `messages`."
+                self.output.hidden
+                or "the target did not report its tool calls. Have it give `tool_calls` or `messages`."
             )
         return self.output.tool_calls
 

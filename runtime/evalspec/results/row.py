@@ -67,6 +67,8 @@ class RowResult(Struct, omit_defaults=True, gc=False):
     """When a paid output was given, in Unix time."""
     redacted: bool = False
     """A secret was masked after scoring, so the output must not be scored again."""
+    voids: str | None = None
+    """The `request` of this row's earlier output, which a span that came late has shown to be incomplete."""
     steps: dict[str, KeptStep] | None = None
     """The steps of calls that did not finish, by a digest of their request."""
     unasked: tuple[str, ...] = ()

@@ -17,6 +17,8 @@ class Recorder:
         self, folder: Path, tally: Tally, journal: Journal | None, on_row: Callable[[RowResult], None]
     ) -> None:
         self.done = 0
+        self.has_replaced = False
+        """A row was voided after it had been counted, so the tally is out of date."""
         self._folder = folder
         self._tally = tally
         self._journal = journal
@@ -39,8 +41,12 @@ class Recorder:
         offsets = self._offsets
         if result.position >= len(offsets):
             offsets.frombytes(bytes(offsets.itemsize * (result.position + 4096 - len(offsets))))
+        is_known = offsets[result.position]
         offsets[result.position] = self._end
         self._end += written
+        if is_known:
+            self.has_replaced = True
+            return
         self._tally.add(result)
         self.done += 1
         self._on_row(result)

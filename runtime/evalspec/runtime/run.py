@@ -4,6 +4,7 @@ import subprocess
 from collections.abc import Coroutine, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -57,7 +58,8 @@ class Run:
         self.report_path = self._store.report_path
         self._paths = [self.report_path, *paths]
         self.stop = Stop()
-        self._tally = Tally(self._rules, self.baseline, waive=waive)
+        self._new_tally = partial(Tally, self._rules, self.baseline, waive=waive)
+        self._tally = self._new_tally()
         self._spending = Spending(plan.run.budget)
         self._dataset = DatasetInfo(source=", ".join(plan.dataset.files) or "the suite", rows=0)
         self._records: list[dict[str, Any]] | None = None
@@ -209,6 +211,11 @@ class Run:
         if stop.is_error or (done != due and not early):
             reason = secrets.redact_message(stop.reason or "rows went missing")
             stopped = f"stopped after {done} of {due} rows: {reason}"
+        rows = self._recorder.rows()
+        if self._recorder.has_replaced:
+            self._tally = self._new_tally()
+            for row in rows:
+                self._tally.add(row)
         judgement = self._tally.judge(
             partial=selection.partial,
             shard=options.get("shard") is not None,
@@ -249,7 +256,7 @@ class Run:
             notes=(*self._notes, *resumption.notes),
             project_files=resumption.files.digests if resumption.files else None,
             orq=plan.orq,
-            rows=self._recorder.rows(),
+            rows=rows,
         )
 
 

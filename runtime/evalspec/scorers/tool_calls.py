@@ -17,6 +17,7 @@ from evalspec.scorers._call_parsing import CallReader
 from evalspec.scorers._call_results import unwrapped
 from evalspec.scorers._call_specs import Comparison, is_incomplete
 from evalspec.scorers._matching import pair_in_any_order, pair_in_order
+from evalspec.transcripts.history import latest_calls
 
 Extras = bool | frozenset[str]
 """Whether calls may be extra, or the tools whose calls may."""
@@ -46,13 +47,17 @@ def build(options: Options, context: Context) -> Check:
 
     def check(case: Case) -> Finding:
         expected, forbidden, extras = rules(case.scope)
-        calls = case.tool_calls
+        hidden = case.output.hidden
+        calls = latest_calls(case.output.messages or []) if hidden else case.tool_calls
         offence = forbidden_call(forbidden, calls) if forbidden else None
         if offence:
             return Finding(0.0 if partial_credit else False, offence)
         calls = _with_plain_results(expected, calls)
         pairs = pair(fitting_calls(expected, calls, strict))
         surplus = _surplus(expected, calls, extras)
+        if hidden and (forbidden or extras is not True or len(pairs) < len(expected)):
+            # The calls that are not shown could change the score.
+            raise RowError(hidden)
         if len(pairs) < len(expected):
             reason = reasons.unmatched(expected, calls, pairs, strict)
             known = calls if partial_credit else _without_prose(expected, calls)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from evalspec.errors import RowError
+from evalspec.results import ToolCall
 from evalspec.transcripts.chat import assistant_text
 from evalspec.transcripts.messages import read_messages
 
@@ -21,6 +22,12 @@ def after_history(messages: list[dict[str, Any]], given: Iterable[Any]) -> list[
         ):
             start = max(start, len(history))
     return turns[start:] if start else messages
+
+
+def latest_calls(messages: list[dict[str, Any]]) -> list[ToolCall]:
+    """Those since the user last spoke, which are no history."""
+    prompts = [index for index, message in enumerate(messages) if message.get("role") == "user"]
+    return read_messages(messages[max(prompts, default=0) :]).calls
 
 
 def is_chat(value: Any) -> bool:

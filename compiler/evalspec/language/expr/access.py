@@ -24,7 +24,8 @@ def output_field(field: str) -> Run:
     def run(frame: Frame) -> Any:
         value = frame["output"].get(field)
         if value is None:
-            raise output_fault(field)
+            hidden = field == "tool_calls" and frame["output"].get("hidden")
+            raise RowError(hidden) if hidden else output_fault(field)
         return value
 
     return run

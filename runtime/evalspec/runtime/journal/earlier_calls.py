@@ -44,6 +44,8 @@ class EarlierCalls:
                 self._steps.pop((result.id, result.repeat), None)
             if result.steps:
                 self._steps[result.id, result.repeat].append((results, index))
+            if result.voids:
+                self._by_row[result.id].pop(result.voids, None)
             if result.request:
                 self._answered.add((result.id, result.repeat))
             for request in _requests(self._usable(results, result)):
