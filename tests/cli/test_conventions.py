@@ -73,4 +73,4 @@ def test_an_offline_run_loads_no_network_library(project):
     process = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in process.stderr.splitlines()}
     assert "lark" in loaded
-    assert not loaded & {"asyncio", "httpx", "pyreqwest", "orq_ai_sdk", "rich"}
+    assert not loaded & {"asyncio", "httpx", "aiohttp", "orq_ai_sdk", "rich"}

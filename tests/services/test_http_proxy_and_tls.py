@@ -12,7 +12,7 @@ import pytest
 
 from evalspec.errors import FatalError
 from support.server import Server
-from support.wire import fetch
+from support.wire import fetch, refusing_url, with_client
 
 
 @pytest.fixture(autouse=True)
@@ -93,3 +93,45 @@ def test_missing_certificates_are_named(tls_url, tmp_path):
     os.environ.pop("SSL_CERT_DIR", None)
     with pytest.raises(FatalError, match="no CA certificates"):
         fetch(tls_url)
+
+
+def fetch_with(variables, url):
+    return with_client(lambda client: client.request("GET", url), retries=0, variables=variables).json()
+
+
+@pytest.mark.parametrize(
+    ("host", "exempt", "way"),
+    [
+        ("127.0.0.1", "*", "direct"),
+        ("127.0.0.1", "a.test, *", "direct"),
+        ("127.0.0.1", "127.0.0.1:PORT", "direct"),
+        ("127.0.0.1", "127.0.0.1:1", "proxied"),
+        ("127.0.0.1", "127.0.0.0/8", "direct"),
+        ("127.0.0.1", "::1,10.0.0.0/8,,[", "proxied"),
+        ("127.0.0.1", "http://127.0.0.1", "direct"),
+        ("127.0.0.1", "https://127.0.0.1", "proxied"),
+        ("localhost", "LOCALHOST:PORT", "direct"),
+        ("localhost", "host", "proxied"),
+    ],
+)
+def test_no_proxy(host, exempt, way):
+    with Server(lambda request: "direct") as server, Server(lambda request: "proxied") as proxy:
+        variables = {"HTTP_PROXY": proxy.url, "NO_PROXY": exempt.replace("PORT", str(server.server_port))}
+        assert fetch_with(variables, f"http://{host}:{server.server_port}") == way
+
+
+def test_a_client_reads_only_the_variables_that_it_is_given(tls_url, certificates):
+    with Server(lambda request: "proxied") as proxy:
+        os.environ["ALL_PROXY"] = proxy.url
+        assert fetch_with({"SSL_CERT_FILE": str(certificates / "trusted/ca.pem")}, tls_url) == "secure"
+
+
+def test_a_proxys_password_goes_to_the_proxy_and_into_no_message():
+    with Server(lambda request: "direct") as server, Server(lambda request: "proxied") as proxy:
+        assert fetch_with({"http_proxy": proxy.url.replace("//", "//me:hunter2@")}, server.url) == "proxied"
+        assert proxy.requests[0].headers["Proxy-Authorization"] == "Basic bWU6aHVudGVyMg=="
+        with refusing_url() as url:
+            for start in ("http://me:hunter2@", "socks5://me:hunter2@"):
+                with pytest.raises(FatalError, match="proxy") as error:
+                    fetch_with({"ALL_PROXY": url.replace("http://", start)}, server.url)
+                assert "hunter2" not in str(error.value)

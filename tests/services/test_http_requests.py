@@ -8,7 +8,7 @@ from evalspec.errors import RowError
 from evalspec.services.excerpts import head, tail
 from evalspec.services.http import HttpError
 from support.server import Reply, Server
-from support.wire import fetch, in_turn, refusing_url, with_client
+from support.wire import RESET, fetch, in_turn, refusing_url, with_client
 
 
 def test_json_and_params_arrive():
@@ -134,3 +134,16 @@ def test_text_is_read_in_its_declared_charset_or_not_at_all():
         assert fetch(server.url).text == "café"
         with pytest.raises(RowError, match="not UTF-8 text"):
             _ = fetch(server.url).text
+
+
+def test_a_url_is_sent_as_it_is_written():
+    with Server(lambda request: {}) as server:
+        fetch(f"{server.url}/a%2Fb/%2E%2E/é x?sig=a%2Fb%3D&q=%2B#part")
+    assert server.requests[0].path == "/a%2Fb/%2E%2E/%C3%A9%20x?sig=a%2Fb%3D&q=%2B"
+
+
+@pytest.mark.parametrize("method", ["GET", "PUT", "POST"])
+def test_without_retries_no_request_is_sent_twice(method):
+    with Server(lambda request: RESET) as server, pytest.raises(RowError, match="broke off"):
+        fetch(server.url, method)
+    assert len(server.requests) == 1

@@ -12,6 +12,8 @@ from support.server import Reply, Server
 from support.wire import CUT_BODY, RESET, fetch, in_turn, refusing_url, stall, until_close, with_client
 
 SOON = {"retry-after-ms": "1"}
+FILTERED = Reply({"error": {"code": "content_filter", "message": "The prompt was filtered."}}, 400)
+BAD_TOOL_CALL = Reply({"error": {"code": "tool_use_failed", "failed_generation": "<f"}}, 400)
 
 
 def timed(url, **options):
@@ -30,7 +32,7 @@ def outcomes(url, count, *, workers=1, **settings):
     async def worker(client):
         for number in numbers:
             try:
-                results.append((await client.request("POST", url, json=number)).status)
+                results.append((await client.request("POST", url, json=number, timing=Timing())).status)
             except (RowError, FatalError) as error:
                 results.append(error)
                 if isinstance(error, FatalError):
@@ -76,7 +78,7 @@ def test_retries_run_out():
         Server(lambda request: Reply(b"busy", 429, SOON)) as server,
         pytest.raises(HttpError, match=r"answered 429: busy \(after 3 attempts\)"),
     ):
-        fetch(server.url, retries=2)
+        with_client(lambda client: client.request("POST", server.url), retries=2, patience=0)
     assert len(server.requests) == 3
 
 
@@ -109,7 +111,9 @@ def test_an_unreadable_retry_after_is_ignored(value):
 )
 def test_an_unrepeatable_request_is_resent_only_if_it_had_no_effect(failure, requests):
     with Server(lambda request: failure) as server, pytest.raises(RowError):
-        fetch(server.url, repeatable=False, retries=2)
+        with_client(
+            lambda client: client.request("POST", server.url, repeatable=False), retries=2, patience=0
+        )
     assert len(server.requests) == requests
 
 
@@ -136,17 +140,25 @@ def test_a_host_that_was_never_reached_stops_the_run():
 
 
 @pytest.mark.parametrize(
-    ("replies", "requests"),
-    [([RESET], 5), ([{}, RESET], 21), ([{}, Reply(status=503)], 21), ([Reply(status=403)], 16)],
+    ("replies", "calls"),
+    [
+        ([RESET], 5),
+        ([{}, RESET], 21),
+        ([{}, Reply(status=503)], 21),
+        *(([Reply(status=status)], 13) for status in (400, 403, 404, 422, 500)),
+    ],
 )
-def test_a_host_that_keeps_failing_stops_the_run(replies, requests):
+def test_a_host_that_keeps_failing_stops_the_run(replies, calls):
     with Server(in_turn(*replies)) as server:
-        results = outcomes(server.url, 50, retries=0)
-    assert len(results) == requests
+        results = outcomes(server.url, 50, retries=0, patience=0)
+    assert len(results) == calls
     assert isinstance(results[-1], FatalError)
 
 
-@pytest.mark.parametrize("replies", [[{}, Reply(status=403)], [Reply(status=500)], [{}, RESET, RESET] * 20])
+@pytest.mark.parametrize(
+    "replies",
+    [[{}, Reply(status=403)], [{}, Reply(status=500)], [{}, RESET, RESET] * 20, [FILTERED], [BAD_TOOL_CALL]],
+)
 def test_failures_of_single_rows_do_not(replies):
     with Server(in_turn(*replies)) as server:
         results = outcomes(server.url, 50, retries=0)

@@ -1,4 +1,6 @@
+import gzip
 import random
+import time
 
 import pytest
 
@@ -88,3 +90,65 @@ def test_a_chunked_stream_ends_with_its_last_chunk():
         with pytest.raises(RowError, match="broke off"):
             fetch(server.url)
         assert [event["data"] for event in fetch(server.url).events()] == ["a"]
+
+
+STREAM_START = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n"
+
+
+def is_end(event):
+    return event["text"] == "end"
+
+
+def left_open(*pieces, filler=b""):
+    def send():
+        yield STREAM_START + b"\r\n"
+        for piece in [*pieces, *[filler] * 100]:
+            yield piece
+            time.sleep(0.05)
+
+    return Reply(raw=send())
+
+
+@pytest.mark.parametrize("filler", [b"", b": ping\n\n", b"event: ping\ndata: {}\n\n", b": pi"])
+def test_a_stream_that_stays_open_after_its_last_event_is_read_once(filler):
+    with Server(
+        lambda request: left_open(b"data: a\r\n\r\ndata: e", b"nd\r\n\r", b"\n", filler=filler)
+    ) as server:
+        reply = fetch(server.url, is_last=is_end, timeout=3, retries=1)
+    assert [event["text"] for event in reply.events() if event["event"] == "message"] == ["a", "end"]
+    assert len(server.requests) == 1
+
+
+def test_done_ends_an_open_stream_too():
+    with Server(lambda request: left_open(CHAT)) as server:
+        assert fetch(server.url, timeout=3).events() == read(CHAT)
+
+
+def test_what_follows_the_last_event_still_counts():
+    with (
+        Server(
+            lambda request: left_open(events("end") + events("more"), events({"error": "boom"}))
+        ) as server,
+        pytest.raises(RowError, match="boom"),
+    ):
+        fetch(server.url, is_last=is_end)
+
+
+@pytest.mark.parametrize("parts", [[CHAT], [CHAT[:50], CHAT[50:]]])
+def test_a_gzipped_stream(parts):
+    body = b"".join(map(gzip.compress, parts))
+    with Server(lambda request: Reply(body, headers=EVENT_STREAM | {"Content-Encoding": "gzip"})) as server:
+        assert fetch(server.url).events() == read(CHAT)
+
+
+def test_gzip_that_was_cut_is_no_short_answer():
+    headers = {"Content-Type": "text/plain", "Content-Encoding": "gzip"}
+    with Server(lambda request: Reply(gzip.compress(b"a b c " * 9, 0)[:-20], headers=headers)) as server:
+        with pytest.raises(RowError, match="broke off"):
+            fetch(server.url)
+
+
+@pytest.mark.parametrize("token", ["{", '{"', "{ x", '{"name":', "{{", "[1,"])
+def test_a_token_of_text_may_look_like_the_start_of_json(token):
+    found = read(events({"type": "start"}, "Use ", token, {"type": "end"}))
+    assert found[2]["data"] == token

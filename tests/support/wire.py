@@ -2,12 +2,13 @@
 
 import asyncio
 import json
+import os
 import socket
 import time
 from contextlib import contextmanager
 
 from evalspec.plan import RunSettings
-from evalspec.services.http import HttpClient
+from evalspec.services.http import HttpClient, Throttles
 from evalspec.services.pacer import Pacer
 from support.server import Reply
 
@@ -55,10 +56,10 @@ def refusing_url():
         yield f"http://127.0.0.1:{held.getsockname()[1]}"
 
 
-def with_client(work, **settings):
+def with_client(work, *, patience=90, variables=os.environ, **settings):
     async def main():
         run = RunSettings(**settings)
-        client = HttpClient(run, Pacer(run.rate_limit))
+        client = HttpClient(run, Pacer(run.rate_limit), throttles=Throttles(patience), variables=variables)
         try:
             return await work(client)
         finally:

@@ -77,6 +77,10 @@ class PaidCall(Call):
             self.usage = total_usage((self.usage, usage))
             self._books.spending.add(usage)
 
+    def pay_again(self) -> None:
+        self._books.spending.check(1)
+        self._add_call()
+
     def forget(self) -> None:
         if steps := self._row.steps:
             self._row.steps = {key: each for key, each in steps.items() if not self._owns(key)} or None
@@ -90,6 +94,10 @@ class PaidCall(Call):
             kept = sum(map(self._owns, self._row.steps or ()))
             spending.check(max(planned - kept, 1))
             self._has_paid = True
+        self._add_call()
+
+    def _add_call(self) -> None:
+        spending = self._books.spending
         if self._scorer is None:
             spending.target_calls += 1
         else:

@@ -13,4 +13,8 @@ class HttpError(RowError):
 
 
 class BrokenReplyError(RowError):
-    """A reply began, and did not arrive whole. The message continues a sentence that starts with the host."""
+    """No whole reply arrived. The message continues a sentence that starts with the host."""
+
+
+class UnreachableError(BrokenReplyError):
+    """No connection was made, so the request had no effect."""

@@ -28,6 +28,8 @@ class Reply(msgspec.Struct):
     """With names in lower case."""
     body: bytes
     host: str = "the server"
+    lingered: float = 0.0
+    """Seconds for which a stream was read after its last event."""
     _events: list[Event] | None = None
 
     @property

@@ -1,12 +1,16 @@
 """Builds requests, and decides which redirects they may follow."""
 
 import re
+from base64 import b64encode
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
+from urllib.parse import quote, urlencode, urljoin, urlsplit
 
-import httpx
 import msgspec
+from msgspec.structs import replace
+from yarl import URL
 
 from evalspec.errors import RowError
 from evalspec.services.http.failures import HttpError
@@ -16,6 +20,22 @@ REDIRECTS = (301, 302, 303, 307, 308)
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
 _NOT_IN_HEADER = re.compile(r"[\x00-\x08\n-\x1f\x7f\ud800-\udfff]")
+_ONE_LINE = re.compile(r"[^\x00-\x1f\x7f]{1,65536}")
+_KEPT_IN_URL = "%/?:@!$&'()*+,;=[]"
+# Headers that were copied from a browser would describe another body, or ask for one that cannot be read.
+_SET_BY_TRANSPORT = ("accept-encoding", "content-length", "transfer-encoding")
+
+
+class Request(msgspec.Struct):
+    method: str
+    url: URL
+    """Without credentials."""
+    headers: dict[str, str]
+    body: bytes
+
+    @property
+    def host(self) -> str:
+        return self.url.host_port_subcomponent or ""
 
 
 def build_request(
@@ -25,36 +45,39 @@ def build_request(
     json: Any,
     content: bytes | str | None,
     params: Mapping[str, Any] | None,
-    timeout: float,
-) -> httpx.Request:
+) -> Request:
     fields = dict(_header(name, value) for name, value in headers.items())
+    for name in _SET_BY_TRANSPORT:
+        fields.pop(name, None)
     try:
         if json is not None:
             content = msgspec.json.encode(json)
-            fields.setdefault(b"content-type", b"application/json")
+            fields.setdefault("content-type", "application/json")
         elif isinstance(content, str):
             content = content.encode()
     except UnicodeEncodeError:
         raise RowError(
             "the request holds half of a surrogate pair, which is no text. Mend the row."
         ) from None
-    address = _parse_url(url).copy_merge_params(params) if params else _parse_url(url)
-    return _request(method, address, fields, content or b"", {"deadline": timeout})
+    address, login = _parse_url(url, urlencode(params) if params else "")
+    if login:
+        fields.setdefault("authorization", login)
+    return Request(method, address, fields, content or b"")
 
 
-def redirected(request: httpx.Request, reply: Reply) -> httpx.Request:
+def redirected(request: Request, reply: Reply) -> Request:
     """Any header or body may hold a secret, so a request never leaves its origin."""
     try:
-        url = request.url.join(reply.headers["location"])
-    except (KeyError, ValueError, httpx.InvalidURL):
+        url, _ = _parse_url(urljoin(str(request.url), reply.headers["location"]))
+    except (KeyError, ValueError, RowError):
         problem = "with no usable Location"
     else:
-        if (url.scheme, url.netloc) != (request.url.scheme, request.url.netloc):
-            problem = f"to another origin, {url.scheme}://{url.netloc.decode()}"
+        if (url.scheme, url.host_port_subcomponent) != (request.url.scheme, request.host):
+            problem = f"to another origin, {url.origin()}"
         elif reply.status == 303:
-            return _request("GET", url, request.headers, b"", request.extensions)
+            return replace(request, method="GET", url=url, body=b"")
         elif reply.status in (307, 308) or request.method == "GET":
-            return _request(request.method, url, request.headers, request.content, request.extensions)
+            return replace(request, url=url)
         else:
             problem = f"that would turn the {request.method} into a GET"
     raise HttpError(
@@ -64,28 +87,27 @@ def redirected(request: httpx.Request, reply: Reply) -> httpx.Request:
     )
 
 
-def _request(method: str, url: httpx.URL, headers: Any, body: bytes, extensions: Any) -> httpx.Request:
-    # Given a stream, httpx skips working out the headers that the transport sets anyway.
-    request = httpx.Request(
-        method, url, headers=headers, stream=httpx.ByteStream(body), extensions=extensions
-    )
-    request.read()
-    return request
-
-
 @lru_cache(maxsize=256)
-def _parse_url(text: str) -> httpx.URL:
-    try:
-        url = httpx.URL(text)
-        if url.scheme in ("http", "https") and url.host and 0 <= (url.port or 0) < 2**16:
-            return url
-    except (ValueError, httpx.InvalidURL):
-        pass
+def _parse_url(text: str, more_query: str = "") -> tuple[URL, str | None]:
+    """The address, and the `Authorization` header for a user and password in it."""
+    with suppress(ValueError):
+        url, parts = URL(text), urlsplit(text)
+        if _ONE_LINE.fullmatch(text) and url.scheme in ("http", "https") and url.host:
+            # yarl would undo escapes that keep a row's value a value, or that a signature covers.
+            address = URL.build(
+                scheme=url.scheme,
+                authority=url.host_port_subcomponent or "",
+                path=quote(parts.path, _KEPT_IN_URL),
+                query_string=quote("&".join(filter(None, (parts.query, more_query))), _KEPT_IN_URL),
+                encoded=True,
+            )
+            login = f"{url.user or ''}:{url.password or ''}"
+            return address, None if login == ":" else f"Basic {b64encode(login.encode()).decode()}"
     # The URL is not shown, since its credentials cannot be told from the rest.
     raise RowError("the URL is not valid. It must be like https://host/path, on one line and under 64 kB.")
 
 
-def _header(name: str, value: str) -> tuple[bytes, bytes]:
+def _header(name: str, value: str) -> tuple[str, str]:
     if not _HEADER_NAME.fullmatch(name):
         raise RowError(f"{name!r} is not a header name. Use letters, digits and hyphens.")
     if _NOT_IN_HEADER.search(value):
@@ -93,4 +115,4 @@ def _header(name: str, value: str) -> tuple[bytes, bytes]:
             f"the header {name} holds a line break or another control character. "
             "Remove it, or send the value in the body."
         )
-    return name.lower().encode(), value.strip(" \t").encode()
+    return name.lower(), value.strip(" \t")

@@ -1,93 +1,171 @@
-"""An httpx transport on pyreqwest, whose connections live in a Rust thread.
+"""One exchange with a server, over aiohttp."""
 
-httpx's own pool slows down with the square of the requests in flight. pyreqwest ships an adapter, but that
-one fails on a non-ASCII header, reads without a limit and reports a reset after sending as a failure to
-connect, which would make an unsafe retry look safe.
-"""
-
-import os
+import asyncio
+import errno
+import ssl
 import sys
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
 
-import httpx
-from pyreqwest.client import ClientBuilder
-from pyreqwest.exceptions import BuilderError, DetailedPyreqwestError, RequestError
-from pyreqwest.response import Response
+import aiohttp
+from yarl import URL
 
-from evalspec.errors import FatalError, RowError
+from evalspec.errors import FatalError
+from evalspec.services.http.bodies import Body
+from evalspec.services.http.events import Event, StreamEnd
+from evalspec.services.http.failures import BrokenReplyError, UnreachableError
+from evalspec.services.http.proxies import proxy_for
+from evalspec.services.http.reply import Reply
+from evalspec.services.http.requests import Request
 
-MAX_REPLY_BYTES = 32 * 2**20
-_CONNECT_TIMEOUT = timedelta(seconds=20)
+_CONNECT_SECONDS = 20
+_LONGEST_HEADER = 2**16
+# After its last event, a stream has this long to send its usage or an error, and to close.
+_LINGER_SECONDS = 0.5
 
 
-class Transport(httpx.AsyncBaseTransport):
+class Transport:
     """Reads each reply whole and decompressed. It keeps no cookies and follows no redirects."""
 
-    def __init__(self) -> None:
-        builder = ClientBuilder().user_agent("evalspec").follow_redirects(False)
-        try:
-            # Only on Linux does the system's verifier read this variable by itself.
-            if sys.platform != "linux" and (bundle := os.environ.get("SSL_CERT_FILE")):
-                builder = builder.add_root_certificate_pem(Path(bundle).read_bytes())
-            self._client = builder.connect_timeout(_CONNECT_TIMEOUT).build()
-        except (BuilderError, OSError) as error:
-            raise FatalError(
-                "no CA certificates could be loaded. Install the system's `ca-certificates`, "
-                "or point SSL_CERT_FILE at a PEM file."
-            ) from error
+    def __init__(self, variables: Mapping[str, str]) -> None:
+        self._variables = variables
+        self._proxies: dict[tuple[str, str], URL | None] = {}
 
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        seconds = request.extensions["deadline"]
-        builder = (
-            self._client.request(request.method, str(request.url))
-            .headers([(name.decode(), value.decode()) for name, value in request.headers.raw])
-            .timeout(timedelta(seconds=seconds))
+    async def close(self) -> None:
+        if "_session" in vars(self):
+            await self._session.close()
+
+    async def send(self, request: Request, seconds: float, is_last: Callable[[Event], bool] | None) -> Reply:
+        origin = (request.url.scheme, request.host)
+        if origin not in self._proxies:
+            self._proxies[origin] = proxy_for(request.url, self._variables)
+        proxy = self._proxies[origin]
+        is_secure = request.url.scheme == "https" or (proxy is not None and proxy.scheme == "https")
+        try:
+            async with asyncio.timeout(seconds) as deadline:
+                response = await self._session.request(
+                    request.method,
+                    request.url,
+                    headers=request.headers,
+                    data=request.body or None,
+                    proxy=proxy,
+                    ssl=self._tls if is_secure else True,
+                    allow_redirects=False,
+                )
+                async with response:
+                    return await _read(response, request.host, is_last, deadline)
+        except aiohttp.ClientError as error:
+            raise _translated(error) from None
+        except TimeoutError:
+            raise BrokenReplyError(f"gave no whole reply within {seconds:g} s (`run.timeout`)") from None
+
+    @cached_property
+    def _session(self) -> aiohttp.ClientSession:
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            headers={"user-agent": "evalspec", "accept-encoding": "gzip"},
+            skip_auto_headers=["content-type"],
+            timeout=aiohttp.ClientTimeout(connect=_CONNECT_SECONDS),
+            auto_decompress=False,
+            max_field_size=_LONGEST_HEADER,
+            middlewares=[_send_once],
         )
-        if request.content or request.method != "GET":
-            builder = builder.body_bytes(request.content)
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        bundle, folder = (self._variables.get(name) or None for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"))
+        if sys.platform != "linux" and not (bundle or folder):
+            import truststore
+
+            return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         try:
-            async with builder.build_streamed() as response:
-                body = bytearray()
-                reader = response.body_reader
-                while (chunk := await reader.read()) is not None:
-                    body += memoryview(chunk)
-                    if len(body) > MAX_REPLY_BYTES:
-                        raise RowError(
-                            f"{request.url.netloc.decode()} sent more than {MAX_REPLY_BYTES >> 20} MB, "
-                            "the limit for one reply. Have it return less."
-                        )
-                stream = httpx.ByteStream(bytes(body))
-                return httpx.Response(response.status, headers=_headers(response), stream=stream)
-        except RequestError as error:
-            raise _translated(error, seconds) from None
-
-    async def aclose(self) -> None:
-        await self._client.close()
+            if bundle:
+                context.load_verify_locations(bundle)
+            elif not folder:
+                context.load_default_certs()
+        except OSError:
+            raise FatalError(
+                f"no CA certificates could be loaded from {bundle}. Point SSL_CERT_FILE at a PEM file."
+            ) from None
+        # By itself, OpenSSL would find only the files that are named by their hash.
+        for path in Path(folder).glob("*") if folder else ():
+            with suppress(OSError):
+                context.load_verify_locations(path)
+        return context
 
 
-def _headers(response: Response) -> dict[str, str]:
-    headers = response.headers
+async def _send_once(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """If it saw these errors, aiohttp would send a GET or a PUT again, uncounted."""
     try:
-        return dict(headers.items())
-    except ValueError:
-        # pyreqwest cannot give a value that is not ASCII, and no header that we act on has one.
-        readable = {}
-        for name in headers:
-            with suppress(ValueError):
-                readable[name] = headers[name]
-        return readable
+        return await send(request)
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        raise _translated(error) from None
 
 
-def _translated(error: DetailedPyreqwestError, seconds: float) -> httpx.TransportError:
-    """Each message continues a sentence that starts with the host."""
-    # One cause quotes the URL, whose query may hold a key.
-    causes = [each["message"] for each in error.details["causes"] or () if "://" not in each["message"]]
-    cause = causes[-1] if causes else error.message
-    if "client error (Connect)" in causes:
-        hint = "; for a private CA, set SSL_CERT_FILE" if "UnknownIssuer" in cause else ""
-        return httpx.ConnectError(f"could not be reached ({cause}{hint})")
-    if isinstance(error, TimeoutError):
-        return httpx.ReadTimeout(f"gave no whole reply within {seconds:g} s (`run.timeout`)")
-    return httpx.ReadError(f"broke off its reply ({cause})")
+async def _read(
+    response: aiohttp.ClientResponse,
+    host: str,
+    is_last: Callable[[Event], bool] | None,
+    deadline: asyncio.Timeout,
+) -> Reply:
+    headers = {name.lower(): value for name, value in response.headers.items()}
+    reply = Reply(response.status, headers, b"", host)
+    body = Body(headers.get("content-encoding", ""), host)
+    end = StreamEnd(is_last) if reply.is_stream else None
+    while chunk := await response.content.readany():
+        body.add(chunk)
+        if end and end.has_news(body.content) and end.is_reached:
+            deadline.reschedule((deadline.when() or 0) + _LINGER_SECONDS)
+            reply.lingered = await _linger(response, body, end)
+            reply.body = end.whole_events(body.content)
+            return reply
+    body.check_whole()
+    reply.body = bytes(body.content)
+    return reply
+
+
+async def _linger(response: aiohttp.ClientResponse, body: Body, end: StreamEnd) -> float:
+    """Reads on for as long as events follow the last one. Returns the seconds spent waiting in vain."""
+    clock = asyncio.get_running_loop().time
+    heard = clock()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_LINGER_SECONDS) as quiet:
+            while chunk := await response.content.readany():
+                body.add(chunk)
+                if end.has_news(body.content):
+                    heard = clock()
+                    quiet.reschedule(heard + _LINGER_SECONDS)
+    return clock() - heard
+
+
+def _translated(error: aiohttp.ClientError) -> Exception:
+    """aiohttp's own messages may quote the URL, whose query may hold a key."""
+    match error:
+        case aiohttp.ClientHttpProxyError(status=407):
+            return FatalError("the proxy answered 407. Check the proxy's credentials.")
+        case aiohttp.ClientHttpProxyError():
+            cause = f"the proxy answered {error.status}"
+        case aiohttp.ClientConnectorCertificateError():
+            reason = getattr(error.certificate_error, "verify_message", "not valid")
+            cause = f"its certificate was refused: {reason}; for a private CA, set SSL_CERT_FILE"
+        case aiohttp.ClientConnectorError(errno=errno.EMFILE):
+            cause = "too many open files here; lower `run.concurrency`, or raise `ulimit -n`"
+        case aiohttp.ClientProxyConnectionError():
+            cause = f"no connection to the proxy {error.host}:{error.port}"
+        case aiohttp.ClientConnectorError():
+            cause = error.strerror or type(error.os_error).__name__
+        case aiohttp.ConnectionTimeoutError():
+            cause = f"no connection within {_CONNECT_SECONDS} s"
+        case aiohttp.InvalidURL():
+            cause = "its name is not valid"
+        case aiohttp.ClientResponseError():
+            return BrokenReplyError("sent something that is not HTTP")
+        case _:
+            return BrokenReplyError("broke off its reply")
+    return UnreachableError(f"could not be reached ({cause})")

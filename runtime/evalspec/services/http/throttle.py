@@ -1,0 +1,166 @@
+"""Holds requests back to what a service takes: so many at once, and so many in a window of time."""
+
+import asyncio
+from contextlib import suppress
+from math import inf
+from typing import NamedTuple
+
+from evalspec.services.http.refusals import LONGEST_WAIT, Refusal
+from evalspec.services.http.waits import Quota
+from evalspec.services.http.window import Window
+
+# Each success in a row adds more room than the last: one request after 20, and a second after 28.
+_GROWTH = 1 / 200
+_GAP_DECAY = 0.7
+
+
+class Turn(NamedTuple):
+    start: float
+    number: int
+    successes: int
+    refusals: int
+
+
+class Throttle:
+    """A refusal means one request fewer at a time. If even a lone request is refused, the crowd was not the
+    cause: the service is closed for a while, and one request at a time finds out when it opens.
+    """
+
+    def __init__(self, patience: float) -> None:
+        self._patience = patience
+        self._clock = asyncio.get_running_loop().time
+        self._line = asyncio.Lock()
+        self._changed = asyncio.Event()
+        self._window = Window()
+        self._in_flight = self._started = self._successes = self._refusals = self._streak = 0
+        self._most_in_flight = self._last_good_most = inf
+        self._not_before = self._last_start = -inf
+        self._settled_most = 0
+        self._gap = self._last_wait = 0.0
+        self._closed_at: float | None = None
+        self._lone_refusals = 0
+        self._is_rate_limited = False
+        self._last_in_quota = inf
+        self._quota_read_at = self._quota_reset_at = -inf
+
+    async def enter(self) -> Turn:
+        """Waits until a request may start. `leave` must follow."""
+        async with self._line:
+            while True:
+                now = self._clock()
+                delay = self._delay(now)
+                if delay <= 0:
+                    break
+                self._changed.clear()
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(min(delay, LONGEST_WAIT)):
+                        await self._changed.wait()
+        self._in_flight += 1
+        self._started += 1
+        self._last_start = now
+        self._gap *= _GAP_DECAY
+        self._window.add(now)
+        return Turn(now, self._started, self._successes, self._refusals)
+
+    def leave(self) -> None:
+        self._in_flight -= 1
+        self._changed.set()
+
+    def accepted(self, turn: Turn, quota: Quota | None) -> None:
+        self._successes += 1
+        if quota and turn.start >= self._quota_read_at:
+            self._follow(quota, turn)
+        if turn.refusals and self._closed_at is None and self._most_in_flight < inf:
+            self._recover(turn)
+        # A request that left before the last refusal says nothing about how things are now.
+        if turn.refusals < self._refusals:
+            return
+        if self._closed_at is not None:
+            self._closed_at, self._lone_refusals, self._not_before = None, 0, -inf
+            self._most_in_flight = max(self._last_good_most, self._settled_most)
+            if self._is_rate_limited and quota is None:
+                self._window.reopened(turn.start)
+        self._streak += 1
+        growth = min(self._streak * _GROWTH, 1)
+        self._window.extra += growth
+        # A request too many costs little, unless it is then told to wait.
+        self._most_in_flight += growth / (1 + 20 * min(self._last_wait, 1))
+        self._last_good_most = self._most_in_flight
+
+    def refused(self, turn: Turn, refusal: Refusal) -> bool:
+        """Slows down. Says whether this looks like a limit that will pass, rather than a failure."""
+        now = self._clock()
+        self._refusals += 1
+        is_first_in_a_row = self._streak > 0
+        self._streak = 0
+        self._is_rate_limited, self._last_wait = refusal.status == 429, refusal.wait
+        self._window.take_back(turn.start)
+        if self._most_in_flight >= self._in_flight + 1:
+            self._most_in_flight = self._in_flight
+        self._most_in_flight = max(self._most_in_flight - 1, 1)
+        if self._in_flight > 1 or self._successes > turn.successes:
+            return True
+        # One refusal may be chance, unless there is more to say that the service has closed.
+        if is_first_in_a_row and not (refusal.wait or self._window.is_known):
+            return True
+        if self._closed_at is None:
+            self._closed_at = now
+        self._lone_refusals += 1
+        # Afterwards, the first requests leave a refusal the time to come back before they follow each other.
+        self._gap = min(4 * (now - turn.start), 0.5)
+        closed_for = now - self._closed_at
+        if closed_for >= self._patience_for(refusal):
+            return False
+        wait = refusal.wait
+        # Some services name the same short wait, however much of the window is left.
+        if not wait or self._lone_refusals > 2:
+            wait = max(wait, self._window.time_to_next_try(now, closed_for, self._lone_refusals))
+        self._not_before = now + wait
+        return True
+
+    def _recover(self, turn: Turn) -> None:
+        """Refusals that come by chance, whatever the crowd, must not wear the limit down to one."""
+        ends_refusals = turn.refusals == self._refusals and not self._streak
+        if ends_refusals or not self._settled_most:
+            self._settled_most = max(self._settled_most, int(self._most_in_flight))
+        # Half a request more, or the limit would only ever come close to where it settled.
+        self._most_in_flight += max(1 - self._most_in_flight / (self._settled_most + 0.5), 0)
+
+    def _patience_for(self, refusal: Refusal) -> float:
+        if refusal.status == 429:
+            return self._patience
+        # A gateway also answers 503 when nothing is behind it.
+        return self._patience / (4 if self._successes else 30)
+
+    def _follow(self, quota: Quota, turn: Turn) -> None:
+        self._last_in_quota = turn.number + quota.remaining
+        self._quota_read_at, self._quota_reset_at = turn.start, turn.start + quota.reset
+        # A token bucket has room again this soon. A window refuses that one request, and names its wait.
+        if not quota.remaining and quota.limit and quota.reset <= LONGEST_WAIT:
+            self._not_before = max(self._not_before, turn.start + quota.reset / quota.limit)
+
+    def _delay(self, now: float) -> float:
+        if self._in_flight + 1 > self._most_in_flight:
+            return inf
+        if self._in_flight and self._started >= self._last_in_quota and now < self._quota_reset_at:
+            return self._quota_reset_at - now
+        paced = self._window.wait(now) if self._closed_at is None else 0
+        return max(self._not_before - now, self._last_start + self._gap - now, paced)
+
+
+class Throttles:
+    """What is known of each service's limits. Clients on one event loop may share it.
+
+    `patience` is how many seconds a service may refuse every request for its rate limit. The default
+    outlasts a window of a minute.
+    """
+
+    def __init__(self, patience: float = 90) -> None:
+        self._patience = patience
+        self._throttles: dict[tuple[str, str], Throttle] = {}
+
+    def of(self, host: str, model: str) -> Throttle:
+        """Providers limit each model by itself."""
+        if (host, model) not in self._throttles:
+            self._throttles[host, model] = Throttle(self._patience)
+        return self._throttles[host, model]
