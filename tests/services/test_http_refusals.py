@@ -200,11 +200,11 @@ def test_attempts_that_may_be_billed_count_against_the_budget(project, reply):
         write_suite(project, server.url, 8, timeout=0.5, concurrency=2, budget={"calls": 8})
         result = project.run()
     assert result.code == 2
-    assert len(server.requests) == result.report["run"]["target_calls"] == 8
+    assert len(server.requests) == result.report["target_calls"] == 8
 
 
 def test_refusals_for_a_limit_do_not(project):
     with Server(in_turn(error(429), error(529), error(503), says("Hello"))) as server:
         write_suite(project, server.url, 2, budget={"calls": 2})
         result = project.run()
-    assert (result.code, len(server.requests), result.report["run"]["target_calls"]) == (0, 5, 2)
+    assert (result.code, len(server.requests), result.report["target_calls"]) == (0, 5, 2)

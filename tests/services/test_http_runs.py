@@ -1,5 +1,6 @@
 """Whole runs of the installed command against services that misbehave."""
 
+import os
 import random
 from collections import Counter
 
@@ -117,3 +118,13 @@ def test_reuse_heeds_headers_and_mappings_but_not_the_token(project):
         suite = project.folder / "suite.yaml"
         suite.write_text(suite.read_text().replace("response.reply", "response.draft"))
         assert project.run("--reuse", "first.json", env={"AGENT_TOKEN": TOKEN}).code == 1
+
+
+def test_a_proxy_may_be_named_in_a_dotenv_file(project):
+    with Server(agent) as proxy, refusing_url() as url:
+        write_suite(project, url, 2)
+        project.write(".env", f"http_proxy={proxy.url}\nno_proxy=\n")
+        for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+            del os.environ[name]
+        assert project.run().code == 0
+    assert len(proxy.requests) == 2

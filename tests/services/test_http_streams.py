@@ -143,9 +143,9 @@ def test_a_gzipped_stream(parts):
 
 def test_gzip_that_was_cut_is_no_short_answer():
     headers = {"Content-Type": "text/plain", "Content-Encoding": "gzip"}
-    with Server(lambda request: Reply(gzip.compress(b"a b c " * 9, 0)[:-20], headers=headers)) as server:
-        with pytest.raises(RowError, match="broke off"):
-            fetch(server.url)
+    cut = Reply(gzip.compress(b"a b c " * 9, 0)[:-20], headers=headers)
+    with Server(lambda request: cut) as server, pytest.raises(RowError, match="broke off"):
+        fetch(server.url)
 
 
 @pytest.mark.parametrize("token", ["{", '{"', "{ x", '{"name":', "{{", "[1,"])

@@ -53,7 +53,7 @@ class Context:
     def http(self) -> HttpClient:
         from evalspec.services.http import HttpClient
 
-        return HttpClient(self.plan.run, self.pacer)
+        return HttpClient(self.plan.run, self.pacer, variables=self.environment.variables)
 
     @cached_property
     def python(self) -> Functions:

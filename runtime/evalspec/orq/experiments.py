@@ -34,7 +34,7 @@ async def upload(report: Report, environment: Environment) -> None:
 
 
 async def _send(report: Report, environment: Environment) -> tuple[str, Resource]:
-    http = HttpClient(RunSettings(), Pacer(None))
+    http = HttpClient(RunSettings(), Pacer(None), variables=environment.variables)
     try:
         orq = Connection(environment, http)
         # A second copy of the request would make a second run.

@@ -32,7 +32,7 @@ async def sync(plan: Plan, tell: Callable[[Change], None], *, dry_run: bool, pub
             "Give it `dataset: {type: orq, name: …, create_from: …}`."
         )
     environment = Environment(Path(plan.folder))
-    http = HttpClient(plan.run, Pacer(plan.run.rate_limit))
+    http = HttpClient(plan.run, Pacer(plan.run.rate_limit), variables=environment.variables)
     try:
         with environment.redacting():
             sdk = Sdk(Connection(environment, http))

@@ -1,4 +1,4 @@
-"""A limit on calls in flight. Unlike asyncio's semaphore it can change, and imports asyncio only to wait."""
+"""A limit on calls in flight. Unlike asyncio's semaphore, it imports asyncio only to wait."""
 
 from __future__ import annotations
 
