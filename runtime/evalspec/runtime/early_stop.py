@@ -39,6 +39,7 @@ class EarlyStop:
                 name for name, each in plan.scorers.items() if each.when or each.step.type == "row_checks"
             ]
             self._standings.allow_risk(self._risk, rows, may_skip)
+        self._judges = [name for name, scorer in plan.scorers.items() if scorer.step.calls]
         self._done = 0
         self._has_spared_judges = False
 
@@ -48,7 +49,10 @@ class EarlyStop:
             if not wanted:
                 continue
             self._standings.begin(row)
-            yield from row
+            unasked = tuple(name for name in self._judges if name not in wanted)
+            for result in row:
+                result.unasked = unasked
+                yield result
 
     def take(self, result: RowResult) -> None:
         self._done += 1

@@ -30,6 +30,7 @@ Record = Callable[[RowResult, bytes, bool], None]
 """Takes a result, its JSON, and whether it is the row's last word or only a paid call to keep."""
 
 _UNFINISHED = Score("error", None, "the run stopped before this score")
+_UNASKED = Score("skipped", None, "not asked, since no open gate needed it")
 _encode = msgspec.json.Encoder().encode
 
 
@@ -177,7 +178,9 @@ class RowRunner:
         self, name: str, scoring: Scoring, judge: Judge, result: RowResult, case: Case, seat: Seat | None
     ) -> None:
         try:
-            if scoring.applies and not scoring.applies(case.scope):
+            if name in result.unasked:
+                score = _UNASKED
+            elif scoring.applies and not scoring.applies(case.scope):
                 score = SKIPPED
             elif self._plan.scorers[name].step.calls:
                 score = await self._paid_score(result, name, scoring, judge, judge.request(case))
@@ -226,7 +229,8 @@ class RowRunner:
 
     def _finish(self, result: RowResult) -> None:
         scores = result.scores.values()
-        if self._may_skip_all and scores and all(score.status == "skipped" for score in scores):
+        may_skip_all = self._may_skip_all and not result.unasked
+        if may_skip_all and scores and all(score.status == "skipped" for score in scores):
             result.error = "every scorer skips this row. Widen a `when`, or remove the row."
         # Only a judge that erred goes on from its steps, which would lead a target to the same error.
         if result.steps and (result.error is not None or all(score.status != "error" for score in scores)):
@@ -242,6 +246,7 @@ class RowRunner:
             masked = redact(result, self._environment)
             if masked.redacted and masked.request:
                 for name, score in masked.scores.items():
-                    score.request = None if score.status == "error" else self.suite.seal(name, result)
+                    is_given = score.status != "error" and name not in result.unasked
+                    score.request = self.suite.seal(name, result) if is_given else None
             result, line = masked, _encode(masked)
         self._record(result, line, final)
