@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from evalspec.compiler.pipeline import Compilation, check_suite
+from evalspec.compiler.pipeline import Compilation, check_declared, check_suite
 from evalspec.compiler.source.nodes import display_path
 from evalspec.compiler.workspace import MAX_FILE_BYTES, settled
 from evalspec.errors import EvalspecError
@@ -46,12 +46,13 @@ def is_suite(path: Path) -> bool:
 def check_paths(paths: Iterable[Path], params: Mapping[str, Any] = {}) -> dict[Path, Compilation]:
     """Checks the suites that the paths stand for: a suite, those in a folder, or those that use a file.
 
-    A file that is incomplete by itself is checked through the suites that extend it.
+    A file that is incomplete by itself is checked through the suites that extend it. A param goes to the
+    suites that declare it, and is a problem only if none does.
     """
 
     @cache
     def check(suite: Path) -> Compilation:
-        return check_suite(suite, params)
+        return check_declared(suite, params)
 
     @cache
     def suites_in(folder: Path) -> list[Path]:
@@ -88,7 +89,12 @@ def check_paths(paths: Iterable[Path], params: Mapping[str, Any] = {}) -> dict[P
         return outermost or [suite]
 
     named = [suite for path in paths for suite in stands_for(settled(path))]
-    return {each: check(each) for suite in named for each in completions(suite)}
+    found = {each: check(each) for suite in named for each in completions(suite)}
+    unknown = params.keys() - {name for each in found.values() for name in each.declared_params}
+    for path, each in found.items() if unknown else ():
+        wanted = unknown | each.declared_params
+        found[path] = check_suite(path, {name: value for name, value in params.items() if name in wanted})
+    return found
 
 
 def _uses(compilation: Compilation, path: Path) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from evalspec.compiler import Compilation, check_suite
+from evalspec.compiler.pipeline import check_declared
 from evalspec.compiler.workspace import settled
 from evalspec.diff.git.repository import Repository
 from evalspec.diff.git.snapshot import Snapshot
@@ -13,13 +13,10 @@ from evalspec.errors import EvalspecError
 from evalspec.plan import Threshold
 
 
-def base_thresholds(ref: str, suite: Path, params: Mapping[str, Any]) -> tuple[Threshold, ...] | None:
-    """None if they cannot be told. A suite that the base lacks has no thresholds."""
-
-    def check(path: Path) -> Compilation:
-        declared = check_suite(path, {}).root.section("params")
-        return check_suite(path, {name: value for name, value in params.items() if name in declared})
-
+def base_thresholds(
+    ref: str, suite: Path, params: Mapping[str, Any], variant: str | None = None
+) -> tuple[Threshold, ...] | None:
+    """None if they cannot be told. A suite or a variant that the base lacks has no thresholds."""
     try:
         repository = Repository()
         name = settled(suite).relative_to(repository.top).as_posix()
@@ -31,5 +28,8 @@ def base_thresholds(ref: str, suite: Path, params: Mapping[str, Any]) -> tuple[T
         snapshot.fetch([name])
         if not (snapshot.top / name).exists():
             return ()
-        plan = snapshot.compile(name, check, None).plan
-        return plan.thresholds if plan else None
+        base = snapshot.compile(name, lambda path: check_declared(path, params), None)
+        if base.plan is None:
+            return None
+        plans = [each.plan for each in base.variants.values() if each.plan] or [base.plan]
+        return next((plan.thresholds for plan in plans if plan.variant == variant), ())

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from evalspec.compiler import Compilation, InvalidSuiteError, check_paths, check_suite, find_suites
 from evalspec.compiler.discovery import is_suite
+from evalspec.compiler.pipeline import check_declared
 from evalspec.compiler.source.nodes import display_path
 from evalspec.compiler.workspace import settled
 from evalspec.diff.data_files import content_digest
@@ -18,6 +20,7 @@ from evalspec.diff.model import Change, Diff, Effect, SuiteDiff
 from evalspec.diff.new_data_files import new_data_files
 from evalspec.diff.side import Side
 from evalspec.diff.suites import compare_suites, suite_diff
+from evalspec.diff.variants import compare_variants, sides_of
 from evalspec.errors import EvalspecError
 
 
@@ -25,10 +28,11 @@ def diff_files(
     old: str | os.PathLike[str], new: str | os.PathLike[str], params: Mapping[str, Any] = {}
 ) -> Diff:
     """Raises InvalidSuiteError if either suite is invalid."""
-    before, after = _check(Path(old), params), check_suite(new, params)
+    before, after = check_declared(Path(old), params), check_suite(new, params)
     if diagnostics := before.diagnostics + after.diagnostics:
         raise InvalidSuiteError(diagnostics)
-    return Diff(base=str(old), suites=[compare_suites(Side(before, Path.cwd()), Side(after, Path.cwd()))])
+    was, now = (sides_of(each, partial(Side, top=Path.cwd())) for each in (before, after))
+    return Diff(base=str(old), suites=[compare_variants(was, now, compare_suites)])
 
 
 def diff_since(
@@ -41,13 +45,6 @@ def diff_since(
         snapshot = Snapshot(repository, commit, Path(scratch).resolve())
         suites = _Revisions(repository, snapshot, params).diffs([settled(Path(p)) for p in paths or ["."]])
         return Diff(base=ref, commit=commit, suites=sorted(suites, key=lambda each: each.file))
-
-
-def _check(path: Path, params: Mapping[str, Any], found: Compilation | None = None) -> Compilation:
-    """With only the params that this suite declares."""
-    found = found or check_suite(path, params)
-    declared = {name: each for name, each in params.items() if name in found.root.section("params")}
-    return found if len(declared) == len(params) else check_suite(path, declared)
 
 
 def _side(compilation: Compilation, top: Path) -> Side:
@@ -123,13 +120,13 @@ class _Revisions:
             elif os.path.lexists(path) and (is_suite(path) or self._name(path) not in earlier):
                 present.append(path)
         for path, found in check_paths(dict.fromkeys(present), self._params).items():
-            self._heads[self._name(path)] = _check(path, self._params, found)
+            self._heads[self._name(path)] = found if found.plan else check_declared(path, self._params)
         faulty = [head for name, head in self._heads.items() if not self._only_lacks_files(name)]
         if diagnostics := dict.fromkeys(each for head in faulty for each in head.diagnostics):
             raise InvalidSuiteError(list(diagnostics))
         if not self._heads and not earlier:
             raise EvalspecError("found no suite here or in the base. A suite starts with `evalspec: 1`.")
-        declared = {name for head in self._heads.values() for name in head.root.section("params")}
+        declared = {name for head in self._heads.values() for name in head.declared_params}
         if self._heads and (unknown := sorted(self._params.keys() - declared)):
             raise EvalspecError(f"--set names `{unknown[0]}`, which no suite declares under `params`.")
 
@@ -145,7 +142,9 @@ class _Revisions:
     def _base(self, name: str) -> Compilation:
         if name not in self._bases:
             like = self._heads.get(name)
-            self._bases[name] = self._snapshot.compile(name, lambda path: _check(path, self._params), like)
+            self._bases[name] = self._snapshot.compile(
+                name, partial(check_declared, params=self._params), like
+            )
         return self._bases[name]
 
     def _is_gone(self, name: str, *, named: bool) -> bool:
@@ -171,14 +170,19 @@ class _Revisions:
         return best
 
     def _compare(self, origin: str, name: str) -> SuiteDiff:
-        base, new = self._base(origin), _side(self._heads[name], self._top)
+        base = self._base(origin)
         if obstacles := self._obstacles(base):
+            new = _side(self._heads[name], self._top)
             message = "the base's suite cannot be compiled, so nothing was compared"
             return suite_diff(new, new.change("review", ("evalspec",), "suite", message, obstacles))
-        old = _side(base, self._snapshot.top)
-        moved = [_move(old, new, origin)] if origin != name else []
-        in_git = (old, new, self._repository, self._snapshot)
-        return compare_suites(old, new, *moved, *env_changes(*in_git), *new_data_files(*in_git))
+
+        def compare(old: Side, new: Side) -> SuiteDiff:
+            moved = [_move(old, new, origin)] if origin != name else []
+            in_git = (old, new, self._repository, self._snapshot)
+            return compare_suites(old, new, *moved, *env_changes(*in_git), *new_data_files(*in_git))
+
+        before = sides_of(base, partial(_side, top=self._snapshot.top))
+        return compare_variants(before, sides_of(self._heads[name], partial(_side, top=self._top)), compare)
 
     def _obstacles(self, base: Compilation) -> list[str]:
         top = self._snapshot.top

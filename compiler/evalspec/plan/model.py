@@ -123,6 +123,8 @@ class OrqSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 class Plan(Struct, frozen=True, kw_only=True):
     name: str
+    variant: str | None = None
+    """Which of the suite's variants this is, and any values from `--matrix`. No fingerprint depends on it."""
     description: str | None = None
     folder: str
     """The absolute path of the suite's folder. No fingerprint depends on it."""

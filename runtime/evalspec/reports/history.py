@@ -15,7 +15,7 @@ _SIGNS = {"passed": " ", "failed": "✕", "warned": "△", "error": "!", "skippe
 
 
 def is_history(reports: Sequence[Report]) -> bool:
-    return len(reports) > MOST_SIDE_BY_SIDE and len({report.suite for report in reports}) == 1
+    return len(reports) > MOST_SIDE_BY_SIDE and len({(each.suite, each.variant) for each in reports}) == 1
 
 
 def oldest_first(reports: Sequence[Report]) -> list[Report]:

@@ -39,7 +39,9 @@ def junit(*reports: Report) -> Iterator[str]:
         for label, text in [("verdict", wording.verdict_text(report)), *overview.facts(report)]:
             yield f'      <property name="{label}" value="{xml_text(_public(text))}"/>\n'
         yield "    </properties>\n"
-        yield from (_element(case, report.suite) for case in cases)
+        # Readers merge the cases whose class and name are equal.
+        classname = f"{report.suite} [{report.variant}]" if report.variant else report.suite
+        yield from (_element(case, classname) for case in cases)
         yield "  </testsuite>\n"
     yield "</testsuites>\n"
 

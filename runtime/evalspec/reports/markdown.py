@@ -19,8 +19,9 @@ _MARKS = {"passed": "✅", "failed": "❌", "warned": "⚠️", "skipped": "➖"
 _URGENCY = ("failed", "error", "warned", "passed", "skipped")
 
 
-def markdown(*reports: Report) -> str:
-    text = "\n".join(_document(report, MOST_BYTES // len(reports)) for report in reports)
+def markdown(*reports: Report, opening: str = "") -> str:
+    share = (MOST_BYTES - _size(opening)) // len(reports)
+    text = opening + "\n".join(_document(report, share) for report in reports)
     # Only the headings of hundreds of reports can outgrow their shares.
     return text.encode(errors="replace")[:MOST_BYTES].decode(errors="ignore")
 

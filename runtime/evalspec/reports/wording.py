@@ -29,7 +29,9 @@ def listed(names: Sequence[str], most: int = 5) -> str:
 def variant(report: Report) -> list[str]:
     """What tells this run from other runs of its suite. A prompt or a long list would drown a heading."""
     params = [f"{name} {text}" for name, value in report.params.items() if len(text := plain(value)) <= 60]
-    return [report.label, *params] if report.label else params
+    # The name of a variant stands for its params.
+    parts = [report.variant] if report.variant else params
+    return [report.label, *parts] if report.label else parts
 
 
 def title(report: Report) -> str:

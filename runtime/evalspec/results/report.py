@@ -136,6 +136,8 @@ class Report(Struct, kw_only=True, omit_defaults=True):
     started: datetime
     ended: datetime
     label: str | None = None
+    variant: str | None = None
+    """The name of the suite's variant, and any values from `--matrix`."""
     git_commit: str | None = None
     selection: str | None = None
     """The options that made the run partial."""

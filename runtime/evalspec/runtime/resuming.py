@@ -11,15 +11,19 @@ from evalspec.runtime.journal.file import Header, Journal
 from evalspec.runtime.journal.project_files import ProjectFiles, runs_users_code
 from evalspec.runtime.journal.store import Store
 from evalspec.runtime.options import RunOptions
+from evalspec.runtime.siblings import Siblings
 
 
 class Resumption:
-    def __init__(self, context: Context, options: RunOptions, outputs: Iterable[Path]) -> None:
+    def __init__(
+        self, context: Context, options: RunOptions, outputs: Iterable[Path], siblings: Siblings
+    ) -> None:
         plan, environment = context.plan, context.environment
         self.earlier = EarlierCalls()
-        self.files = (
-            ProjectFiles(plan, environment.settings, outputs) if runs_users_code(plan.target) else None
-        )
+        self.files = None
+        if runs_users_code(plan.target):
+            written = [*outputs, *siblings.outputs]
+            self.files = ProjectFiles(siblings.with_their_files(plan), environment.settings, written)
         self.scorer_files = self.files.scorer_files if self.files else ""
         self.notes: list[str] = []
         self.has_resumed = False

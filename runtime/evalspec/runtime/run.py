@@ -30,6 +30,7 @@ from evalspec.runtime.redaction import refuse_keys_in_names
 from evalspec.runtime.resuming import Resumption
 from evalspec.runtime.row import RowRunner
 from evalspec.runtime.selection import Selection, census
+from evalspec.runtime.siblings import Siblings
 from evalspec.runtime.stop import Stop
 
 if TYPE_CHECKING:
@@ -43,7 +44,8 @@ class Run:
 
     report: Report
 
-    def __init__(self, plan: Plan, options: RunOptions) -> None:
+    def __init__(self, plan: Plan, options: RunOptions, siblings: Siblings | None = None) -> None:
+        self._siblings = siblings = siblings or Siblings()
         self._plan = plan = apply_options(plan, options)
         self._options = options
         self._started = datetime.now(UTC)
@@ -54,8 +56,9 @@ class Run:
             check_baseline(self.baseline, self._rules, waive=waive)
         self._reusable = _load(options.get("reuse"))
         paths = writable_paths(options.get("reports", ()), inputs=_inputs(plan))
-        self._store = Store(Path(options.get("store") or DEFAULT_STORE), plan.name)
-        self.report_path = self._store.report_path
+        root = Path(options.get("store") or DEFAULT_STORE)
+        self.store = Store(root, plan.name, plan.variant, Path(plan.folder, plan.file), siblings.run_name)
+        self.report_path = self.store.report_path
         self._paths = [self.report_path, *paths]
         self.stop = Stop()
         self._new_tally = partial(Tally, self._rules, self.baseline, waive=waive)
@@ -65,8 +68,10 @@ class Run:
         self._records: list[dict[str, Any]] | None = None
         self._expected: dict[str | None, int] = {}
         self._early: EarlyStop | None = None
-        self._notes: list[str] = []
+        self.notes: list[str] = []
         self._context = context = Context(plan, options.get("python"), options.get("echo"))
+        self.environment = context.environment
+        siblings.share_limits(context)
         with context.environment.redacting():
             if plan.orq.upload and options.get("shard") is None:
                 from evalspec.providers.orq import Account
@@ -74,13 +79,18 @@ class Run:
                 Account(context.environment)  # A missing key is found before a call is paid for.
             # On a cluster, only its workers need the code and its secrets.
             self._suite = None if options.get("dask") else LoadedSuite(context)
-        self._resumption = Resumption(context, options, [self._store.folder.parent, *paths])
+        self._resumption = Resumption(context, options, [self.store.folder.parent, *paths], siblings)
+
+    @property
+    def waits(self) -> bool:
+        """Whether it needs an event loop."""
+        is_online = self._plan.orq.upload or self._plan.dataset.row_count is None
+        return is_online or self._suite is None or self._suite.waits
 
     def execute(self) -> Report:
-        is_online = self._plan.orq.upload or self._plan.dataset.row_count is None
-        if is_online or self._suite is None or self._suite.waits:
+        if self.waits or self._suite is None:
             return run_in_loop(self.execute_async())
-        with self._context.environment.redacting(), self._recording() as due:
+        with self.environment.redacting(), self._recording() as due:
             rows = self._row_runner(self._suite)
             for result in due:
                 if self.stop.reason:
@@ -89,7 +99,7 @@ class Run:
         return self.report
 
     async def execute_async(self) -> Report:
-        with self._context.environment.redacting():
+        with self.environment.redacting():
             try:
                 await self._unless_stopped(self._prepare())
                 with self._recording() as due:
@@ -97,7 +107,7 @@ class Run:
             finally:
                 await self._context.close()
             if self._plan.orq.upload and self.report.shard is None and not self.stop.is_error:
-                await upload_and_write(self.report, self._context.environment, self._paths)
+                await upload_and_write(self.report, self.environment, self._paths)
         return self.report
 
     async def _unless_stopped(self, work: Coroutine[Any, Any, None]) -> None:
@@ -116,9 +126,10 @@ class Run:
             self._dataset, self._records = await fetch_dataset(self._context)
         if self._suite:
             wanted = self._plan.run.concurrency
-            self._concurrency = affordable_concurrency(wanted, self._suite.open_files)
+            runs = self._siblings.at_once
+            self._concurrency = max(affordable_concurrency(wanted * runs, self._suite.open_files) // runs, 1)
             if self._concurrency < wanted:
-                self._notes.append(
+                self.notes.append(
                     f"the limit on open files allows a concurrency of {self._concurrency}, not {wanted}. "
                     "Raise it with `ulimit -n`"
                 )
@@ -153,9 +164,9 @@ class Run:
         """Gives the rows that are due. However the run then ends, its report is written."""
         selection, journal = self._select(), None
         if self._plan.is_paid:
-            journal = self._resumption.open_journal(self._store, self._reusable, selection.ids)
+            journal = self._resumption.open_journal(self.store, self._reusable, selection.ids)
         try:
-            self._recorder = Recorder(self._store.folder, self._tally, journal, self._after_row)
+            self._recorder = Recorder(self.store.folder, self._tally, journal, self._after_row)
             try:
                 yield self._early or selection
             except FatalError as error:
@@ -173,7 +184,7 @@ class Run:
         finally:
             if journal:
                 journal.close()
-        self._store.prune()
+        self.store.prune()
 
     def _select(self) -> Selection:
         plan, options, records = self._plan, self._options, self._records
@@ -184,7 +195,7 @@ class Run:
         if self.baseline and not any(options.get(name) for name in ("where", "limit", "no_baseline")):
             check_pairing(self.baseline, selection.ids())
         if plan.is_paid:
-            refuse_keys_in_names(selection, self._context.environment)
+            refuse_keys_in_names(selection, self.environment)
         if records is not None or any(options.get(name) for name in ("where", "limit", "shard")):
             self._expected = dict(census(selection))
         else:
@@ -192,7 +203,7 @@ class Run:
         if options.get("settle") or options.get("fail_fast"):
             from evalspec.runtime.early_stop import EarlyStop
 
-            self._early = EarlyStop(plan, options, selection, self._tally, self._store, self.stop)
+            self._early = EarlyStop(plan, options, selection, self._tally, self.store, self.stop)
         return selection
 
     def _after_row(self, result: RowResult) -> None:
@@ -204,7 +215,7 @@ class Run:
 
     def _report(self, selection: Selection) -> Report:
         plan, options, stop = self._plan, self._options, self.stop
-        secrets, resumption = self._context.environment, self._resumption
+        secrets, resumption = self.environment, self._resumption
         done, due = self._recorder.done, self._expected.get(None, 0)
         early = None if stop.is_error else self._early
         stopped = settled = None
@@ -243,6 +254,7 @@ class Run:
             started=self._started,
             ended=datetime.now(UTC),
             label=secrets.redact(options.get("label")),
+            variant=plan.variant,
             git_commit=_git_commit(plan.folder),
             selection=secrets.redact(" ".join(cuts)) if selection.partial else None,
             shard=options.get("shard"),
@@ -253,7 +265,7 @@ class Run:
             usage=self._spending.usage,
             reused=resumption.earlier.summary(),
             not_reused=dict(resumption.earlier.not_reused),
-            notes=(*self._notes, *resumption.notes),
+            notes=(*self.notes, *resumption.notes),
             project_files=resumption.files.digests if resumption.files else None,
             orq=plan.orq,
             rows=rows,

@@ -49,6 +49,7 @@ def _load(workspace: Workspace, named_at: Node, chain: list[Path]) -> Node | Non
     if base is None:
         return None
     _follow_default_hosts(base, root)
+    _follow_variant_hosts(base, root)
     return merge(base, root, _schema_with_defaults())
 
 
@@ -68,6 +69,32 @@ def _follow_default_hosts(base: Node, over: Node) -> None:
             schema, before = kind_schema("scorers", kind), base.section("defaults").get(kind, base.derive({}))
             if _changes_host(before, over["defaults"][kind], schema) and not _names_host(scorer, schema):
                 _drop_credentials(scorer.entries, schema)
+
+
+def _follow_variant_hosts(base: Node, over: Node) -> None:
+    """An inherited variant's credentials were written for the host that it had in the base."""
+    for name, variant in base.section("variants").items():
+        edit = over.section("variants").get(name, over.derive({}))
+        old = _target_from(base, variant)
+        new = _target_from(base, over, variant, edit)
+        kind = old.get("type")
+        if "target" in variant and kind in kinds("targets"):
+            schema = kind_schema("targets", kind)
+            if new.get("type") != kind or _changes_host(old, new, schema) or _loses_host(old, new, schema):
+                _drop_credentials(variant["target"].entries, schema)
+
+
+def _target_from(first: Node, *layers: Node) -> Node:
+    """On copies, since merging drops credentials in place."""
+    target = first.entries.get("target", first.derive({})).copy()
+    for layer in layers:
+        if "target" in layer:
+            target = merge(target, layer["target"].copy(), suite_schema()["properties"]["target"])
+    return target
+
+
+def _loses_host(old: Node, new: Node, schema: Schema) -> bool:
+    return _names_host(old, schema) and not _names_host(new, schema)
 
 
 def _names_host(block: Node, schema: Schema) -> bool:

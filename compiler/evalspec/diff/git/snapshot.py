@@ -93,6 +93,8 @@ class Snapshot:
     def _wanted(self, compilation: Compilation, top: Path) -> Iterator[str]:
         """More than the suite reads, since a file's mere presence can change what a name means."""
         yield from _relative(compilation.files, top)
+        for variant in compilation.variants.values():
+            yield from self._wanted(variant, top)
         modules = {
             name for file in compilation.files if file.suffix == ".py" for name in imported_names(file)
         }

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from evalspec.cli import console
-from evalspec.cli.options import existing_file, set_option, suite_argument
+from evalspec.cli.options import existing_file, set_option, suite_argument, variant_option
 
 
 @click.command("calibrate")
@@ -18,6 +18,7 @@ from evalspec.cli.options import existing_file, set_option, suite_argument
 )
 @click.option("--loosen-all", is_flag=True, help="Calibrate all-or-nothing limits too, such as `min: 1.0`.")
 @set_option
+@variant_option
 @click.option(
     "--format", "output_format", type=click.Choice(["text", "json"]), default="text", show_default=True
 )
@@ -27,6 +28,7 @@ def command(
     bad: tuple[Path, ...],
     loosen_all: bool,
     params: dict[str, str],
+    variant: str | None,
     output_format: str,
 ) -> int:
     """Find thresholds that a good version will not miss by chance.
@@ -49,7 +51,7 @@ def command(
     from evalspec.plan import fingerprints
     from evalspec.results import load_report
 
-    plan = compile_suite(suite, params)
+    plan = compile_suite(suite, params, variant)
     rules = rules_of(plan)
     good = [load_report(path) for path in reports]
     broken = [load_report(path) for path in bad]

@@ -45,7 +45,7 @@ def command(
     paths = writable_paths(reports, inputs=shards)
     earlier = load_report(baseline) if baseline else None
     report = merge({str(path): load_report(path) for path in shards}, earlier, waive=no_baseline)
-    stored = Store(store or DEFAULT_STORE, report.suite).report_path
+    stored = Store(store or DEFAULT_STORE, report.suite, report.variant).report_path
     write_reports(report, [stored, *paths])
     if report.orq.upload and not report.stopped:
         run_in_loop(upload_and_write(report, Environment(Path()), [stored, *paths]))

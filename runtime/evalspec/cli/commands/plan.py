@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from evalspec.cli.console import colour, show
-from evalspec.cli.options import format_option, set_option, suite_argument
+from evalspec.cli.options import format_option, matrix_option, set_option, suite_argument, variants_option
 from evalspec.phrases import clip
 
 if TYPE_CHECKING:
@@ -19,9 +19,18 @@ _VALUE_WIDTH = 90
 @click.command("plan")
 @suite_argument
 @set_option
+@variants_option
+@matrix_option
 @click.option("--json", "as_json", is_flag=True, help="Short for --format json.")
 @format_option
-def command(suite: Path, params: dict[str, str], as_json: bool, output_format: str) -> int:
+def command(
+    suite: Path,
+    params: dict[str, str],
+    variants: tuple[str, ...],
+    matrix: dict[str, list[str]],
+    as_json: bool,
+    output_format: str,
+) -> int:
     """Show what a run would do, and how many calls it would make.
 
     Nothing is called, and no secret is read or shown.
@@ -31,35 +40,71 @@ def command(suite: Path, params: dict[str, str], as_json: bool, output_format: s
       evalspec plan suite.yaml
       evalspec plan suite.yaml --set version=1.0.0 --json
     """
-    from evalspec.cli.annotations import annotation
-    from evalspec.compiler import compile_suite
-    from evalspec.compiler.masking import masked_plan
-    from evalspec.reports.ansi import Pen
-    from evalspec.reports.escape import markdown_text, terminal_text
+    from evalspec.compiler import InvalidSuiteError
+    from evalspec.compiler.runs import plan_runs
 
-    compiled = compile_suite(suite, params)
-    plan = masked_plan(compiled)
+    runs = plan_runs([suite], params, variants, matrix)
+    invalid = [run.problem for run in runs if isinstance(run.problem, InvalidSuiteError)]
+    if invalid:
+        raise InvalidSuiteError(list(dict.fromkeys(each for error in invalid for each in error.diagnostics)))
+    plans = [run.checked_plan() for run in runs]
     if as_json or output_format == "json":
         import json
 
-        import msgspec
-
-        from evalspec.plan import fingerprints
-
-        extras = {"calls": _calls(plan), "fingerprints": msgspec.to_builtins(fingerprints(compiled))}
-        show(json.dumps(msgspec.to_builtins(plan) | extras, indent=2))
-    elif output_format == "markdown":
-        rows = (f"| {label} | {markdown_text(text)} |" for label, text in _lines(plan))
-        show("\n".join([f"### evalspec plan: {markdown_text(plan.name)}", "", "| | |", "|---|---|", *rows]))
+        show(json.dumps(_record(plans[0]) if len(plans) == 1 else list(map(_record, plans)), indent=2))
     else:
-        text = "\n".join(
-            f"{label:8}{':' if label else ' '} {terminal_text(text)}" for label, text in _lines(plan)
-        )
-        if output_format == "github":
-            show(annotation("notice", text, title=f"evalspec plan: {plan.name}"))
-        else:
-            show(f"{Pen(colour()).heading(plan.name)}\n{text}")
+        show("\n\n".join([*(_view(plan, plans[0], output_format) for plan in plans), *_total(plans)]))
     return 0
+
+
+def _record(compiled: Plan) -> dict[str, Any]:
+    import msgspec
+
+    from evalspec.compiler.masking import masked_plan
+    from evalspec.plan import fingerprints
+
+    plan = masked_plan(compiled)
+    record: dict[str, Any] = msgspec.to_builtins(plan)
+    return record | {"calls": _calls(plan), "fingerprints": msgspec.to_builtins(fingerprints(compiled))}
+
+
+def _view(plan: Plan, first: Plan, output_format: str) -> str:
+    from evalspec.cli.annotations import annotation
+    from evalspec.reports.ansi import Pen
+    from evalspec.reports.escape import markdown_text, terminal_text
+
+    title = f"{plan.name} · {plan.variant}" if plan.variant else plan.name
+    sections = _sections(plan)
+    if plan is not first:
+        shown = _sections(first)
+        sections = [each for each in sections if each not in shown]
+        sections.append([("the rest" if sections else "all", f"as in {first.variant}")])
+    lines = [line for section in sections for line in section]
+    if output_format == "markdown":
+        rows = (f"| {label} | {markdown_text(text)} |" for label, text in lines)
+        return "\n".join([f"### evalspec plan: {markdown_text(title)}", "", "| | |", "|---|---|", *rows])
+    text = "\n".join(f"{label:8}{':' if label else ' '} {terminal_text(text)}" for label, text in lines)
+    if output_format == "github":
+        return annotation("notice", text, title=f"evalspec plan: {title}")
+    return f"{Pen(colour()).heading(title)}\n{text}"
+
+
+def _sections(plan: Plan) -> list[list[tuple[str, str]]]:
+    """Each labelled line, with the options under it."""
+    from evalspec.compiler.masking import masked_plan
+
+    sections: list[list[tuple[str, str]]] = []
+    for label, text in _lines(masked_plan(plan)):
+        if label:
+            sections.append([])
+        sections[-1].append((label, text))
+    return sections
+
+
+def _total(plans: list[Plan]) -> Iterator[str]:
+    if len(plans) > 1 and all(plan.dataset.row_count is not None for plan in plans):
+        target, judge = (sum(_calls(plan)[name] for plan in plans) for name in ("target", "judge"))
+        yield f"{len(plans)} runs make {target:,} calls to the target, and {judge:,} to judges"
 
 
 def _calls(plan: Plan) -> dict[str, Any]:

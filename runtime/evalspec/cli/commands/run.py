@@ -7,17 +7,17 @@ import click
 
 from evalspec.cli import process
 from evalspec.cli.options import (
-    baseline_option,
-    existing_file,
+    matrix_option,
     no_baseline_option,
     report_option,
     set_option,
     store_option,
-    suite_argument,
+    variants_option,
 )
 from evalspec.results import Shard
 
 _count = click.IntRange(min=1)
+_existing = click.Path(exists=True, path_type=Path)
 
 
 def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> Shard | None:
@@ -30,21 +30,29 @@ def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> Sha
 
 
 @click.command()
-@suite_argument
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=_existing)
 @set_option
+@variants_option
+@matrix_option
 @click.option("--label", help="A name for this run in reports.")
 @report_option
+@click.option(
+    "--report-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Write a JSON report for each run here. --baseline and --reuse take such a folder.",
+)
 @click.option(
     "--concurrency", type=_count, metavar="N", help="Calls in flight to the target, and to each judge."
 )
 @click.option("--repeats", type=_count, metavar="N", help="How many times each row runs.")
 @click.option("--where", metavar="CONDITION", help="Only the rows for which this holds. The run is partial.")
 @click.option("--limit", type=_count, metavar="N", help="Only the first rows. The run is partial.")
-@baseline_option
-@no_baseline_option
 @click.option(
-    "--reuse", type=existing_file, metavar="REPORT", help="Take the calls that are unchanged from it."
+    "--baseline", type=_existing, metavar="REPORT", help="Compare with this run, and check each `max_drop`."
 )
+@no_baseline_option
+@click.option("--reuse", type=_existing, metavar="REPORT", help="Take the calls that are unchanged from it.")
 @click.option("--resume", is_flag=True, help="Go on with the last run: make its missing and errored calls.")
 @click.option(
     "--assume-unchanged", is_flag=True, help="Reuse or resume although the project's files changed."
@@ -61,8 +69,17 @@ def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> Sha
 @click.option("--dask", metavar="ADDRESS", help="Run the rows on this Dask scheduler's workers.")
 @click.option("--python", metavar="PATH", help="Run the suite's Python code with this interpreter.")
 @store_option
-def command(suite: Path, params: dict[str, str], **options: Any) -> int:
-    """Run a suite. Exit 0 if it passed, 1 if it failed, 2 if anything is incomplete.
+def command(
+    paths: tuple[Path, ...],
+    params: dict[str, str],
+    variants: tuple[str, ...],
+    matrix: dict[str, list[str]],
+    report_dir: Path | None,
+    **options: Any,
+) -> int:
+    """Run suites. Exit 0 if all passed, 1 if one failed, 2 if anything is incomplete.
+
+    A path is a suite or a folder of suites. Each variant of a suite is a run, with its own verdict.
 
     \b
     Examples:
@@ -70,23 +87,30 @@ def command(suite: Path, params: dict[str, str], **options: Any) -> int:
       evalspec run suite.yaml --set version=1.0.0 --report run.html
       evalspec run suite.yaml --where 'row.topic == "refund"' --limit 5
       evalspec run suite.yaml --baseline main.json --report run.json
+      evalspec run suite.yaml --matrix model=small,large --matrix prompt=a.md,b.md
+      evalspec run evals/ --report-dir reports --report all.html
     """
     from evalspec.cli.outcome import show_outcome
     from evalspec.cli.progress import Progress
-    from evalspec.compiler import check_condition, compile_suite
+    from evalspec.compiler.runs import plan_runs
     from evalspec.runtime import RunOptions
+    from evalspec.runtime.report_folders import options_for_each
     from evalspec.runtime.run import Run
 
-    plan = compile_suite(suite, params)
-    if options["where"] is not None:
-        check_condition(options["where"], plan)
+    runs = plan_runs(paths, params, variants, matrix, options["where"])
     progress = Progress()
     options |= {"progress": progress, "echo": progress.echo, "python": options["python"] or sys.executable}
-    run = Run(plan, cast(RunOptions, options))
+    if len(runs) > 1:
+        from evalspec.cli.many_runs import run_many
+
+        return run_many(runs, cast(RunOptions, options), report_dir, progress)
+    plan = runs[0].checked_plan()
+    (own,) = options_for_each(runs, cast(RunOptions, options), report_dir)
+    run = Run(plan, own)
     process.on_interrupt(lambda reason: run.stop.request(reason, grace=0))
     try:
         report = run.execute()
     finally:
         progress.close()
-    show_outcome(report, run.baseline, [*options["reports"], Path(os.path.relpath(run.report_path))])
+    show_outcome(report, run.baseline, [*map(Path, own["reports"]), Path(os.path.relpath(run.report_path))])
     return report.exit_code

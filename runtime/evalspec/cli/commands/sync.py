@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from evalspec.cli import console
-from evalspec.cli.options import set_option, suite_argument
+from evalspec.cli.options import set_option, suite_argument, variant_option
 
 if TYPE_CHECKING:
     from evalspec.orq.changes import Change
@@ -15,13 +15,14 @@ if TYPE_CHECKING:
 @click.command()
 @suite_argument
 @set_option
+@variant_option
 @click.option("--dry-run", is_flag=True, help="Say what would be done, and write nothing.")
 @click.option(
     "--publish",
     is_flag=True,
     help="Also publish the target's `instructions` as the agent's next version. Callers of @latest get it.",
 )
-def command(suite: Path, params: dict[str, str], dry_run: bool, publish: bool) -> int:
+def command(suite: Path, params: dict[str, str], variant: str | None, dry_run: bool, publish: bool) -> int:
     """Create a suite's dataset and judges on orq.ai, and say where those that exist differ.
 
     Nothing that exists is changed, except an agent by --publish. The last line is then version=NUMBER.
@@ -36,7 +37,7 @@ def command(suite: Path, params: dict[str, str], dry_run: bool, publish: bool) -
     from evalspec.compiler import compile_suite
     from evalspec.runtime.loops import run_in_loop
 
-    plan = compile_suite(suite, params)
+    plan = compile_suite(suite, params, variant)
     from evalspec.orq.sync import sync
 
     run_in_loop(sync(plan, _show, dry_run=dry_run, publish=publish))

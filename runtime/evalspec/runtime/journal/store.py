@@ -1,8 +1,7 @@
 """A suite's folder of past runs: a report for each, and a journal for each that was cut short."""
 
 import os
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from itertools import chain
@@ -15,6 +14,7 @@ from evalspec.errors import EvalspecError
 from evalspec.plan import digest
 from evalspec.results import StoredRows, load_report
 from evalspec.runtime.journal.file import Header, Journal
+from evalspec.runtime.journal.folders import run_folder
 from evalspec.runtime.journal.locks import locked
 
 DEFAULT_STORE = Path(".evalspec")
@@ -31,19 +31,26 @@ class _PastRun(msgspec.Struct):
     journal: Journal | None = None
 
 
+def new_run_name() -> str:
+    """Names sort by time, and the random part keeps commands that start together apart."""
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{os.urandom(2).hex()}"
+
+
 class Store:
-    def __init__(self, root: Path, suite: str) -> None:
-        self.folder = root.absolute() / (re.sub(r"[^\w-]+", "-", suite)[:100] or "suite")
+    def __init__(
+        self, root: Path, suite: str, variant: str | None, file: Path | None = None, name: str | None = None
+    ) -> None:
+        self.unfinished_commands: set[str] = set()
+        """The names of runs that count as unfinished, because another run of their command is."""
         try:
+            self.folder = run_folder(root.absolute(), suite, variant, file)
             self.folder.mkdir(parents=True, exist_ok=True)
             (self.folder / ".gitignore").write_bytes(b"*\n")
         except OSError as error:
             raise EvalspecError(
                 f"cannot keep the run in {root}: {error.strerror}. Give --store a folder that can be written."
             ) from None
-        # Names sort by time, and the random part keeps runs that start together apart.
-        name = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{os.urandom(2).hex()}"
-        self.report_path = self.folder / f"{name}.json"
+        self.report_path = self.folder / f"{name or new_run_name()}.json"
         self._journal_path = self.report_path.with_suffix(".journal")
 
     def new_journal(self, header: Header) -> Journal:
@@ -69,6 +76,13 @@ class Store:
         for path in finished[RUNS_KEPT:]:
             with suppress(OSError):
                 path.unlink()
+
+    def latest(self) -> tuple[str, bool]:
+        """The name of the last run, and whether it finished."""
+        with ExitStack() as opened, suppress(EvalspecError):
+            for run in self._past_runs(opened):
+                return run.name, run.is_finished
+        return "", True
 
     def last_failures(self) -> set[str]:
         """The rows that failed in the latest runs that reached them."""
@@ -123,10 +137,23 @@ class Store:
                 opened.callback(journal.close)
                 yield _PastRun(path.stem, journal.header, journal.recover, journal=journal)
             elif path.exists() and not path.with_suffix(".journal").exists():
-                yield _reported_run(path)
+                run = _reported_run(path)
+                run.is_finished = run.is_finished and run.name not in self.unfinished_commands
+                yield run
 
     def _runs(self, pattern: str) -> list[Path]:
         return sorted(self.folder.glob(f"[0-9]{pattern}"), reverse=True)
+
+
+def resume_together(stores: Sequence[Store]) -> None:
+    """While one run of a command is unfinished or never began, those that finished keep their calls."""
+    latest = [store.latest() for store in stores]
+    names = {name for name, _ in latest}
+    unfinished = {name for name, is_finished in latest if not is_finished}
+    if len(names) > 1:
+        unfinished.add(max(names))
+    for store in stores:
+        store.unfinished_commands = unfinished
 
 
 def _reported_run(path: Path) -> _PastRun:

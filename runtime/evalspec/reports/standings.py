@@ -1,0 +1,58 @@
+"""How the variants of one suite stand against each other. `compare` decides it, and views only show it."""
+
+from msgspec import Struct
+
+from evalspec.results import Report
+from evalspec.results.report import GateStatus
+
+
+class Column(Struct, frozen=True):
+    """A threshold. The groups of a `by` share one column."""
+
+    name: str
+    threshold: str
+
+
+class Cell(Struct, frozen=True):
+    text: str
+    status: GateStatus
+
+
+class Standing(Struct, kw_only=True):
+    name: str
+    report: Report
+    cells: dict[Column, Cell]
+    cost: float | None
+    """Of the target alone, with reused outputs. None unless the run is complete and every output has one."""
+    is_estimate: bool
+    latency: float | None
+    """The median, in seconds."""
+
+
+class Gap(Struct, kw_only=True):
+    """A variant that is behind the best one on a scorer, by more than noise."""
+
+    scorer: str
+    is_of_produced: bool
+    """It is in how often the agent produced the scorer's number, rather than in the number."""
+    variant: str
+    best: str
+    change: float
+    adjusted_p: float
+    has_direction: bool
+    """If not, the suite does not say which way is better, and `best` is merely the highest."""
+
+
+class Standings(Struct, kw_only=True):
+    suite: str
+    columns: list[Column]
+    variants: list[Standing]
+    cheapest: str | None
+    """Among those that pass and have a cost."""
+    fastest: str | None
+    """Among those that pass."""
+    gaps: list[Gap]
+    compared: list[str]
+    """The variants that were tested for gaps: those that ran to their end without an error."""
+    unlike_scorers: list[str]
+    """Those that are not the same in all variants, so that a gap may not be the agent's."""
