@@ -29,8 +29,11 @@ class Call(Timing):
     usage: Usage | None = None
     """What was given to `spend` so far."""
 
-    async def make(self, kind: Sender[T], request: Any) -> T:
-        """Sends a request. Unless the kind `takes_steps` of its own, that is one step."""
+    async def make(self, kind: Sender[T], request: Any, narrow: Callable[[T], None] | None = None) -> T:
+        """Sends a request. Unless the kind `takes_steps` of its own, that is one step.
+
+        `narrow` takes out of the result what earlier calls did, before its usage is counted.
+        """
         raise NotImplementedError
 
     async def step(
@@ -43,8 +46,8 @@ class Call(Timing):
         """
         raise NotImplementedError
 
-    def spend(self, usage: Usage | None) -> None:
-        """Counts a reply's tokens and cost towards the run and its budget."""
+    def spend(self, usage: Usage | None, model: str | None = None) -> None:
+        """Counts a reply's tokens and cost towards the run and its budget. A `model` always has a cost."""
         raise NotImplementedError
 
     def forget(self) -> None:

@@ -76,7 +76,7 @@ class Model:
             call.spend(usage)
             raise wrong_shape(self.api.path, self.api.title, error, head(to_text(reply))) from None
         if usage or not unfinished:
-            call.spend(usage)
+            call.spend(usage, self.name)
         # A reply that cannot be read must not be journalled as a step.
         read_messages(self.api.items(said), allows_new_items=self.api.adds_items)
         return Completion(said, unfinished, usage, metered, self.api.is_paused(reply))

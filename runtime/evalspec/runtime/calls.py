@@ -7,12 +7,14 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from evalspec.kinds import Call, PartialOutputError
+from evalspec.kinds import Call, Finding, PartialOutputError
 from evalspec.kinds.call import Sender
-from evalspec.results import KeptStep, RowResult, Usage, total_usage
+from evalspec.providers.prices import Prices
+from evalspec.results import KeptStep, Output, RowResult, Usage, total_usage
 from evalspec.runtime.budget import Spending
 from evalspec.runtime.journal.earlier_calls import EarlierCalls
 from evalspec.runtime.loaded_suite import LoadedSuite
+from evalspec.transcripts.usage import model_named
 
 T = TypeVar("T")
 
@@ -35,16 +37,21 @@ class PaidCall(Call):
         self._scorer = scorer
         self._key = key
         self._has_paid = False
+        self._is_agents_step = True
 
-    async def make(self, kind: Sender[T], request: Any) -> T:
+    async def make(self, kind: Sender[T], request: Any, narrow: Callable[[T], None] | None = None) -> T:
         if kind.takes_steps:
-            return await kind.send(request, self)
-        try:
-            result: Any = await self.step(partial(kind.send, request, self), object)
-        except PartialOutputError as error:
-            self.spend(error.output.usage)
-            raise
-        self.spend(result.usage)
+            result: Any = await kind.send(request, self)
+        else:
+            try:
+                result = await self.step(partial(kind.send, request, self), object)
+            except PartialOutputError as error:
+                await self._spend_on(error.output)
+                raise
+        if narrow is not None:
+            narrow(result)
+        if not kind.takes_steps:
+            await self._spend_on(result)
         return result  # type: ignore[no-any-return]
 
     async def step(
@@ -60,9 +67,11 @@ class PaidCall(Call):
                 return msgspec.convert(kept.reply, shape)
         self._count()
         started = perf_counter() - self.waited
+        self._is_agents_step = is_latency
         try:
             reply = await ask()
         finally:
+            self._is_agents_step = True
             if not is_latency:
                 self.waited = perf_counter() - started
         if key is not None:
@@ -72,10 +81,15 @@ class PaidCall(Call):
             books.journal(RowResult(row.id, row.repeat, row.position, {}, None, {}, steps=new))
         return reply
 
-    def spend(self, usage: Usage | None) -> None:
-        if usage is not None:
-            self.usage = total_usage((self.usage, usage))
-            self._books.spending.add(usage)
+    def spend(self, usage: Usage | None, model: str | None = None) -> None:
+        if usage is None and model is None:
+            return
+        self.usage = total_usage((self.usage, usage))
+        spender = "judges" if self._scorer else "target" if self._is_agents_step else "simulated user"
+        spending = self._books.spending
+        spending.add(usage, {spender: usage or Usage()})
+        if usage is None or usage.cost is None:
+            spending.unpriced = model or self._scorer or "the target"
 
     def pay_again(self) -> None:
         self._books.spending.check(1)
@@ -84,6 +98,15 @@ class PaidCall(Call):
     def forget(self) -> None:
         if steps := self._row.steps:
             self._row.steps = {key: each for key, each in steps.items() if not self._owns(key)} or None
+
+    async def _spend_on(self, result: Output | Finding) -> None:
+        model = None
+        if isinstance(result, Output) and result.metered:
+            prices = Prices(self._books.suite.context)
+            await prices.load(result.metered, self)
+            prices.apply(result)
+            model = model_named(result.metered)
+        self.spend(result.usage, model)
 
     def _count(self) -> None:
         """Only the first step can be refused: a call that has begun is left to finish."""

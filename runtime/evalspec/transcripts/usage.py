@@ -90,6 +90,12 @@ def needs_price(parts: Sequence[Metered]) -> bool:
     return any(part.models and part.cost is None for part in parts)
 
 
+def model_named(parts: Sequence[Metered]) -> str | None:
+    """The first that has no price of the provider's or of the table's."""
+    lacking = (part for part in parts if part.cost is None and part.listed_cost is None)
+    return next((name for part in lacking for name in part.models), None)
+
+
 def measure(value: Any, field: str) -> Any:
     if type(value) not in (int, float) or not isfinite(value) or value < 0:
         raise RowError(f"the target's `{field}` is {value!r:.80}. It must be a number, 0 or more.")

@@ -186,7 +186,8 @@ class Cluster:
         spending = self._spending
         spending.target_calls += outcome.target_calls
         spending.judge_calls += outcome.judge_calls
-        spending.add(outcome.usage)
+        spending.add(outcome.usage, outcome.usage_by)
+        spending.unpriced = spending.unpriced or outcome.unpriced
         self._earlier.count(outcome.oldest, outputs=outcome.reused_outputs, scores=outcome.reused_scores)
         self._earlier.not_reused.update(outcome.not_reused)
         results = [(decode_row(line.result), bytes(line.result), line.final) for line in outcome.lines]

@@ -120,6 +120,8 @@ class _Session:
             target_calls=spending.target_calls,
             judge_calls=spending.judge_calls,
             usage=spending.usage,
+            usage_by=spending.by_spender,
+            unpriced=spending.unpriced,
             reused_outputs=earlier.outputs,
             reused_scores=earlier.scores,
             not_reused=dict(earlier.not_reused),

@@ -71,7 +71,7 @@ class Conversation(Target):
                     break
                 transcript.say(message)
                 turn = self._turn_request(request, transcript.messages, index, conversation_id)
-                transcript.hear(await call.make(self._target, turn))
+                await call.make(self._target, turn, transcript.hear)
                 index += 1
         except (RowError, NotProducedError) as error:
             if isinstance(error, PartialOutputError):
