@@ -111,6 +111,15 @@ def test_a_row_that_ended_in_an_error_begins_again(project, cut_off):
     assert (project.run("--resume").code, lengths(server)) == (0, [1, 1])
 
 
+@pytest.mark.parametrize(("status", "asked_again"), [(500, [3, 5]), (400, [1, 3, 5])])
+def test_a_passing_failure_does_not_lose_the_steps_before_it(project, serve, status, asked_again):
+    server = serve(calls(("look", {})), Reply({}, status))
+    project.suite([{"id": "a"}], ANSWERED, LOOP, run={"retries": 0})
+    assert (project.run().code, lengths(server)) == (2, [1, 3])
+    server.model = looks_twice
+    assert (project.run("--resume").code, lengths(server)) == (0, asked_again)
+
+
 def test_a_step_that_holds_a_secret_is_left_out_and_asked_again(project, serve):
     os.environ["OPENAI_API_KEY"] = key = "sk-a-key-that-the-model-echoes"
     server = serve(calls(("look", {"key": key})), Reply({}, 401), calls(("look", {})), "Done")

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from evalspec.errors import RowError
 from evalspec.kinds import Call, Finding, PartialOutputError
 from evalspec.kinds.call import Sender
 from evalspec.providers.prices import Prices
@@ -38,6 +39,8 @@ class PaidCall(Call):
         self._key = key
         self._has_paid = False
         self._is_agents_step = True
+        self.may_go_on = False
+        """A step failed in a way that may pass. After any other error, its steps would lead there again."""
 
     async def make(self, kind: Sender[T], request: Any, narrow: Callable[[T], None] | None = None) -> T:
         if kind.takes_steps:
@@ -70,6 +73,10 @@ class PaidCall(Call):
         self._is_agents_step = is_latency
         try:
             reply = await ask()
+        except RowError as error:
+            status = getattr(error, "status", 500)
+            self.may_go_on = status in (408, 429) or status >= 500
+            raise
         finally:
             self._is_agents_step = True
             if not is_latency:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from evalspec.errors import FatalError, RowError
 from evalspec.kinds import Call, Case, Judge, PartialOutputError, Scope, Target
 from evalspec.providers.prices import Prices
-from evalspec.results import RowResult, Score
+from evalspec.results import Output, RowResult, Score
 from evalspec.runtime.budget import Spending
 from evalspec.runtime.calls import Books, PaidCall
 from evalspec.runtime.journal.earlier_calls import EarlierCalls
@@ -137,17 +137,23 @@ class RowRunner:
         call.seat = seat
         started = perf_counter()
         try:
-            output = await call.make(target, request)
+            output = await call.make(target, request, partial(self._leave_out_history, result))
+        except RowError:
+            if not call.may_go_on:
+                call.forget()
+            raise
         finally:
             result.attempts = call.attempts or 1
         call.forget()
+        if output.latency is None:
+            output.latency = round(max(perf_counter() - started - call.waited, 0), 6)
+        result.output, result.called_at = output, round(time(), 3)
+
+    def _leave_out_history(self, result: RowResult, output: Output) -> None:
         if output.messages and not self.suite.context.converses:
             own = after_history(output.messages, result.row.values())
             if own is not output.messages:
                 credit_only(output, own)
-        if output.latency is None:
-            output.latency = round(max(perf_counter() - started - call.waited, 0), 6)
-        result.output, result.called_at = output, round(time(), 3)
 
     def _check(self, result: RowResult, scope: Scope) -> Case:
         """Gives the scores that need no waiting."""
@@ -232,8 +238,8 @@ class RowRunner:
         may_skip_all = self._may_skip_all and not result.unasked
         if may_skip_all and scores and all(score.status == "skipped" for score in scores):
             result.error = "every scorer skips this row. Widen a `when`, or remove the row."
-        # Only a judge that erred goes on from its steps, which would lead a target to the same error.
-        if result.steps and (result.error is not None or all(score.status != "error" for score in scores)):
+        # Only a call that erred goes on from its steps.
+        if result.steps and result.error is None and all(score.status != "error" for score in scores):
             result.steps = None
         if result.error is not None:
             result.scores = dict.fromkeys(self._plan.scorers, Score("error", None, result.error))
