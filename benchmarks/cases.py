@@ -202,6 +202,7 @@ CASES = {
     "run-where": Case(on_suite("run", "suite.yaml", "--where", 'row.decision == "approved"')),
     "run-shard": Case(on_suite("run", "suite.yaml", "--shard", "1/4")),
     "run-fail-fast": Case(on_suite("run", "suite.yaml", "--fail-fast")),
+    "run-settle": Case(on_suite("run", "suite.yaml", "--settle")),
     "run-baseline": Case(on_reports(1, "run", "suite.yaml", "--baseline")),
     "run-reuse": Case(reuse, 1000),
     "run-resume": Case(resume, 1000),

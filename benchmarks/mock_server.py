@@ -1,6 +1,7 @@
 """A model server on loopback that costs little CPU, so that the client is what gets measured.
 
 It prints its port. A path starts with the seconds to wait before replying: `/0.1/chat/completions`.
+`/0/calls` says how many chat calls it has had.
 """
 
 import asyncio
@@ -14,9 +15,11 @@ from workload import Json, answer_to, rows
 
 LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
 USAGE = {"prompt_tokens": 30, "completion_tokens": 50, "total_tokens": 80}
+TOTALS = {"calls": 0}
 
 
 def completion(request: Json) -> Json:
+    TOTALS["calls"] += 1
     judging = request.get("model") == "judge"
     question = request["messages"][-1]["content"] if "messages" in request else request["inputs"]["message"]
     content = '{"reason": "It is polite.", "verdict": true}' if judging else answer_to(question)
@@ -41,6 +44,8 @@ def page(path: str, query: dict[str, str]) -> Json:
 
 def reply_to(target: str, request: Json) -> Json:
     path, _, query = target.partition("?")
+    if path.endswith("/calls"):
+        return TOTALS
     if path.endswith("/datapoints"):
         return page(path, dict(parse_qsl(query)))
     if path.endswith("/evaluations/receive"):

@@ -24,11 +24,12 @@ from harness import (
     print_row,
 )
 from programs.checks import CHECKS
-from sides import IN_FLIGHT, OURS, PEERS, Scores, Side, Work, version
-from workload import rows, write_rows
+from sides import OURS, PEERS, SETTLING, Scores, Side, Work, version
+from workload import SETTLING_LIMIT, answer_to, rows, rows_passing, write_rows
 
 SLOW_SECONDS = 20
 GENERAL_AIM = 4
+SEEDS_PER_ROUND = 5
 
 
 class Job(NamedTuple):
@@ -38,12 +39,23 @@ class Job(NamedTuple):
     aim: float
     peers: tuple[str, ...] = tuple(PEERS)
     ours: tuple[str, ...] = ("expr",)
+    call_seconds: float | None = None
+    in_flight: int = 0
 
 
 JOBS = {
     "small": Job("29 recorded rows", 29, 3, 4),
     "large": Job("10,000 recorded rows", 10_000, 6, 10, ours=tuple(OURS)),
-    "chat": Job(f"2,000 chat calls of 100 ms, {IN_FLIGHT} in flight", 2000, 2.5, 4),
+    "chat": Job("2,000 chat calls of 100 ms, 200 in flight", 2000, 2.5, 4, call_seconds=0.1, in_flight=200),
+    "verdict": Job(
+        "The verdict on 10,000 rows, 5 points above the limit: calls of 200 ms, 50 in flight. "
+        "evalspec settles at a risk of 1%; the peers make every call and take no risk",
+        10_000,
+        10,
+        10,
+        call_seconds=0.2,
+        in_flight=50,
+    ),
     "validate": Job("`validate`, one suite", 29, 5, 8, peers=("promptfoo",)),
     "memory": Job("Memory, 100,000 recorded rows", 100_000, 150, 80, peers=("evaluatorq", "pydantic-evals")),
 }
@@ -58,30 +70,41 @@ def check_scores(name: str, found: Scores, expected: Scores) -> None:
 
 
 def run_job(name: str, options: Namespace, scratch: Path, server: str) -> dict[str, Measurement]:
-    job, url = JOBS[name], f"{server}/0.1" if name == "chat" else None
+    job = JOBS[name]
+    url = f"{server}/{job.call_seconds}" if job.call_seconds else None
+    settles = name == "verdict"
+    records = (
+        rows_passing(job.rows, SETTLING_LIMIT + 0.05) if settles else list(rows(job.rows, answers=not url))
+    )
+    answers = (answer_to(row["message"]) for row in records)
     expected = {
-        row["id"]: {scorer: check(row, row["answer"]) for scorer, check in CHECKS.items()}
-        for row in rows(job.rows)
+        row["id"]: {scorer: check(row, answer) for scorer, check in CHECKS.items()}
+        for row, answer in zip(records, answers, strict=True)
     }
 
-    def run_once(label: str, side: Side) -> Measurement:
-        work = Work(options.installed / side.package, scratch / "work", url, validate=name == "validate")
-        write_rows(work.folder, rows(job.rows, answers=url is None))
+    def run_once(label: str, side: Side, seed: int) -> Measurement:
+        home = options.installed / side.package
+        work = Work(home, scratch / "work", url, name == "validate", job.in_flight, seed)
+        write_rows(work.folder, records)
         measurement = measure(side.prepare(work), work.folder, exits=side.exits, cap=options.cap)
         if not (work.validate or measurement.capped):
-            check_scores(label, side.scores(work), expected)
+            found = side.scores(work)
+            check_scores(
+                label, found, {key: expected[key] for key in found} if side is SETTLING else expected
+            )
         shutil.rmtree(work.folder)
         cpu = f"{measurement.cpu_seconds:.2f} s of CPU"
         print(f"{name}, {label}: {duration(measurement)}, {cpu}", file=sys.stderr)
         return measurement
 
-    sides = {label: OURS[label] for label in job.ours}
+    sides = {label: SETTLING if settles else OURS[label] for label in job.ours}
     sides |= {label: PEERS[label] for label in job.peers if label in options.peers}
     taken: dict[str, list[Measurement]] = {label: [] for label in sides}
-    for _ in range(1 if name == "memory" else options.rounds):
+    # The time to a settled verdict depends on the order, so its median takes more rounds.
+    for seed in range({"memory": 1, "verdict": SEEDS_PER_ROUND * options.rounds}.get(name, options.rounds)):
         for label, side in sides.items():
             if label in OURS or all(earlier.seconds < SLOW_SECONDS for earlier in taken[label]):
-                taken[label].append(run_once(label, side))
+                taken[label].append(run_once(label, side, seed))
     return {label: middle(measurements) for label, measurements in taken.items()}
 
 
@@ -130,7 +153,8 @@ def main() -> None:
     print(
         f"Medians of {options.rounds}; one run for memory, and for a peer that takes over {SLOW_SECONDS} s."
     )
-    print("Every run that finished gave the same scores on every row.")
+    print(f"The verdict's time is the median of {SEEDS_PER_ROUND * options.rounds} seeds.")
+    print("Every run that finished gave the same scores on every row that it ran.")
 
 
 if __name__ == "__main__":

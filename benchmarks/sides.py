@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 
 from harness import Command
 from programs.checks import EMAIL
-from workload import PROGRAMS, PYTHON_SCORERS, Json, chat_target, write_suite
+from workload import PROGRAMS, PYTHON_SCORERS, Json, chat_target, settling_blocks, write_suite
 
 Scores = dict[str, dict[str, bool]]
-IN_FLIGHT = 200
 
 
 class Work(NamedTuple):
@@ -21,6 +20,8 @@ class Work(NamedTuple):
     """The working directory. It holds `rows.jsonl`."""
     url: str | None
     validate: bool
+    in_flight: int
+    seed: int
 
 
 class Side(NamedTuple):
@@ -36,11 +37,19 @@ def load(path: Path) -> Any:
 
 def evalspec(**blocks: Json) -> Callable[[Work], Command]:
     def prepare(work: Work) -> Command:
-        calls: Json = {"target": chat_target(work.url), "run": {"concurrency": IN_FLIGHT}} if work.url else {}
+        calls: Json = (
+            {"target": chat_target(work.url), "run": {"concurrency": work.in_flight}} if work.url else {}
+        )
         suite = write_suite(work.folder, **blocks, **calls)
         return [work.home / "bin/evalspec", "validate" if work.validate else "run", suite.name]
 
     return prepare
+
+
+def evalspec_settling(work: Work) -> Command:
+    blocks = settling_blocks(work.folder, str(work.url), work.seed)
+    suite = write_suite(work.folder, run={"concurrency": work.in_flight}, **blocks)
+    return [work.home / "bin/evalspec", "run", suite.name, "--settle"]
 
 
 def evalspec_scores(work: Work) -> Scores:
@@ -53,7 +62,7 @@ def evalspec_scores(work: Work) -> Scores:
 
 def python_peer(program: str) -> Callable[[Work], Command]:
     def prepare(work: Work) -> Command:
-        calls = [work.url, str(IN_FLIGHT)] if work.url else []
+        calls = [work.url, str(work.in_flight)] if work.url else []
         return [work.home / "bin/python", PROGRAMS / program, "rows.jsonl", *calls]
 
     return prepare
@@ -103,7 +112,7 @@ def promptfoo(work: Work) -> Command:
         return [*program, "validate", "config", "--config", "promptfooconfig.json"]
     # The JSON file is its saved report, so it need not fill its database as well.
     options = ["--no-cache", "--no-write", "--no-table", "--no-progress-bar", "--output", "report.json"]
-    return [*program, "eval", *options, *(["--max-concurrency", str(IN_FLIGHT)] if work.url else [])]
+    return [*program, "eval", *options, *(["--max-concurrency", str(work.in_flight)] if work.url else [])]
 
 
 def promptfoo_scores(work: Work) -> Scores:
@@ -134,6 +143,7 @@ OURS = {
         },
     }.items()
 }
+SETTLING = Side("evalspec", evalspec_settling, evalspec_scores)
 PEERS = {
     side.package: side
     for side in (

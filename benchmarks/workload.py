@@ -32,6 +32,7 @@ SENTENCES = (
     "Let me know if there is anything else I can do.",
 )
 
+SETTLING_LIMIT = 0.8
 RECORDED = {"type": "recorded", "answer": "row.answer"}
 EXPR_SCORERS = {
     "names_order": {"type": "expr", "assert": "row.order_id in output.answer"},
@@ -64,6 +65,20 @@ def rows(count: int, *, answers: bool = True) -> Iterator[Json]:
         yield row | {"answer": answer_to(message)} if answers else row
 
 
+def rows_passing(count: int, share: float) -> list[Json]:
+    """Exactly this share of them get an answer from the mock server that passes every check."""
+    room = {True: round(share * count), False: count - round(share * count)}
+    chosen = []
+    for row in rows(3 * count, answers=False):
+        answer = answer_to(row["message"])
+        passes = all(check(row, answer) for check in CHECKS.values())
+        if room[passes]:
+            room[passes] -= 1
+            chosen.append(row)
+    assert len(chosen) == count
+    return chosen
+
+
 def write_rows(folder: Path, records: Iterable[Json]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "rows.jsonl").open("w", encoding="utf-8") as file:
@@ -72,6 +87,13 @@ def write_rows(folder: Path, records: Iterable[Json]) -> None:
 
 def chat_target(url: str) -> Json:
     return {"type": "openai", "base_url": url, "model": "mock", "input": "{{ row.message }}"}
+
+
+def settling_blocks(folder: Path, url: str, seed: int) -> Json:
+    """One gate. The target decides the rows' order, so it holds the seed, and not the server's port."""
+    (folder / ".env").write_text(f"MODEL_URL={url}\n")
+    target = chat_target("{{ env.MODEL_URL }}") | {"model": f"mock-{seed}"}
+    return {"target": target, "thresholds": {"all_scorers": SETTLING_LIMIT}}
 
 
 def write_suite(folder: Path, file: str = "suite.yaml", **blocks: Any) -> Path:
