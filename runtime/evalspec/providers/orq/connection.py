@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from evalspec.errors import FatalError, RowError
 from evalspec.services.http import HttpClient, HttpError, Reply
+from evalspec.services.http.refusals import RefusedKeyError
 from evalspec.services.secrets.environment import Environment
 from evalspec.services.timing import Timing
 
@@ -58,8 +59,8 @@ class Connection:
         headers = request.pop("headers", {}) | self._headers
         try:
             return await self._http.request(method, url, headers=headers, **request)
-        except FatalError as error:
-            raise FatalError(str(error).replace("Check the key.", "Check ORQ_API_KEY.")) from None
+        except RefusedKeyError as error:
+            raise FatalError(error.message, "Check ORQ_API_KEY.") from None
 
     async def get(self, path: str, **query: Any) -> Resource:
         return read_object(await self.send("GET", path, params=query))

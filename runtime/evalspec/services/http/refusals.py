@@ -13,6 +13,7 @@ from evalspec.services.http.waits import stated_wait
 LONGEST_WAIT = 600
 """Seconds. Limits by the minute clear well within this, and limits by the day do not."""
 
+_CHECK_KEY = "Check the key."
 _BAD_KEY = re.compile(
     rb"API key (not valid|expired)|incorrect API key"
     rb'|"(API_KEY_INVALID|invalid_api_key|authentication_error)"',
@@ -39,6 +40,10 @@ _STATUS_OF = {
     "server_error": 500,
     "timeout_error": 504,
 }
+
+
+class RefusedKeyError(FatalError):
+    """A caller that knows where the key came from can give a better fix."""
 
 
 class Refusal(msgspec.Struct):
@@ -82,7 +87,7 @@ def read_refusal(reply: Reply, *, from_model: bool) -> Refusal | None:
     if remedy is None and is_transient and wait > LONGEST_WAIT:
         remedy = f"It asks for a wait of {wait:,.0f} s. Run again then, with --resume."
     if remedy:
-        raise FatalError(f"{message}. {remedy}")
+        raise RefusedKeyError(message, remedy) if remedy is _CHECK_KEY else FatalError(message, remedy)
     is_limit = is_transient and status in (402, 429, 503, 529)
     return Refusal(
         message,
@@ -105,7 +110,7 @@ def _remedy(status: int, body: bytes) -> str | None:
     if status == 407:
         return "Check the proxy's credentials."
     if status == 401 or (status in (400, 403) and _BAD_KEY.search(body)):
-        return "Check the key."
+        return _CHECK_KEY
     if status == 402 or (status < 500 and _SPENT.search(body)):
         return "The quota or budget is spent. Raise it, then run again with --resume."
     if status == 403 and b'"permission_error"' in body:
