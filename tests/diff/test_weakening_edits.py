@@ -61,6 +61,7 @@ WEAKER = {
     "a strict copy elsewhere": ("0.70 → 0.60", put("copy.yaml", RECORDED), recorded("0.7", "0.6")),
 }
 REVIEW = {
+    "price added": ("the cost that gates", swap("run: {", "prices: {m: {input: 0, output: 0}}\nrun: {")),
     "param of a scorer": ("limit = 999", swap("limit: 200", "limit: 999")),
     "param of a group": ("topic = 'other'", swap("topic: refund", "topic: other")),
     "param of the path": ("29 rows removed", swap("data: rows", "data: easy")),

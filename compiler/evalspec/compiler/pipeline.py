@@ -28,7 +28,7 @@ from evalspec.compiler.workspace import TooManyProblemsError, Workspace
 from evalspec.errors import EvalspecError
 from evalspec.language.expr import Type
 from evalspec.language.expr.types import OBJECT
-from evalspec.plan import Group, OptionPath, OrqSettings, Plan
+from evalspec.plan import Group, OptionPath, OrqSettings, Plan, Price
 from evalspec.schemas import suite_schema
 
 
@@ -180,5 +180,6 @@ def _build_plan(workspace: Workspace, root: Node) -> Plan | None:
         },
         thresholds=thresholds,
         run=run,
+        prices={model: Price(**price) for model, price in root.get("prices", {}).items()},
         orq=OrqSettings(**root.get("orq", {})),
     )

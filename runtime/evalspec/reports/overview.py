@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from evalspec.phrases import counted
 from evalspec.plan import ALL_SCORERS
 from evalspec.reports.figures import duration_text
-from evalspec.reports.wording import listed, usage_text
+from evalspec.reports.wording import cost_text, listed, usage_text
 from evalspec.results import Gate, Report, ScorerSummary
 
 MOST_GROUPS = 12
@@ -107,6 +107,9 @@ def cost_facts(report: Report) -> Iterator[Fact]:
         yield "calls", f"{made}, in {duration_text(report.ended - report.started)}"
     if usage := report.usage and usage_text(report.usage):
         yield "usage", usage
+    if report.usage and report.usage.cost is not None and len(report.usage_by) > 1:
+        spenders = sorted(report.usage_by, key=lambda spender: (spender != "target", spender))
+        yield "cost", ", ".join(f"{each} {cost_text(report.usage_by[each])}" for each in spenders)
     if reused := report.reused:
         age = duration_text(report.ended - reused.oldest)
         whole = f"{counted(reused.outputs, 'output')} and {counted(reused.scores, 'score')}"

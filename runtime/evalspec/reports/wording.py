@@ -184,8 +184,14 @@ def score_text(word: str, score: Score) -> str:
 def usage_text(usage: Usage) -> str:
     tokens = {"input": usage.input_tokens, "output": usage.output_tokens}
     parts = [f"{count:,} {kind} tokens" for kind, count in tokens.items() if count is not None]
-    parts += [] if usage.cost is None else [f"cost {usage.cost:.6f}".rstrip("0").rstrip(".")]
+    parts += [] if usage.cost is None else [f"cost {cost_text(usage)}"]
     return ", ".join(parts)
+
+
+def cost_text(usage: Usage) -> str:
+    if usage.cost is None:
+        return "unknown"
+    return f"{usage.cost:.6f}".rstrip("0").rstrip(".") + (" (estimated)" if usage.estimated else "")
 
 
 def _decimals(gate: Gate) -> int:

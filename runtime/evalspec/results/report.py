@@ -150,6 +150,8 @@ class Report(Struct, kw_only=True, omit_defaults=True):
     judge_calls: int = 0
     usage: Usage | None = None
     """What this run's own calls used. Reused calls are not counted."""
+    usage_by: dict[str, Usage] = {}
+    """The same for the `target`, the `judges` and a `simulated user` apart."""
     reused: Reuse | None = None
     not_reused: dict[str, int] = {}
     """How many calls `--reuse` or `--resume` made again, for each reason."""

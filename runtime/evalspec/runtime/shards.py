@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from evalspec.errors import EvalspecError
 from evalspec.gates import Tally, check_baseline
 from evalspec.results import ErrorEntry, Report, Reuse, StoredRows, total_usage
+from evalspec.runtime.budget import usage_by_spender
 
 
 def merge(shards: Mapping[str, Report], baseline: Report | None = None, *, waive: bool = False) -> Report:
@@ -44,6 +45,7 @@ def merge(shards: Mapping[str, Report], baseline: Report | None = None, *, waive
         target_calls=sum(report.target_calls for report in reports),
         judge_calls=sum(report.judge_calls for report in reports),
         usage=total_usage(report.usage for report in reports),
+        usage_by=usage_by_spender(report.usage_by for report in reports),
         not_reused=dict(sum((Counter(report.not_reused) for report in reports), Counter[str]())),
         notes=tuple(dict.fromkeys(note for report in reports for note in report.notes)),
         reused=_total_reuse(reused) if reused else None,
