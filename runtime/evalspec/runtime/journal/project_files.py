@@ -27,6 +27,7 @@ _NOT_THE_PROJECT = re.compile(
 _SUITE = re.compile(rb"""^(\{\s*)?["']?evalspec["']?\s*:""", re.MULTILINE)
 _OUR_OUTPUT = re.compile(
     rb'\{\n  "format": \d+,\n  "suite": |<\?xml[^>]*>\n<testsuites name="evalspec"'
+    rb"|### \S+ [^\n]*\n\n\*\*[^\n]*\(exit \d\)"
     rb'|<!doctype html>.{0,1000}<meta name="generator" content="evalspec">',
     re.DOTALL,
 )
@@ -50,7 +51,8 @@ class ProjectFiles:
             *self._compiled_files(),
             *(name for name in files if name.startswith(inside)),
         }
-        self.digests = {name: _EXEMPT if name in exempt else each for name, each in files.items()}
+        self.digests = {name: each for name, each in files.items() if not _is_outside_project(name)}
+        self.digests |= dict.fromkeys(sorted({*written, *(exempt & files.keys())}), _EXEMPT)
         self.digests |= {f"{name} in .env": digest(value) for name, value in settings.items()}
 
     def check_unchanged(self, earlier: Mapping[str, str], option: str) -> None:
@@ -128,7 +130,7 @@ class ProjectFiles:
 
     def _digests(self, path: Path) -> Iterator[tuple[str, str]]:
         name = self._name(path)
-        if _NOT_THE_PROJECT.search(name) or path.name == ".env":
+        if _is_outside_project(name):
             return
         with suppress(OSError):
             if path.is_file():
@@ -147,6 +149,11 @@ class ProjectFiles:
 def runs_users_code(target: Step) -> bool:
     blocks = [target.options, *target.options.get("tools", ())]
     return bool(target.code) or any(key in block for key in _CODE_OPTIONS for block in blocks)
+
+
+def _is_outside_project(name: str) -> bool:
+    """Of `.env`, only the settings count."""
+    return bool(_NOT_THE_PROJECT.search(name)) or os.path.basename(name) == ".env"
 
 
 def _differ(one: str | None, other: str | None) -> bool:
