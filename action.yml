@@ -3,7 +3,7 @@ description: Validate an eval suite, show how a pull request changes its gate, a
 
 inputs:
   suite:
-    description: The suite file, from the top of the checkout.
+    description: The suite file, or a folder of suites, from the top of the checkout.
     required: true
   set:
     description: Params, one NAME=VALUE on each line.
@@ -38,7 +38,7 @@ outputs:
     description: passed, failed, error or skipped.
     value: ${{ steps.gate.outputs.diff }}
   reports:
-    description: The folder with report.json, report.html, report.xml and report.md. Personal data is masked in all but the first.
+    description: The folder with report.html, report.xml, report.md and report.json, or with several runs a JSON report of each in runs/. Personal data is masked in all but JSON.
     value: ${{ steps.prepare.outputs.folder }}/reports
 
 runs:
@@ -92,7 +92,7 @@ runs:
     - id: conclude
       shell: bash
       run: |
-        rm -f "$CACHED"
+        rm -rf "$CACHED"
         echo "diff: $DIFF, run: $VERDICT"
         [[ $VERDICT == passed && ($DIFF == passed || $DIFF == skipped) ]]
       env:

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Validates, diffs and runs one suite. The results are outputs, so that one failure does not hide another.
+# Validates, diffs and runs a suite or a folder of them. The results are outputs, so that one failure does not hide another.
 set -uo pipefail
 
 suite=$EVALSPEC_ACTION_SUITE
@@ -31,7 +31,7 @@ check_diff() {
 }
 
 run_suite() {
-  local lines line options=(--store="$folder/store" --report="$reports"/report.{json,xml,md})
+  local lines line options=(--store="$folder/store" --report="$reports"/report.{xml,md})
   options+=(--python="$(command -v -- "$EVALSPEC_ACTION_PYTHON" || echo "$EVALSPEC_ACTION_PYTHON")")
   # A run that stopped early is no baseline.
   if [[ $EVALSPEC_ACTION_SETTLE == true && $on_branch == false ]]; then
@@ -43,7 +43,7 @@ run_suite() {
   done <<<"$lines"
   on_suite run "${options[@]}" 2>&1 | step mask
   verdict=$(outcome "${PIPESTATUS[0]}")
-  if [[ -f $reports/report.json ]]; then
+  if [[ -f $reports/report.md ]]; then
     step finish || verdict=error
     cat "$reports/report.md" >>"$GITHUB_STEP_SUMMARY"
   else
@@ -58,7 +58,7 @@ if [[ $GITHUB_REF == "refs/heads/$EVALSPEC_ACTION_BRANCH" && $GITHUB_EVENT_NAME 
   on_branch=true
   export EVALSPEC_ACTION_NO_BASELINE=true
 fi
-[[ ! -f $EVALSPEC_ACTION_CACHED ]] || mv "$EVALSPEC_ACTION_CACHED" "$folder/baseline.json"
+[[ ! -d $EVALSPEC_ACTION_CACHED ]] || mv "$EVALSPEC_ACTION_CACHED" "$folder/baselines"
 
 diff=skipped verdict=error
 if on_suite validate --format github; then
@@ -69,7 +69,7 @@ else
 fi
 
 # A failed run counts too: it is what the branch does now.
-if [[ $verdict != error && $on_branch == true ]]; then
+if [[ $on_branch == true ]]; then
   step keep && output save true
 fi
 output diff "$diff"

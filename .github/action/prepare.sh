@@ -8,7 +8,7 @@ sorted=$(sed '/^$/d' <<<"$PARAMS" | LC_ALL=C sort)
 key=evalspec-scores-$(printf '%s\n' "$BRANCH" "${SUITE#./}" "$sorted" | git hash-object --stdin)
 folder=$RUNNER_TEMP/$key
 # The cache finds an entry by its path as well, so that must not depend on the runner. A checkout may not supply it.
-cached=.evalspec-baseline.json
+cached=.evalspec-baselines
 rm -rf "$folder" "$cached"
 mkdir -p "$folder/reports"
 

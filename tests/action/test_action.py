@@ -87,11 +87,12 @@ class Runner:
         """As in the real cache, an entry is found only under the path that it was saved with."""
         path = given["path"]
         if "/save@" in action:
-            self.cache[path, given["key"]] = Path(path).read_bytes()
+            self.cache[path, given["key"]] = {each.name: each.read_bytes() for each in Path(path).iterdir()}
             return
-        for (saved_path, key), content in self.cache.items():
+        for (saved_path, key), files in self.cache.items():
             if saved_path == path and key.startswith(given["restore-keys"]):
-                Path(path).write_bytes(content)
+                for name, content in files.items():
+                    self.project.write(f"{path}/{name}", content)
 
 
 def shell(step, env):
@@ -161,7 +162,7 @@ def test_a_baseline_that_does_not_fit_is_replaced_and_costs_no_call(action, proj
     assert (result.code, len(action.cache)) == (0, 2), result.log
     assert "waived" in result.summary
     assert (project.folder / "calls.log").read_text() == "x" * 20
-    action.cache = dict.fromkeys(action.cache, b"{")
+    action.cache = {key: {"suite.json": b"{"} for key in action.cache}
     assert action("push").code == 0
 
 
@@ -179,7 +180,9 @@ def test_an_error_of_the_run_is_not_blamed_on_the_baseline(action, project):
 def test_a_pull_request_without_its_baseline_fails_before_any_call(action, project, loss):
     action("push")
     if loss == "committed":
-        project.write(".evalspec-baseline.json", *action.cache.values())
+        project.write(
+            ".evalspec-baselines/suite.json", *(each["suite.json"] for each in action.cache.values())
+        )
     if loss != "another branch":
         action.cache.clear()
     branch = "release" if loss == "another branch" else "main"
@@ -215,6 +218,30 @@ def test_a_new_suite_needs_no_baseline(action, project):
     assert (result.code, result.verdict) == (0, "passed"), result.log
 
 
+def test_a_folder_keeps_a_baseline_for_each_run(action, project):
+    project.write("more.yaml", "evalspec: 1\nextends: suite.yaml\nvariants: {a: {}, b: {}}")
+    project.write(".gitignore", "calls.log")
+    base = commit(project.folder)
+    main = action("push", suite=".")
+    assert main.code == 0, main.log
+    (first,) = action.cache.values()
+    runs = {each.name for each in Path(main.reports, "runs").iterdir()}
+    assert set(first) == runs == {"suite.json", "more@a.json", "more@b.json"}
+
+    action.write(wrong=3)
+    project.write("more.yaml", "evalspec: 1\nextends: suite.yaml\nvariants: {a: {}, b: {}, new: {}}")
+    worse = action("pull_request", base, suite=".")
+    assert (worse.diff, worse.verdict) == ("passed", "failed"), worse.log
+    assert "1 of 4 runs passed, 3 failed" in worse.summary
+
+    # A run that errs keeps its old baseline, and does not hold back the others'.
+    crash = "{target: {args: {text: crash}}}"
+    project.write("more.yaml", f"evalspec: 1\nextends: suite.yaml\nvariants: {{a: {{}}, b: {crash}}}")
+    assert action("push", suite=".").verdict == "error"
+    last = list(action.cache.values())[-1]
+    assert [name for name in first if first[name] == last[name]] == ["more@b.json"]
+
+
 def test_personal_data_is_only_in_the_json_report(action, project):
     private = {"email": "kim@example.org", "phone": 4155550132, "note": "Ask for Northwind"}
     project.suite(
@@ -223,7 +250,7 @@ def test_personal_data_is_only_in_the_json_report(action, project):
         groups={"who": {"by": "row.email", "thresholds": {"short": 1}}},
     )
     result = action("push")
-    (cached,) = action.cache.values()
+    (cached,) = (each["suite.json"] for each in action.cache.values())
     reports = {each.suffix: each.read_text() for each in Path(result.reports).iterdir()}
     assert (result.verdict, "kim@example.org" in reports.pop(".json")) == ("failed", True)
     assert "Northwind" in reports[".html"]

@@ -21,7 +21,7 @@ def test_the_table_names_the_cheapest_that_passes_and_the_real_gaps(models, repo
     documents = [f"--report=all.{suffix}" for suffix in ("md", "xml", "html")]
     result = models.run("--report-dir", "out", *documents)
     assert (result.code, result.calls) == (1, {"large": 40, "medium": 40, "small": 40})
-    assert line(result, "│ small").split()[2:6] == ["failed", "0.50", "✕", "0.0400"]
+    assert line(result, "│ small").split()[2:6] == ["failed", "0.50", "✕", "1.00"]
     assert "medium is the cheapest" in line(result, "cheapest")
     assert line(result, "differs") == "differs : on right, worse than large: small (-0.50)"
     assert result.stdout.splitlines()[-1] == "verdict : failed, 2 of 3 runs passed, 1 failed (exit 1)"

@@ -22,8 +22,7 @@ _URGENCY = ("failed", "error", "warned", "passed", "skipped")
 def standings(reports: Sequence[Report]) -> Standings:
     variants = [_standing(report) for report in reports]
     passing = [each for each in variants if each.report.verdict == "passed"]
-    # By the row, since a param may pick another dataset.
-    costs = {each.name: each.cost / len(each.report.rows) for each in passing if each.cost is not None}
+    costs = {each.name: each.cost for each in passing if each.cost is not None}
     latencies = {each.name: each.latency for each in passing if each.latency is not None}
     complete = [each for each in variants if _is_complete(each.report)]
     unlike = (name for each in complete for name in edited_scorers(complete[0].report, each.report))
@@ -53,12 +52,11 @@ def _standing(report: Report) -> Standing:
         is_estimate = is_estimate or bool(usage and usage.estimated)
         if row.output and row.output.latency is not None:
             latencies.append(row.output.latency)
-    has_cost = costs and None not in costs and _is_complete(report)
     return Standing(
         name=report.variant or report.suite,
         report=report,
         cells=_cells(report.gates),
-        cost=fsum(filter(None, costs)) if has_cost else None,
+        cost=fsum(filter(None, costs)) / len(costs) if costs and None not in costs else None,
         is_estimate=is_estimate,
         latency=median(latencies) if latencies else None,
     )

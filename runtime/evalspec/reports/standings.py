@@ -23,7 +23,7 @@ class Standing(Struct, kw_only=True):
     report: Report
     cells: dict[Column, Cell]
     cost: float | None
-    """Of the target alone, with reused outputs. None unless the run is complete and every output has one."""
+    """What the target costs for a row, on average. Judges are left out. None if any output lacks a cost."""
     is_estimate: bool
     latency: float | None
     """The median, in seconds."""

@@ -39,7 +39,7 @@ def markdown(table: Standings) -> str:
     return "\n".join(
         [
             f"### {markdown_text(masked(table.suite))}: {counted(len(table.variants), 'variant')}\n",
-            line(["Variant", "Verdict", *header, "Cost", "Median latency"]),
+            line(["Variant", "Verdict", *header, "Cost of 1,000 rows", "Median latency"]),
             "|---" * (len(header) + 4) + "|",
             *(
                 line([*row, _cost(each), _latency(each)])
@@ -107,6 +107,8 @@ def _facts(variant: Standing) -> Iterator[overview.Fact]:
     for gate in overview.fold_gates(report)[0]:
         if gate.status == "failed" and gate.max_drop is not None and (gate.drop or 0) > gate.max_drop:
             yield "dropped", f"{wording.gate_name(gate)}: {'; '.join(wording.gate_remarks(gate))}"
+    if report.settled:
+        yield "settled", wording.grounds(report)
     if any(gate.waived for gate in report.gates):
         yield "note", "max_drop was waived"
     if report.gates:
@@ -122,7 +124,7 @@ def _grid(table: Standings, pen: Pen, width: int | None) -> Iterator[str]:
     ]
     columns += [_column(c.name, c.threshold, [_cell(each, c) for each in variants]) for c in table.columns]
     if any(each.cost is not None for each in variants):
-        columns.append(_column("cost", "all rows", [(_cost(each), None) for each in variants]))
+        columns.append(_column("cost", "1,000 rows", [(_cost(each), None) for each in variants]))
     if any(each.latency is not None for each in variants):
         columns.append(_column("latency", "median", [(_latency(each), None) for each in variants]))
     blocks = [[names]]
@@ -154,8 +156,9 @@ def _cell(variant: Standing, column: Column) -> _Styled:
 def _cost(variant: Standing) -> str:
     if variant.cost is None:
         return "–"
-    decimals = max(2, 2 - floor(log10(variant.cost))) if variant.cost > 0 else 2
-    return f"{'~' * variant.is_estimate}{variant.cost:.{decimals}f}"
+    cost = 1000 * variant.cost
+    decimals = max(2, 1 - floor(log10(cost))) if cost > 0 else 2
+    return f"{'~' * variant.is_estimate}{cost:,.{decimals}f}"
 
 
 def _latency(variant: Standing) -> str:

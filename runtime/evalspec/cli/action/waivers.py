@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from evalspec.compiler.source.nodes import display_path
 from evalspec.diff.base_thresholds import base_thresholds
 from evalspec.errors import EvalspecError
 from evalspec.gates.baseline import drop_limits, why_unchecked
@@ -12,8 +13,11 @@ from evalspec.results import Gate, Report, Rules
 
 
 class Waivers:
-    def __init__(self, suite: Path, params: Mapping[str, str], base: str, branch: str) -> None:
+    def __init__(
+        self, suite: Path, variant: str | None, params: Mapping[str, str], base: str, branch: str
+    ) -> None:
         self._suite, self._params, self._base, self._branch = suite, params, base, branch
+        self._variant = variant
 
     def are_needed(self, rules: Rules, baseline: Report | None) -> bool:
         """Whether the run takes `--no-baseline`. Raises EvalspecError where that would waive too much."""
@@ -35,15 +39,18 @@ class Waivers:
                 raise self._refusal(gate.scorer, gate.note)
 
     def _inherited(self, limits: list[Threshold]) -> list[Threshold]:
-        earlier = base_thresholds(self._base, self._suite, self._params) if limits and self._base else None
+        if not (limits and self._base):
+            return limits
+        earlier = base_thresholds(self._base, self._suite, self._params, self._variant)
         if earlier is None:
             return limits
         known = set(map(_identity, drop_limits(earlier)))
         return [each for each in limits if _identity(each) in known]
 
     def _refusal(self, scorer: str, cause: str | None) -> EvalspecError:
+        run = display_path(self._suite) + (f", variant {self._variant}" if self._variant else "")
         return EvalspecError(
-            f"the `max_drop` of {scorer} cannot be checked: {cause}",
+            f"in {run}, the `max_drop` of {scorer} cannot be checked: {cause}",
             f"Run this workflow on {self._branch} to make a baseline, then run this job again. "
             "To go without the check, set the input `no-baseline`.",
         )
