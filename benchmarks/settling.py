@@ -1,6 +1,6 @@
 """How often `--settle` gives a verdict that the full run would not, on suites that sit at their limits.
 
-    python benchmarks/settling.py [--trials 2000] [--risk 0.01]
+    python benchmarks/settling.py [--trials 1000] [--risk 0.01]
 
 Each scenario is run with every gate exactly at its limit, and with one gate a single row short of it. A trial
 is one shuffled order, through the run's own scheduler and gates. Only the agent and the clock are simulated.
@@ -181,7 +181,7 @@ def simulate(scenario, is_short, trials, risk):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--trials", type=int, default=2000)
+    parser.add_argument("--trials", type=int, default=1000)
     parser.add_argument("--risk", type=float, default=0.01)
     options = parser.parse_args()
     print("| Suite | At the limit: wrongly failed | One row short: wrongly passed |\n|---|---|---|")

@@ -38,12 +38,16 @@ def test_it_stops_either_way_and_resume_makes_only_the_other_calls(project, coun
 def test_every_format_says_that_it_stopped_and_no_command_takes_it_for_a_whole_run(project):
     project.suite(some(400, 20), {"yes": SAYS_YES}, RECORDED, thresholds={"yes": 0.8})
     assert project.run(report="whole.json").code == 0
-    result = project.run("--settle", "--risk", 0.05, *(f"--report=run.{each}" for each in ("md", "xml")))
+    result = project.run(
+        "--settle", "--risk", 0.05, *(f"--report=run.{each}" for each in ("md", "xml", "csv"))
+    )
     said = f"passed (stopped early), settled on {len(ids(result))} of 400 rows at a risk of 5%"
     shown = [result.stdout, project.evalspec("report", "report.json").stdout]
     for text in shown + [(project.folder / f"run.{each}").read_text() for each in ("md", "xml")]:
         assert said in text
         assert "no mean" in text
+    sheet = (project.folder / "run.csv").read_text()
+    assert sheet.count(f"stopped after {len(ids(result))} of 400 rows") == len(ids(result))
     for command in (
         ["compare", "whole.json", "report.json"],
         ["compare", "report.json", "whole.json"],

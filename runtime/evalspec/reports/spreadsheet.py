@@ -44,6 +44,7 @@ def _columns(report: Report) -> tuple[list[str], dict[Field, str]]:
                 adding.add(field)
     fields = [(name, "") for name in ("id", "repeat", "answer", "tool_calls", "messages", "data", "error")]
     fields += [(name + suffix, name) for name in report.rules.scorers for suffix in ("", "_reason")]
+    fields.append(("run", ""))
     taken = set(map(fold, given))
     added = {}
     for field in [*filter(adding.__contains__, fields), ("label", "")]:
@@ -58,6 +59,9 @@ def _columns(report: Report) -> tuple[list[str], dict[Field, str]]:
 
 def _cells(row: RowResult, report: Report) -> dict[Field, str]:
     values: dict[str, object] = {"id": row.id, "error": row.error}
+    if report.stopped:
+        # A sheet has no heading in which to say that its rows are not the whole run's.
+        values["run"] = report.stopped.partition(":")[0]
     if wording.has_repeats(report):
         values["repeat"] = row.repeat
     if row.output:
