@@ -169,7 +169,7 @@ async def run(scenario, plan, store, risk):
 def simulate(scenario, is_short, trials, risk):
     """The share of the trials whose verdict was wrong."""
     with TemporaryDirectory() as scratch, asyncio.Runner(loop_factory=SkippingLoop) as runner:
-        plan, store = plan_of(scenario, is_short, Path(scratch)), Store(Path(scratch), "settling")
+        plan, store = plan_of(scenario, is_short, Path(scratch)), Store(Path(scratch), "settling", None)
         truth = runner.run(run(scenario, plan, store, None))
         assert truth == ("failed" if is_short else "passed")
         # The order is drawn from the target.
