@@ -5,8 +5,8 @@ import socket
 import socketserver
 import ssl
 import subprocess
-import sys
 import threading
+from contextlib import contextmanager
 
 import pytest
 
@@ -30,6 +30,7 @@ def certificates(tmp_path_factory):
     create = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
     for options in (
         "-subj /CN=authority -keyout ca.key -out trusted/ca.pem",
+        "-subj /CN=alone -keyout alone.key -out alone.pem -addext subjectAltName=IP:127.0.0.1",
         "-subj /CN=server -keyout server.key -out server.pem -CA trusted/ca.pem -CAkey ca.key "
         "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE",
     ):
@@ -39,8 +40,14 @@ def certificates(tmp_path_factory):
 
 @pytest.fixture
 def tls_url(certificates):
+    with serving_tls(certificates / "server.pem", certificates / "server.key") as url:
+        yield url
+
+
+@contextmanager
+def serving_tls(certificate, key):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificates / "server.pem", certificates / "server.key")
+    context.load_cert_chain(certificate, key)
     server = Server(lambda request: "secure")
     server.socket = context.wrap_socket(server.socket, server_side=True)
     with server:
@@ -80,8 +87,6 @@ def test_https_goes_through_a_tunnel(tls_url, certificates):
 
 @pytest.mark.parametrize(("name", "path"), [("SSL_CERT_FILE", "trusted/ca.pem"), ("SSL_CERT_DIR", "trusted")])
 def test_a_private_authority_is_trusted_once_it_is_named(tls_url, certificates, name, path):
-    if name == "SSL_CERT_DIR" and sys.platform != "linux":
-        pytest.skip("only Linux reads SSL_CERT_DIR")
     with pytest.raises(FatalError, match=r"certificate.*SSL_CERT_FILE"):
         fetch(tls_url)
     os.environ[name] = str(certificates / path)
@@ -135,3 +140,12 @@ def test_a_proxys_password_goes_to_the_proxy_and_into_no_message():
                 with pytest.raises(FatalError, match="proxy") as error:
                     fetch_with({"ALL_PROXY": url.replace("http://", start)}, server.url)
                 assert "hunter2" not in str(error.value)
+
+
+def test_a_self_signed_certificate_is_trusted_once_it_is_named(certificates):
+    with serving_tls(certificates / "alone.pem", certificates / "alone.key") as url:
+        assert fetch_with({"SSL_CERT_FILE": str(certificates / "alone.pem")}, url) == "secure"
+        with pytest.raises(FatalError, match="certificate was refused"):
+            fetch_with(
+                {"SSL_CERT_FILE": str(certificates / "alone.pem")}, url.replace("127.0.0.1", "localhost")
+            )

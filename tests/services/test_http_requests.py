@@ -1,6 +1,10 @@
 import gzip
 import random
+import socket
 import string
+import struct
+import threading
+import time
 
 import pytest
 
@@ -8,7 +12,7 @@ from evalspec.errors import RowError
 from evalspec.services.excerpts import head, tail
 from evalspec.services.http import HttpError
 from support.server import Reply, Server
-from support.wire import RESET, fetch, in_turn, refusing_url, with_client
+from support.wire import RESET, fetch, in_turn, refusing_url, until_close, with_client
 
 
 def test_json_and_params_arrive():
@@ -147,3 +151,24 @@ def test_without_retries_no_request_is_sent_twice(method):
     with Server(lambda request: RESET) as server, pytest.raises(RowError, match="broke off"):
         fetch(server.url, method)
     assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("pause", [0, 0.1])
+def test_a_reset_does_not_end_a_body_that_has_no_length(pause):
+    def reset_midway():
+        connection, _ = listener.accept()
+        with connection:
+            connection.recv(4096)
+            connection.sendall(b"HTTP/1.0 200 OK\r\nContent-Type: text/plain\r\n\r\nHalf an ans")
+            time.sleep(pause)
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=reset_midway, daemon=True).start()
+        with pytest.raises(RowError, match="broke off"):
+            fetch(f"http://127.0.0.1:{listener.getsockname()[1]}", "GET")
+
+
+def test_an_orderly_close_does():
+    with Server(lambda request: until_close(b"Whole", "text/plain")) as server:
+        assert fetch(server.url).text == "Whole"

@@ -41,6 +41,11 @@ class Reply(msgspec.Struct):
         return media_type(self.headers.get("content-type", "")) == "text/event-stream"
 
     @property
+    def is_framed(self) -> bool:
+        """HTTP itself marks the end of the body, rather than a closed connection."""
+        return "content-length" in self.headers or "transfer-encoding" in self.headers
+
+    @property
     def text(self) -> str:
         match = _CHARSET.search(self.headers.get("content-type", ""))
         charset = match[1] if match else "UTF-8"
@@ -68,10 +73,9 @@ class Reply(msgspec.Struct):
 
     def check_whole(self, is_last: Callable[[Event], bool] | None) -> None:
         """Catches the cuts that HTTP does not: those in a body that ends where the connection does."""
-        framed = "content-length" in self.headers or "transfer-encoding" in self.headers
         if self.is_stream:
-            check_ending(self._all_events(), is_last, framed=framed)
-        elif not framed and self.is_json and self.status != 204:
+            check_ending(self._all_events(), is_last, framed=self.is_framed)
+        elif not self.is_framed and self.is_json and self.status != 204:
             try:
                 self.json()
             except RowError:

@@ -11,6 +11,7 @@ from evalspec.services.http.window import Window
 
 # Each success in a row adds more room than the last: one request after 20, and a second after 28.
 _GROWTH = 1 / 200
+_CAUTION = 20
 _GAP_DECAY = 0.7
 
 
@@ -81,10 +82,10 @@ class Throttle:
             if self._is_rate_limited and quota is None:
                 self._window.reopened(turn.start)
         self._streak += 1
-        growth = min(self._streak * _GROWTH, 1)
-        self._window.extra += growth
         # A request too many costs little, unless it is then told to wait.
-        self._most_in_flight += growth / (1 + 20 * min(self._last_wait, 1))
+        growth, caution = self._streak * _GROWTH, _CAUTION * min(self._last_wait, 1)
+        self._window.grow(growth, caution)
+        self._most_in_flight += min(growth / (1 + caution), 1)
         self._last_good_most = self._most_in_flight
 
     def refused(self, turn: Turn, refusal: Refusal) -> bool:
@@ -135,9 +136,11 @@ class Throttle:
     def _follow(self, quota: Quota, turn: Turn) -> None:
         self._last_in_quota = turn.number + quota.remaining
         self._quota_read_at, self._quota_reset_at = turn.start, turn.start + quota.reset
-        # A token bucket has room again this soon. A window refuses that one request, and names its wait.
+        # A token bucket has room again this soon. A window refuses that one request, and names its wait,
+        # but in whole seconds, so a reset that is sooner is waited for.
         if not quota.remaining and quota.limit and quota.reset <= LONGEST_WAIT:
-            self._not_before = max(self._not_before, turn.start + quota.reset / quota.limit)
+            wait = quota.reset / quota.limit if quota.reset > 1 else quota.reset
+            self._not_before = max(self._not_before, turn.start + wait)
 
     def _delay(self, now: float) -> float:
         if self._in_flight + 1 > self._most_in_flight:

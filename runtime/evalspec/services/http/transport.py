@@ -118,6 +118,7 @@ async def _read(
     reply = Reply(response.status, headers, b"", host)
     body = Body(headers.get("content-encoding", ""), host)
     end = StreamEnd(is_last) if reply.is_stream else None
+    closing = None if reply.is_framed else _closing(response)
     while chunk := await response.content.readany():
         body.add(chunk)
         if end and end.has_news(body.content) and end.is_reached:
@@ -125,9 +126,23 @@ async def _read(
             reply.lingered = await _linger(response, body, end)
             reply.body = end.whole_events(body.content)
             return reply
+    # aiohttp would take a reset for the end of a body that has no length.
+    if closing and closing.done():
+        closing.result()
     body.check_whole()
     reply.body = bytes(body.content)
     return reply
+
+
+def _closing(response: aiohttp.ClientResponse) -> asyncio.Future[None] | None:
+    """Ends with the connection, and holds an error if that was reset."""
+    if response.connection is None or response.connection.protocol is None:
+        return None
+    closing = response.connection.protocol.closed
+    if closing:
+        # Or asyncio would log an error that came too late to matter.
+        closing.add_done_callback(lambda done: done.cancelled() or done.exception())
+    return closing
 
 
 async def _linger(response: aiohttp.ClientResponse, body: Body, end: StreamEnd) -> float:

@@ -21,7 +21,7 @@ class Window:
     """
 
     def __init__(self) -> None:
-        self.extra = 0.0
+        self._extra = 0.0
         """Requests beyond those known to fit, which find out whether the limit has risen."""
         self._size = 0
         self._seconds = 0.0
@@ -36,12 +36,16 @@ class Window:
         return self._size > 0
 
     def wait(self, now: float) -> float:
-        size = self._size + int(self.extra)
+        size = self._size + int(self._extra)
         if not self.is_known or size > len(self._starts):
             return 0.0
         seconds = self._starts[-size] + self._seconds - now
         self._has_held_back |= seconds > 0
         return seconds
+
+    def grow(self, requests: float, caution: float) -> None:
+        """A named wait is rounded up to a second, which matters less the longer the window is."""
+        self._extra += min(requests / (1 + caution / max(self._seconds, 1)), 1)
 
     def add(self, start: float) -> None:
         self._starts.append(start)
@@ -50,7 +54,7 @@ class Window:
 
     def take_back(self, start: float) -> None:
         """A refused request used none of the limit."""
-        self.extra = 0.0
+        self._extra = 0.0
         self._accepted -= 1
         self._last_refused = start
         with suppress(ValueError):
@@ -58,7 +62,7 @@ class Window:
 
     def reopened(self, start: float) -> None:
         """The request that began at `start` got through, after a time in which none did."""
-        accepted, self.extra = self._accepted - 1, 0.0
+        accepted, self._extra = self._accepted - 1, 0.0
         self._closings += 1
         # Too few to measure a pace by, so the cycle goes on.
         if accepted < (_LONG_CYCLE if self._has_held_back else _SHORT_CYCLE):
