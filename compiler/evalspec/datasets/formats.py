@@ -79,6 +79,12 @@ def _parquet(reading: Reading, path: Path, stack: ExitStack) -> Source:
     return Source(reading, parquet_records(stack.enter_context(open_seekable(path)), reading))
 
 
+def _otlp(reading: Reading, path: Path, stack: ExitStack) -> Source:
+    from evalspec.datasets.otlp_file import otlp_records
+
+    return Source(reading, otlp_records(stack.enter_context(open_text(path, reading.encoding))))
+
+
 class Format(NamedTuple):
     open: Callable[[Reading, Path, ExitStack], Source]
     suffixes: tuple[str, ...] = ()
@@ -93,5 +99,6 @@ FORMATS = {
     "yaml": Format(_yaml, (".yaml", ".yml"), ("rows_key",)),
     "xlsx": Format(_xlsx, (".xlsx", ".xlsm"), ("header",)),
     "parquet": Format(_parquet, (".parquet",)),
+    "otlp": Format(_otlp),
 }
 SUFFIXES = tuple(suffix for kind in FORMATS.values() for suffix in kind.suffixes)

@@ -56,6 +56,10 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
     calls: int = 0
     """How many paid calls one row takes, at least. 0 for a step that costs nothing to run again."""
 
+    @property
+    def is_traced(self) -> bool:
+        return self.options.get("trace", False) is not False
+
 
 class Scorer(Struct, frozen=True, kw_only=True, omit_defaults=True):
     step: Step

@@ -9,6 +9,7 @@ from evalspec.results import Usage
 from evalspec.services.timing import Timing
 
 if TYPE_CHECKING:
+    from evalspec.services.tracing.collector import Watch
     from evalspec.workers.pool import Seat
 
 T = TypeVar("T")
@@ -26,6 +27,8 @@ class Call(Timing):
 
     seat: Seat | None = None
     """The row's place in the worker that runs the agent."""
+    watch: Watch | None = None
+    """For a traced target, where the spans of this request go."""
     usage: Usage | None = None
     """What was given to `spend` so far."""
 
@@ -48,6 +51,10 @@ class Call(Timing):
 
     def spend(self, usage: Usage | None, model: str | None = None) -> None:
         """Counts a reply's tokens and cost towards the run and its budget. A `model` always has a cost."""
+        raise NotImplementedError
+
+    def void(self, reason: str) -> None:
+        """Makes the row an error whose output is never reused, even after it was scored."""
         raise NotImplementedError
 
     def forget(self) -> None:

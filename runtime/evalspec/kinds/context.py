@@ -16,6 +16,7 @@ from evalspec.services.secrets.environment import Environment
 
 if TYPE_CHECKING:
     from evalspec.services.http import HttpClient
+    from evalspec.services.tracing.collector import Collector
     from evalspec.workers.functions import Functions
 
 
@@ -71,7 +72,19 @@ class Context:
         self.workers.append(NodeFunctions(self.plan, self.environment, self._echo))
         return self.workers[-1]
 
+    @cached_property
+    def spans(self) -> Collector:
+        from evalspec.services.tracing.collector import Collector
+
+        return Collector()
+
+    async def await_late_spans(self) -> None:
+        if "spans" in vars(self):
+            await self.spans.linger()
+
     async def close(self) -> None:
+        if "spans" in vars(self):
+            await self.spans.close()
         if "http" in vars(self):
             await self.http.close()
         for functions in self.workers:

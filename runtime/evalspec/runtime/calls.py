@@ -11,7 +11,7 @@ from evalspec.errors import RowError
 from evalspec.kinds import Call, Finding, PartialOutputError
 from evalspec.kinds.call import Sender
 from evalspec.providers.prices import Prices
-from evalspec.results import KeptStep, Output, RowResult, Usage, total_usage
+from evalspec.results import KeptStep, Output, RowResult, Score, Usage, total_usage
 from evalspec.runtime.budget import Spending
 from evalspec.runtime.journal.earlier_calls import EarlierCalls
 from evalspec.runtime.loaded_suite import LoadedSuite
@@ -26,7 +26,8 @@ class Books(msgspec.Struct):
     suite: LoadedSuite
     earlier: EarlierCalls
     spending: Spending
-    journal: Callable[[RowResult], None]
+    journal: Callable[..., None]
+    """Takes a row. With `final=True`, that is also its last word in the report."""
 
 
 class PaidCall(Call):
@@ -101,6 +102,12 @@ class PaidCall(Call):
     def pay_again(self) -> None:
         self._books.spending.check(1)
         self._add_call()
+
+    def void(self, reason: str) -> None:
+        row = self._row
+        row.error, row.voids, row.request, row.steps = reason, self._key, None, None
+        row.scores = dict.fromkeys(row.scores, Score("error", None, reason))
+        self._books.journal(row, final=True)
 
     def forget(self) -> None:
         if steps := self._row.steps:

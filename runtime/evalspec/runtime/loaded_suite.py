@@ -14,6 +14,7 @@ from evalspec.results import RowResult
 from evalspec.runtime.journal.earlier_calls import UNPINNED
 from evalspec.runtime.scoring import Scoring
 from evalspec.services.slots import Slots
+from evalspec.targets._wrappers import wrapped
 
 NamedJudge = tuple[str, Scoring, Judge]
 
@@ -23,10 +24,8 @@ class LoadedSuite:
         self.context = context
         plan = context.plan
         self.target: Target | Replay = self._build("targets", plan.target)
-        if context.converses and isinstance(self.target, Target):
-            from evalspec.targets.conversation.turns import Conversation
-
-            self.target = Conversation(self.target, context.options(plan.target), context)
+        if isinstance(self.target, Target):
+            self.target = wrapped(self.target, context)
         self.has_seats = bool(context.workers)
         """The agent runs in a worker, where each row keeps a seat."""
         if self.has_seats:

@@ -144,6 +144,7 @@ class Run:
             backlog = self._concurrency * (1 if self._early else _BACKLOG_PER_SLOT)
             rows = self._row_runner(self._suite)
             await Scheduler(rows, self.stop, concurrency=self._concurrency, backlog=backlog).run(due)
+            await self._context.await_late_spans()
             return
         try:
             from evalspec.runtime.dask.client import Cluster

@@ -3,10 +3,10 @@
 from time import perf_counter
 from typing import Any
 
-from evalspec.errors import RowError
 from evalspec.kinds import Call, Context, Options, Scope, Target, build_output
 from evalspec.results import Output
 from evalspec.targets._inputs import whole_row
+from evalspec.transcripts.runs import read_result
 from evalspec.workers.functions import Functions
 
 
@@ -25,13 +25,13 @@ class FunctionTarget(Target):
     async def send(self, request: Any, call: Call) -> Output:
         await self._pacer.wait(call)
         args, kwargs = ((), request) if self._keywords and self._by_name else ((request,), {})
+        if call.watch:
+            kwargs = kwargs | {
+                "__evalspec_trace__": (call.watch.port, call.watch.trace_id, call.watch.span_id)
+            }
         sent = perf_counter()
         result, seconds = await self._function.call(call.seat, args, kwargs)
         call.waited += perf_counter() - sent - seconds
         if isinstance(result, str):
             return build_output({"answer": result})
-        if not isinstance(result, dict):
-            raise RowError(
-                f"{self._function.reference} returned {result!r:.80}. Return text or a dict of output fields."
-            )
-        return build_output(result)
+        return read_result(result, self._function.reference)

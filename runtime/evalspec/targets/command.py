@@ -40,7 +40,7 @@ class _Command(Target):
             argv,
             request["input"].encode(),
             folder=context.folder,
-            env=self._env,
+            env=self._env | call.watch.variables if call.watch else self._env,
             timeout=context.plan.run.timeout,
         )
         try:

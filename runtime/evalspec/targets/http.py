@@ -41,7 +41,7 @@ class _Http(Target):
         reply = await self._context.http.request(
             request["method"],
             request["url"],
-            headers=request["headers"],
+            headers=request["headers"] | ({"traceparent": call.watch.traceparent} if call.watch else {}),
             content=request["body"],
             is_last=self._is_last if self._ends else None,
             timing=call,

@@ -65,6 +65,10 @@ def default_columns(block: Node) -> dict[str, list[str] | Literal[True]]:
 def unreported_fields(target: Node) -> dict[str, list[str]]:
     """The output fields that the target cannot give, each with the options that would give it."""
     reports: dict[str, list[str]] = target.schema.get("x-reports", {})
+    if target.get("trace", False) is not False:
+        reports = {
+            key: each for key, each in reports.items() if key not in ("tool_calls", "usage", "trace_id")
+        }
     if "properties" in target.schema:
         reports = reports | {"state": [key for key in ("teardown",) if key in target.schema["properties"]]}
     return {

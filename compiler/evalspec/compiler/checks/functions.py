@@ -119,5 +119,6 @@ def _check_signature(workspace: Workspace, node: Node, block: Node, function: _F
     if (len(positional) < count and not spec.vararg) or set(required) - set(positional[:count]):
         arguments = f"{count} argument{'' if count == 1 else 's'}"
         message = f"`{function.name}({ast.unparse(spec)})` cannot be called with {arguments}"
-        fix = f"name its arguments under `{option}`" if option else block.schema.get("description")
+        described = block if node is block.entries.get("function") else node
+        fix = f"name its arguments under `{option}`" if option else described.schema.get("description")
         workspace.report(node, "signature", message, fix)

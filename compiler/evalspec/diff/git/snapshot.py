@@ -116,6 +116,7 @@ class Snapshot:
         if plan := compilation.plan:
             folder = Path(plan.folder)
             code = [folder / name for each in plan.scorers.values() for name in each.step.code]
+            code += [folder / name for name in plan.target.state_code]
             for name in _relative((root / name for root, name in named_paths(code, folder, top)), top):
                 yield name
                 patterns += [name.replace("[", "[[]")] if "*" in name else []

@@ -94,6 +94,8 @@ class Lookup:
 
     def unreported(self, field: str, at: Node) -> Type:
         fix = f"Have the target give `{field}`, or drop this check."
+        if field == "state":
+            fix = "It is what the `teardown` of a live target returns."
         return self.report("unreported", f"the target does not report `output.{field}`", at, fix)
 
     def _name_advice(self, name: str, visible: Collection[str]) -> str | None:

@@ -111,6 +111,7 @@ class _Session:
         rows = RowRunner(suite, earlier, spending, record)
         try:
             await Scheduler(rows, stop, concurrency=1, backlog=1).run(while_there_is_time())
+            await context.await_late_spans()
         finally:
             self._stops.discard(stop)
             del self.in_progress[batch.number]

@@ -34,9 +34,15 @@ class Loader:
         importlib.invalidate_caches()
         specs = request["functions"]
         found = {}
+        if request["traces_first"]:
+            from . import tracing
+
+            tracing.before_imports()
         # The agent goes first, so that whatever it imports shows before any scorer does the same.
         for index in sorted(range(len(specs)), key=lambda index: specs[index]["is_scorer"]):
             found[index] = self._find(specs[index], request["roots"][0])
+        if request["traces_first"]:
+            found[0] = tracing.traced(found[0])
         self.functions = [found[index] for index in range(len(specs))]
 
     def check_privacy(self) -> None:

@@ -5,6 +5,8 @@ from enum import Enum
 from math import isfinite
 from typing import Any
 
+from .frameworks import taken_apart
+
 
 def to_json(value: Any) -> Any:
     """Raises `TypeError` for what JSON cannot hold. NaN and infinity become null."""
@@ -34,6 +36,9 @@ def _plainer(value: Any) -> Any:
         return str.__str__(value)
     if hasattr(value, "model_dump"):
         return value.model_dump(mode="json")
+    run = taken_apart(value, to_json)
+    if run is not None:
+        return run
     if hasattr(value, "tolist"):
         return value.tolist()
     if isinstance(value, Mapping):

@@ -1,0 +1,1 @@
+"""Receives the spans of a traced target, and sorts them by row."""
