@@ -95,9 +95,8 @@ def lookup(order: str) -> dict:
 """
 
 
-def test_the_pydantic_ai_recipe_reports_calls_with_their_results(project):
-    page = (REPOSITORY / "docs" / "targets.md").read_text(encoding="utf-8")
-    project.write("agent.py", re.search(r"### Pydantic AI.*?```python\n(.*?)```", page, re.S)[1])
+def test_a_call_that_pydantic_ai_turns_down_has_an_error(project):
+    project.write("agent.py", "from shop import agent\ndef answer(message): return agent.run(message)")
     project.write("src/shop.py", SHOP)
     target = {"type": "python", "function": "agent.py:answer", "args": {"message": "{{ row.q }}"}}
     scorers = {"counted": {"type": "expr", "assert": "output.usage.input_tokens > 0"}}
