@@ -1,10 +1,14 @@
 """The calls that `--settle` saves, counted where they arrive."""
 
+import subprocess
+import sys
+
 import pytest
 
 from support.cluster import Cluster
 from support.counting import SAYS_YES, rows
 from support.openai_server import OpenAIServer, verdict
+from support.project import REPOSITORY
 
 RECORDED = {"type": "recorded", "answer": "row.say"}
 
@@ -18,6 +22,12 @@ def judge():
 def judged_suite(project, judge, thresholds, data=None, target=RECORDED, **more):
     polite = {"type": "judge", "model": "m", "base_url": judge.base_url, "rubric": "It is polite."} | more
     project.suite(data or rows(200), {"yes": SAYS_YES, "polite": polite}, target, thresholds=thresholds)
+
+
+def test_1300_rows_that_are_10_points_from_the_limit_take_under_a_quarter_of_the_calls():
+    command = [sys.executable, "-B", REPOSITORY / "benchmarks/savings.py", "--seeds=5", "--rows=1300"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert "| 0 of 10 | 75%: met |" in result.stdout, result.stdout + result.stderr
 
 
 def test_a_judge_stops_while_a_perfect_gate_goes_on_and_resume_asks_the_rest(project, judge):
