@@ -49,6 +49,17 @@ def show(title: str, result: Measurement, finding: str = "", goal: str = "", met
     print_row(title, duration(result), f"{result.megabytes:.0f} MB", finding, verdict)
 
 
+def six_variants(bench: Bench) -> None:
+    write_rows(bench.folder, rows(200))
+    variants = {f"model{number}": {"target": {"model": f"model{number}"}} for number in range(6)}
+    with mock_server() as server:
+        write_suite(bench.folder, target=chat_target(f"{server}/0.1"), variants=variants)
+        one, six = bench.run("--variant", "model0"), bench.run()
+    ratio = six.seconds / one.seconds
+    show("200 calls of 0.1 s, 8 in flight, one variant", one)
+    show("The same, six variants", six, f"{ratio:.2f}x the time", "At most 1.3x", ratio <= 1.3)
+
+
 def slow_calls(bench: Bench) -> None:
     write_rows(bench.folder, rows(10_000))
     with mock_server() as server:
@@ -125,6 +136,7 @@ def second_worker(bench: Bench) -> None:
 
 JOBS: dict[str, Callable[[Bench], None]] = {
     "calls": slow_calls,
+    "variants": six_variants,
     "answers": long_answers,
     "rows": many_rows,
     "dask": second_worker,

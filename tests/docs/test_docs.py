@@ -66,7 +66,7 @@ def test_the_guide_works_in_an_empty_folder(project):
     follow(project, REPOSITORY / "docs/guide.md")
 
 
-@pytest.mark.parametrize("page", ["running.md", "scaling.md", "settling.md"])
+@pytest.mark.parametrize("page", ["running.md", "scaling.md", "settling.md", "variants.md"])
 def test_the_commands_for_running(checkout, page):
     checkout.write("suite.yaml", "evalspec: 1\nextends: specs/refund/suite.yaml")
     follow(checkout, REPOSITORY / "docs" / page)

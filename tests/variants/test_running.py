@@ -116,6 +116,7 @@ def test_resume_pays_only_for_what_the_command_left_undone(models):
 def test_resume_after_one_run_could_not_start(models):
     models.write(variants={"large": {}, "small": {"params": {"modle": "small"}}})
     assert models.run().calls == {"large": 40}
+    assert models.run("--resume").calls == {}
     models.write("large", "small")
     assert models.run("--resume").calls == {"small": 40}
 

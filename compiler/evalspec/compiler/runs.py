@@ -123,7 +123,7 @@ def _combinations(
             f"{name}=#{axes[name].index(value) + 1}" if name in secret else f"{name}={value}"
             for name, value in values.items()
         ]
-        name = ",".join([variant, *parts] if variant else parts) or None
+        name = "+".join([variant, *parts] if variant else parts) or None
         yield PlannedRun(
             file=path,
             suite=str(each.root.get("name", path.stem)),

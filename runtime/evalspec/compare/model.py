@@ -18,6 +18,7 @@ class RunName(Struct):
     params: dict[str, Any]
     git_commit: str | None
     verdict: Verdict | None
+    variant: str | None = None
 
 
 class RowChange(Struct):

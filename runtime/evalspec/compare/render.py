@@ -98,6 +98,8 @@ def _title(comparison: Comparison) -> str:
 def _run(run: RunName, other: RunName) -> str:
     """What tells a run from the other."""
     parts = [run.label] if run.label else []
+    if run.variant and run.variant != other.variant:
+        return ", ".join([*parts, run.variant])
     parts += [
         f"{name} {plain(value)}" for name, value in run.params.items() if other.params.get(name) != value
     ]

@@ -67,7 +67,9 @@ def _whole_rows(
 
 
 def _name(report: Report) -> RunName:
-    return RunName(report.suite, report.label, report.params, report.git_commit, report.verdict)
+    return RunName(
+        report.suite, report.label, report.params, report.git_commit, report.verdict, report.variant
+    )
 
 
 def _unpaired(measures: list[Paired], old: Report, new: Report) -> Iterator[str]:

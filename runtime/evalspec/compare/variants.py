@@ -78,8 +78,14 @@ def _cells(gates: list[Gate]) -> dict[Column, Cell]:
         worst = min(each, key=lambda gate: _URGENCY.index(gate.status))
         judged = [gate for gate in each if gate.status != "skipped"]
         passed = f"{sum(gate.status == 'passed' for gate in judged)}/{len(judged)}"
-        cells[column] = Cell(passed if is_split and judged else wording.gate_value(worst), worst.status)
+        cells[column] = Cell(passed if is_split and judged else _value(worst), worst.status)
     return cells
+
+
+def _value(gate: Gate) -> str:
+    """A run that stopped early may have decided a gate without its value."""
+    words = {"passed": "held", "failed": "missed", "warned": "missed"}
+    return words[gate.status] if gate.value is None and gate.status in words else wording.gate_value(gate)
 
 
 def _gaps(variants: list[Standing]) -> list[Gap]:

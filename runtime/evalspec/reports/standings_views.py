@@ -1,5 +1,6 @@
 """The standings of a suite's variants, for the terminal and in Markdown."""
 
+import re
 from collections.abc import Iterator
 from math import floor, log10
 
@@ -7,7 +8,7 @@ from evalspec.phrases import clip, counted
 from evalspec.reports import overview, wording
 from evalspec.reports.ansi import Pen
 from evalspec.reports.escape import markdown_text, masked, terminal_text
-from evalspec.reports.figures import figure
+from evalspec.reports.figures import duration_text, figure
 from evalspec.reports.standings import Column, Gap, Standing, Standings
 
 _SIGNS = {"passed": "", "failed": "✕", "warned": "△", "error": "!", "skipped": ""}
@@ -23,7 +24,12 @@ def terminal(table: Standings, pen: Pen, width: int | None) -> list[str]:
     lines += _grid(table, pen, width)
     for label, text in [*findings(table), *_remarks(table)]:
         style = "error" if label == "error" else "warned" if label in overview.CAUTIONS else None
-        lines.append(pen.block(label, text.splitlines()[:21], style))
+        first, *rest = text.splitlines()[:21] or [""]
+        # Wrapping would move a caret away from what it points at.
+        lines += [
+            pen.block(label, [first], style),
+            *(f"{' ' * 8}{pen('│', 'dim')} {pen(line)}" for line in rest),
+        ]
     return lines
 
 
@@ -93,9 +99,16 @@ def _remarks(table: Standings) -> Iterator[overview.Fact]:
     for each in table.variants:
         for fact in _facts(each):
             said.setdefault(fact, []).append(each.name)
+    started = [each.name for each in table.variants if each.report.gates]
     for (label, text), names in said.items():
-        who = "" if len(names) == len(table.variants) else f"{wording.listed(names, _MOST_NAMED)}: "
-        yield label, who + text
+        is_shared = len(names) == len(table.variants) or (label != "error" and names == started)
+        yield label, text if is_shared else f"{wording.listed(names, _MOST_NAMED)}: {text}"
+    reused = [(each.report.reused, each.report.ended) for each in table.variants if each.report.reused]
+    if reused:
+        outputs = counted(sum(each.outputs for each, _ in reused), "output")
+        scores = counted(sum(each.scores for each, _ in reused), "score")
+        age = duration_text(max(ended - each.oldest for each, ended in reused))
+        yield "reused", f"{outputs} and {scores} in all, up to {age} old"
 
 
 def _facts(variant: Standing) -> Iterator[overview.Fact]:
@@ -107,12 +120,12 @@ def _facts(variant: Standing) -> Iterator[overview.Fact]:
     for gate in overview.fold_gates(report)[0]:
         if gate.status == "failed" and gate.max_drop is not None and (gate.drop or 0) > gate.max_drop:
             yield "dropped", f"{wording.gate_name(gate)}: {'; '.join(wording.gate_remarks(gate))}"
-    if report.settled:
-        yield "settled", wording.grounds(report)
     if any(gate.waived for gate in report.gates):
         yield "note", "max_drop was waived"
-    if report.gates:
-        yield from (fact for fact in overview.facts(report) if fact[0] not in ("calls", "usage", "flips"))
+    for label, text in overview.facts(report) if report.gates else ():
+        if label not in ("calls", "usage", "flips", "reused"):
+            # `rows` says where each stopped, which leaves a cause that they may share.
+            yield label, re.sub(r"^after \d+ of \d+ rows: ", "", text)
 
 
 def _grid(table: Standings, pen: Pen, width: int | None) -> Iterator[str]:

@@ -104,7 +104,8 @@ class Batch:
             if member.run is None:
                 self._counts[index] = (0, 0)
         if options.get("resume"):
-            resume_together([member.run.store for member in self.members if member.run])
+            stores = [member.run.store for member in self.members if member.run]
+            resume_together(stores, are_all=len(stores) == len(runs))
 
     def interrupt(self, reason: str) -> None:
         for member in self.members:

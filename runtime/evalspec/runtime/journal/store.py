@@ -145,13 +145,13 @@ class Store:
         return sorted(self.folder.glob(f"[0-9]{pattern}"), reverse=True)
 
 
-def resume_together(stores: Sequence[Store]) -> None:
+def resume_together(stores: Sequence[Store], *, are_all: bool) -> None:
     """While one run of a command is unfinished or never began, those that finished keep their calls."""
     latest = [store.latest() for store in stores]
     names = {name for name, _ in latest}
     unfinished = {name for name, is_finished in latest if not is_finished}
-    if len(names) > 1:
-        unfinished.add(max(names))
+    if len(names) > 1 or not are_all:
+        unfinished.add(max(names, default=""))
     for store in stores:
         store.unfinished_commands = unfinished
 
