@@ -18,7 +18,7 @@ from evalspec.plan import Plan, fingerprints
 from evalspec.results import DatasetInfo, ErrorEntry, Report, RowResult, load_report
 from evalspec.results.report import FORMAT
 from evalspec.results.version import VERSION
-from evalspec.runtime.budget import Spending
+from evalspec.runtime.budget import Spending, gates_on_cost
 from evalspec.runtime.journal.store import DEFAULT_STORE, Store
 from evalspec.runtime.loaded_suite import LoadedSuite
 from evalspec.runtime.loops import run_in_loop
@@ -63,7 +63,7 @@ class Run:
         self.stop = Stop()
         self._new_tally = partial(Tally, self._rules, self.baseline, waive=waive)
         self._tally = self._new_tally()
-        self._spending = Spending(plan.run.budget)
+        self._spending = Spending(plan.run.budget, gates_on_cost(plan))
         self._dataset = DatasetInfo(source=", ".join(plan.dataset.files) or "the suite", rows=0)
         self._records: list[dict[str, Any]] | None = None
         self._expected: dict[str | None, int] = {}
@@ -264,6 +264,7 @@ class Run:
             target_calls=self._spending.target_calls,
             judge_calls=self._spending.judge_calls,
             usage=self._spending.usage,
+            usage_by=self._spending.by_spender,
             reused=resumption.earlier.summary(),
             not_reused=dict(resumption.earlier.not_reused),
             notes=(*self.notes, *resumption.notes),
