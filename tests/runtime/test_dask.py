@@ -120,6 +120,20 @@ def test_calls_that_the_plan_could_not_count_do_not_spend_an_ample_budget(projec
     assert (result.report["target_calls"], result.report["judge_calls"]) == (8, 4)
 
 
+def test_workers_price_replies_and_an_unpriced_one_stops_the_budget(project, cluster):
+    with OpenAIServer(lambda body: verdict(True) | {"model": body["model"]}) as server:
+        place = {"base_url": server.base_url}
+        agent = {"type": "openai", "model": "m", "input": "Hi"} | place
+        scorers = {"good": {"type": "judge", "model": "j", "rubric": "The answer is right."} | place}
+        price = {"input": 1e5, "output": 0}
+        project.suite(rows(4), scorers, agent, run={"budget": {"cost": 99}}, prices={"m": price, "j": price})
+        spent = project.run("--dask", cluster.address).report["usage_by"]
+        project.suite(rows(4), scorers, agent, run={"budget": {"cost": 99}}, prices={"m": price})
+        stopped = project.run("--dask", cluster.address).report["stopped"]
+    assert {spender: usage["cost"] for spender, usage in spent.items()} == {"target": 4, "judges": 4}
+    assert "a reply of j has no cost" in stopped
+
+
 def asked(server):
     models = sorted(body["model"] for body in server.bodies)
     server.requests.clear()
