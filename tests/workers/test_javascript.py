@@ -8,6 +8,8 @@ import time
 
 import pytest
 
+from support.git import commit
+
 if shutil.which("node") is None:
     pytest.skip("Node is not installed", allow_module_level=True)
 
@@ -140,11 +142,11 @@ def test_a_busy_worker_ends_when_the_run_is_killed(project):
 
 
 def shop(project):
-    project.write("lib/state.cjs", "exports.refunded = new Set();")
+    project.write("lib/state.js", "exports.refunded = new Set();")
     project.write(
         "agent.mjs",
         """
-        import state from "./lib/state.cjs";
+        import state from "./lib/state.js";
         export function reply(row) {
           if (row.id === "b") state.refunded.add(row.id);
           return row.message;
@@ -164,9 +166,10 @@ def test_a_scorer_sees_the_agents_state_and_never_a_reused_output(project):
     shop(project)
     project.suite(ROWS, ECHOES, js("agent.mjs:reply"))
     project.run(report="first.json")
-    assert project.run("--reuse", "first.json").report["target_calls"] == 0
+    assert project.run("--reuse", "first.json").report["reused"]["outputs"] == 3
     project.suite(ROWS, {"kept": js("checks.cjs:noRefund")}, js("agent.mjs:reply"))
     result = project.run("--reuse", "first.json")
+    assert result.code == 1, result.text
     assert result.statuses("kept") == ["passed", "failed", "passed"]
     assert result.report["target_calls"] == 3
 
@@ -175,14 +178,14 @@ def test_an_edit_to_an_imported_file_is_an_edit_to_the_agent_and_the_scorer(proj
     shop(project)
     project.suite(ROWS, {"kept": js("checks.cjs:noRefund")}, js("agent.mjs:reply"))
     project.run(report="first.json")
-    for command in ("init -q", "add lib checks.cjs agent.mjs suite.yaml rows.jsonl", "commit -qm first"):
-        identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-        subprocess.run(["git", *identity, *command.split()], cwd=project.folder, check=True)
-    assert "code edited" not in project.evalspec("diff", "HEAD").text
-    project.write("lib/state.cjs", "exports.refunded = { add() {}, has: () => false };")
-    assert project.run("--reuse", "first.json").report["target_calls"] == 3
-    text = project.evalspec("diff", "HEAD").text
-    assert "code edited" in text and "lib/state.cjs" in text, text
+    commit(project.folder)
+    assert "code edited" not in project.evalspec("diff", "--base", "HEAD").text
+    project.write("lib/state.js", "exports.refunded = { add() {}, has: () => false };")
+    again = project.run("--reuse", "first.json")
+    assert again.report, again.text
+    assert again.report["target_calls"] == 3
+    text = project.evalspec("diff", "--base", "HEAD").text
+    assert "code edited" in text and "lib/state.js" in text, text
 
 
 def test_mapped_computed_and_workspace_imports_count_as_code(project):
@@ -237,7 +240,7 @@ def test_validate_finds_a_wrong_reference_without_node(project, reference, messa
     project.write("agent.mjs", "export const reply = (row) => row.message;")
     project.suite(ROWS, ECHOES, js(reference))
     result = project.evalspec("validate", "suite.yaml", env={"PATH": os.devnull})
-    assert result.code == 2 and message in result.text
+    assert result.code == 1 and message in result.text
 
 
 @pytest.mark.parametrize(
