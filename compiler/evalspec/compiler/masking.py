@@ -10,6 +10,7 @@ from evalspec.compiler.schema.lookup import entry_schema, item_schema
 from evalspec.language.templates import as_text
 from evalspec.plan import Plan, Step
 from evalspec.plan.credentials import secret_params
+from evalspec.plan.model import CheckForm
 from evalspec.schemas import Family, Schema, kind_schema
 
 MASK = "***"
@@ -28,6 +29,9 @@ def masked_plan(plan: Plan) -> Plan:
         options = _mask(_without(step.options, given), kind_schema(family, step.type), secrets)
         return replace(step, options=options, params=mask_params(step.params))
 
+    def mask_form(form: CheckForm) -> CheckForm:
+        return replace(form, scorer=replace(form.scorer, step=mask_step("scorers", form.scorer.step)))
+
     def mask_params(params: dict[str, Any]) -> dict[str, Any]:
         """A param may be what a credential was rendered from."""
         return {name: MASK if _is_part(as_text(value), secrets) else value for name, value in params.items()}
@@ -36,7 +40,12 @@ def masked_plan(plan: Plan) -> Plan:
     scorers = {
         name: replace(each, step=mask_step("scorers", each.step)) for name, each in plan.scorers.items()
     }
-    return replace(plan, target=target, scorers=scorers, params=mask_params(plan.params))
+    row_checks = {
+        name: replace(each, forms=tuple(map(mask_form, each.forms))) for name, each in plan.row_checks.items()
+    }
+    return replace(
+        plan, target=target, scorers=scorers, row_checks=row_checks, params=mask_params(plan.params)
+    )
 
 
 def _without(value: Any, secrets: Collection[str]) -> Any:

@@ -17,6 +17,9 @@ from evalspec.compiler.build.thresholds import Subjects, build_thresholds, check
 from evalspec.compiler.checks.dataset_scan import DatasetScan
 from evalspec.compiler.checks.languages import Languages, fields_read
 from evalspec.compiler.diagnostics import Diagnostic, InvalidSuiteError, Position, listing, suggestion
+from evalspec.compiler.row_checks.column import CheckColumn
+from evalspec.compiler.row_checks.forms import Surroundings
+from evalspec.compiler.row_checks.suite import with_check_columns
 from evalspec.compiler.schema.applying import apply_schema
 from evalspec.compiler.schema.keys import hoist_sections
 from evalspec.compiler.source.extends import apply_defaults, load_suite
@@ -38,6 +41,8 @@ class Compilation(Struct):
     files: frozenset[Path]
     """Every file that the suite names, found or not: what it extends, its data, prompts and code."""
     root: Node
+    check_columns: dict[str, CheckColumn] = {}
+    """By the name of their `row_checks` scorer."""
     variants_section: Node | None = None
     variants: "dict[str, Compilation]" = {}
     """If all were checked. `root` is then the first one's, and so is `plan` if all are valid."""
@@ -122,26 +127,28 @@ def _check_one(path: Path, params: Mapping[str, Any], variant: str | None) -> tu
                 place = section.label if section else root.derive(None)
                 workspace.report(place, "unknown-variant", f"there is no variant `{variant}`", fix)
             resolve_params(workspace, root, params)
+            defaults = root.section("defaults")
             apply_defaults(workspace, root)
             apply_schema(workspace, root, suite_schema())
             if overlay:
                 overlay.check_params_are_read(workspace)
-            plan = _build_plan(workspace, root)
+            plan = _build_plan(workspace, root, defaults)
     if plan and variant:
         plan = replace(plan, variant=variant)
     own_file = display_path(workspace.path)
     diagnostics = sorted(workspace.diagnostics, key=lambda each: (each.file != own_file, each.position))
     root = root or Node(None, Source(workspace.path))
-    return Compilation(plan, diagnostics, frozenset(workspace.files), root, section), list(variants)
+    files = frozenset(workspace.files)
+    return Compilation(plan, diagnostics, files, root, workspace.check_columns, section), list(variants)
 
 
-def _build_plan(workspace: Workspace, root: Node) -> Plan | None:
+def _build_plan(workspace: Workspace, root: Node, defaults: dict[str, Node]) -> Plan | None:
     languages = Languages(workspace, root)
     languages.first_round()
     dataset = (
         build_dataset(workspace, root["dataset"], fields_read(root, "row")) if "dataset" in root else None
     )
-    scan = DatasetScan(workspace, root, dataset) if dataset else None
+    scan = DatasetScan(workspace, root, with_check_columns(workspace, root, dataset)) if dataset else None
     row_type: Type = scan.row_type if scan else OBJECT
     unreported = unreported_fields(root["target"]) if "target" in root else {}
     languages.second_round(row_type, unreported)
@@ -152,6 +159,9 @@ def _build_plan(workspace: Workspace, root: Node) -> Plan | None:
     target = build_step(workspace, files, root["target"]) if "target" in root else None
     blocks = root.section("scorers")
     scorers = {name: build_scorer(workspace, files, block, unreported) for name, block in blocks.items()}
+    if scan:
+        surroundings = Surroundings(workspace, files, defaults, row_type, unreported)
+        workspace.check_columns = scan.with_checks.compile(surroundings, scorers)
     run = run_settings(workspace, root)
     subjects = Subjects(
         scorers=known_scorers(workspace, root, scorers),
@@ -174,6 +184,7 @@ def _build_plan(workspace: Workspace, root: Node) -> Plan | None:
         dataset=scan.dataset,
         target=target,
         scorers=scorers,
+        row_checks={name: each.planned() for name, each in workspace.check_columns.items()},
         groups={
             name: Group(where=each.get("where"), by=each.get("by"))
             for name, each in root.section("groups").items()

@@ -1,8 +1,12 @@
 """What the passes over one suite share: its folder, the files read so far, and the problems found."""
 
+from __future__ import annotations
+
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evalspec.compiler.diagnostics import Diagnostic, suggestion
 from evalspec.compiler.source.nodes import Node, Source, display_path
@@ -12,6 +16,9 @@ from evalspec.datasets.media import data_url, is_media
 from evalspec.datasets.private_files import may_hold_credentials
 from evalspec.datasets.text import read_text
 from evalspec.language.expr.suggest import did_you_mean
+
+if TYPE_CHECKING:
+    from evalspec.compiler.row_checks.column import CheckColumn
 
 MAX_FILE_BYTES = 4_000_000
 MAX_DIAGNOSTICS = 200
@@ -28,6 +35,9 @@ class Workspace:
         self.folder = self.path.parent
         self.files = {self.path}
         self.diagnostics: list[Diagnostic] = []
+        self.reported = 0
+        """Counts repeats too."""
+        self.check_columns: dict[str, CheckColumn] = {}
         self.params: dict[str, Any] = {}
         self.param_spellings: dict[str, str] = {}
         """How a number such as `1.10` was written, where its value would print otherwise."""
@@ -47,10 +57,20 @@ class Workspace:
         )
 
     def add(self, diagnostic: Diagnostic) -> None:
+        self.reported += 1
         if diagnostic not in self.diagnostics:
             self.diagnostics.append(diagnostic)
         if len(self.diagnostics) >= MAX_DIAGNOSTICS:
             raise TooManyProblemsError
+
+    @contextmanager
+    def trial(self) -> Iterator[list[Diagnostic]]:
+        """Gives what is reported meanwhile, which is then forgotten."""
+        kept, self.diagnostics = self.diagnostics, []
+        try:
+            yield self.diagnostics
+        finally:
+            self.diagnostics = kept
 
     def has_problem_at(self, node: Node) -> bool:
         file, line, _ = node.source.position(node.start)

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from evalspec.errors import EvalspecError
+from evalspec.plan import Dataset
 
 MAX_DEPTH = 100
 TOO_DEEP = (f"values nest more than {MAX_DEPTH} deep", "flatten them")
@@ -29,6 +30,12 @@ class DatasetError(EvalspecError):
     before_fix = "; "
     index: int | None = None
     """For rows that come from no file: which of them, counting from 0."""
+
+
+def without_checks(values: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
+    if not dataset.checks:
+        return values
+    return {name: value for name, value in values.items() if name not in dataset.checks}
 
 
 def not_a_row(value: Any, line: int) -> DatasetError:

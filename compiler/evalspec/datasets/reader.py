@@ -10,7 +10,7 @@ from typing import Any
 
 from evalspec.datasets.formats import open_source
 from evalspec.datasets.ids import ContentIds, Seen, label
-from evalspec.datasets.model import MAX_DEPTH, TOO_DEEP, DatasetError, Row
+from evalspec.datasets.model import MAX_DEPTH, TOO_DEEP, DatasetError, Row, without_checks
 from evalspec.datasets.row_files import RowFiles
 from evalspec.datasets.sources import Reading, Source, UnnamedReads, given_records
 from evalspec.plan.fingerprints import encode_sorted
@@ -61,7 +61,7 @@ class RowReader:
                         key = row_id = label(values.get(id_column), id_column)
                         if not row_id:
                             self._check_id_is_optional(values, id_column)
-                            key = row_id = content_ids.of(values)
+                            key = row_id = content_ids.of(without_checks(values, dataset))
                         elif dataset.trial:
                             key = self._key(row_id, values)
                             trials[row_id] = trial = trials.get(row_id, -1) + 1

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from evalspec.compiler.source.nodes import display_path
 from evalspec.compiler.workspace import settled
 from evalspec.datasets import Row
+from evalspec.datasets.model import without_checks
 from evalspec.diff.limits import limits_of
 from evalspec.diff.model import Change, Effect
 from evalspec.diff.row_index import RowIndex, Values, picker
@@ -24,6 +25,8 @@ def row_changes(old: Side, new: Side) -> Iterator[Change]:
     read = old.grading_columns | old.target_columns | new.target_columns
     before, after = (RowIndex(side, read, _telling(old, side)) for side in (old, new))
     edited = [key for key, each in after.contents.items() if before.contents.get(key, each) != each]
+    if edited and old.plan.dataset.checks and old.plan.dataset.checks == new.plan.dataset.checks:
+        edited = _beyond_checks(before, after, edited)
     removed, added, renamed = _match(before, after)
     copies = _copies(after, added)
     fresh = [key for key in added if key not in copies]
@@ -64,9 +67,23 @@ def row_changes(old: Side, new: Side) -> Iterator[Change]:
         yield change("review" if has_max_drop else "neutral", list(renamed), "with a new id", details)
 
 
+def _beyond_checks(before: RowIndex, after: RowIndex, edited: list[str]) -> list[str]:
+    """The rows with an edit to something else than their checks, which are compared one by one."""
+
+    def rest(index: RowIndex) -> dict[str, bytes]:
+        dataset, found = index.side.plan.dataset, index.fetch(set(edited))
+        return {
+            key: encode_sorted([without_checks(row.values, dataset) for row in rows])
+            for key, rows in found.items()
+        }
+
+    was, now = rest(before), rest(after)
+    return [key for key in edited if was[key] != now[key]]
+
+
 def _telling(old: Side, side: Side) -> Callable[[Values], Values]:
     """What tells a row from its copy: what a live agent is asked, or else all that the suite reads."""
-    labels = (side.plan.dataset.id or "id", side.plan.dataset.trial)
+    labels = (side.plan.dataset.id or "id", side.plan.dataset.trial, *side.plan.dataset.checks)
     is_asked = old.target_rules.is_live and old.target_columns.difference(labels)
     return picker(old.target_columns if is_asked else old.target_columns | old.grading_columns, labels)
 

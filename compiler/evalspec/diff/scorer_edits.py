@@ -6,7 +6,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from evalspec.compiler.source.nodes import display_path
+from evalspec.compiler.source.nodes import Node, display_path
 from evalspec.diff.code import behaves_alike
 from evalspec.diff.data_files import data_files
 from evalspec.diff.limits import Limit, limits_of
@@ -22,17 +22,20 @@ from evalspec.diff.model import Change, Effect
 from evalspec.diff.side import Module, Side
 from evalspec.diff.wording import before_and_after, number
 from evalspec.phrases import counted
-from evalspec.plan import ALL_SCORERS, Bounds, OptionPath, Threshold
+from evalspec.plan import ALL_SCORERS, Bounds, OptionPath, Scorer, Step, Threshold
 
 _COMPARED_APART = ("description", "when", "negate", "cutoff", "assert", "api_key")
 
 
 class Definition:
-    def __init__(self, side: Side, name: str) -> None:
+    def __init__(self, side: Side, name: str, check: tuple[Scorer, Node, Step] | None = None) -> None:
+        """`check` is one of those that the scorer takes from rows, with its block and its masked step."""
         self.side, self.name, self.params = side, name, side.plan.params
-        self.scorer = scorer = side.plan.scorers[name]
-        block = side.root["scorers"][name]
-        self.options = options(block, self.params, side.masked.scorers[name].step, _COMPARED_APART)
+        own = side.plan.scorers[name], side.root["scorers"][name], side.masked.scorers[name].step
+        self.scorer, block, masked = check or own
+        self.options = options(block, self.params, masked, _COMPARED_APART)
+        # The code of rows' checks is compared check by check.
+        scorer = self.scorer if check or name not in side.check_columns else _without_code(self.scorer)
         entry, _ = side.function(scorer.step)
         # The function's own file goes by no name, so that it can be renamed.
         self.code = {
@@ -47,6 +50,10 @@ class Definition:
     def data(self) -> dict[str, set[bytes]]:
         side = self.side
         return data_files([each.path for each in self.code.values()], side.folder, side.top, side.files)
+
+
+def _without_code(scorer: Scorer) -> Scorer:
+    return replace(scorer, step=replace(scorer.step, code={}))
 
 
 def reason_of(gates: Iterable[Threshold]) -> str | None:
@@ -101,7 +108,7 @@ def edited_modules(old: dict[str, Module], new: dict[str, Module]) -> list[str]:
     return [name for name in sorted(old | new) if not is_alike(old.get(name), new.get(name))]
 
 
-def _by_direction(limits: list[Limit], *, passes_fewer: bool) -> Effect:
+def by_direction(limits: list[Limit], *, passes_fewer: bool) -> Effect:
     """The effect of a scorer that is true for fewer rows, or for more."""
     if any(each.metric == "kappa" for each in limits):
         return "review"
@@ -118,7 +125,7 @@ def _assertions_effect(old: Definition, new: Definition, limits: list[Limit]) ->
         return None if limits and only_holding_counts else "review"
     if not (old.demands < new.demands or new.demands < old.demands):
         return "review"
-    effect = _by_direction(limits, passes_fewer=(old.demands < new.demands) != negate)
+    effect = by_direction(limits, passes_fewer=(old.demands < new.demands) != negate)
     return "review" if effect == "stricter" and not only_holding_counts else effect
 
 
@@ -126,7 +133,7 @@ def _cutoff_effect(old: Definition, new: Definition, limits: list[Limit]) -> Eff
     before, after = old.scorer.cutoff, new.scorer.cutoff
     if before is None or after is None or not (_within(after, before) or _within(before, after)):
         return "review"
-    return _by_direction(limits, passes_fewer=_within(after, before) != old.scorer.negate)
+    return by_direction(limits, passes_fewer=_within(after, before) != old.scorer.negate)
 
 
 def _within(inner: Bounds, outer: Bounds) -> bool:

@@ -12,7 +12,7 @@ from evalspec.compiler.masking import masked_plan
 from evalspec.compiler.workspace import settled
 from evalspec.datasets import RowReader
 from evalspec.diff.code import row_columns
-from evalspec.diff.columns import Columns, named_columns, step_columns
+from evalspec.diff.columns import WHOLE_ROW, Columns, named_columns, step_columns
 from evalspec.diff.meaning import reads_output
 from evalspec.diff.model import Change, Effect
 from evalspec.errors import EvalspecError
@@ -33,6 +33,7 @@ class Side:
         assert compilation.plan is not None
         self.plan, self.root, self.top = compilation.plan, compilation.root, top
         self.files, self.outside = compilation.files, outside
+        self.check_columns = compilation.check_columns
         self.masked = masked_plan(self.plan)
         self.target_rules = rules_of(self.root["target"])
         self.folder = Path(self.plan.folder)
@@ -62,6 +63,11 @@ class Side:
         return Columns().union(*rules, *map(self._scorer_columns, self.plan.scorers))
 
     def _scorer_columns(self, name: str) -> Columns:
+        if name in self.check_columns:
+            column = self.check_columns[name]
+            named = (read[1] if read[1:] else WHOLE_ROW for read in column.columns_read if read[0] == "row")
+            forms = (step_columns(form.block) for form in column.forms)
+            return named_columns(self.root["scorers"][name]).union([column.column], named, *forms)
         block, (file, function) = self.root["scorers"][name], self.function(self.plan.scorers[name].step)
         proved = row_columns(file, function) if file else None
         return step_columns(block) if proved is None else named_columns(block) | proved

@@ -7,6 +7,7 @@ from msgspec import to_builtins
 from evalspec.compiler.source.nodes import display_path
 from evalspec.diff.model import EFFECTS, Change, SuiteDiff
 from evalspec.diff.rebinding import patch_changes
+from evalspec.diff.row_checks import check_changes
 from evalspec.diff.rows import row_changes
 from evalspec.diff.scorers import renamed_scorers, scorer_changes
 from evalspec.diff.settings import setting_changes
@@ -24,6 +25,7 @@ def compare_suites(old: Side, new: Side, *more: Change) -> SuiteDiff:
         *more,
         *threshold_changes(old, new, renamed),
         *scorer_changes(old, new, renamed),
+        *check_changes(old, new, renamed),
         *patch_changes(old, new),
         *_dataset_changes(old, new),
         *target_changes(old, new),
@@ -79,7 +81,7 @@ def _not_checked(side: Side) -> Iterator[str]:
         step = scorer.step
         if step.type == "orq_evaluator":
             yield f"the judge of {name}, which lives on orq.ai"
-        elif step.type == "python" and step.code:
+        elif step.code:
             yield f"installed packages, and files with computed names, that the code of {name} uses"
         elif step.type == "python":
             yield f"the code of {name}, which is in an installed package"

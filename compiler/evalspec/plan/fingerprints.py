@@ -25,6 +25,8 @@ def digest(value: object) -> str:
 def fingerprints(plan: Plan) -> Fingerprints:
     target = digest(plan.target)
     scorers = {name: digest(replace(scorer, description=None)) for name, scorer in plan.scorers.items()}
+    # The checks themselves are part of the dataset.
+    scorers |= {name: digest((scorers[name], each.borrowed)) for name, each in plan.row_checks.items()}
     # Concurrency, timeouts and the like are left out: they change how a run goes, not what it finds.
     rules = (plan.name, plan.params, plan.groups, plan.thresholds, plan.run.repeats)
     return Fingerprints(

@@ -30,6 +30,8 @@ class Dataset(Struct, frozen=True, kw_only=True, omit_defaults=True):
     trial: str | None = None
     reads: tuple[str, ...] = ()
     """The columns that the suite needs, so that remote rows can be checked before the first call."""
+    checks: tuple[str, ...] = ()
+    """The columns that hold the rows' own checks. No target sees them, and no hashed id depends on them."""
     row_count: int | None = None
     """Unknown, like the fingerprint, for a remote dataset."""
     fingerprint: str | None = None
@@ -73,6 +75,25 @@ class Scorer(Struct, frozen=True, kw_only=True, omit_defaults=True):
     cutoff: Bounds | None = None
     tools: tuple[str, ...] = ()
     """The tools that the scorer asks about by name."""
+
+
+class CheckForm(Struct, frozen=True, kw_only=True):
+    """Rows' checks that differ only in the values at `blanks`. `scorer` is that of the first."""
+
+    example: dict[str, Any]
+    blanks: tuple[OptionPath, ...]
+    scorer: Scorer
+
+
+class RowChecks(Struct, frozen=True, kw_only=True):
+    """What a `row_checks` scorer finds in the rows."""
+
+    forms: tuple[CheckForm, ...]
+    count: int
+    calls: int
+    """How many paid calls the checks of all the rows take together."""
+    borrowed: str
+    """A digest of what they take from `defaults` and from files."""
 
 
 class Group(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -140,6 +161,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     dataset: Dataset
     target: Step
     scorers: dict[str, Scorer]
+    row_checks: dict[str, RowChecks] = {}
     groups: dict[str, Group] = {}
     thresholds: tuple[Threshold, ...]
     run: RunSettings = RunSettings()

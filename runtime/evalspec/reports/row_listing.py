@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from evalspec.phrases import clip
 from evalspec.reports import content, wording
@@ -59,7 +60,15 @@ def _parts(row: RowResult, blame: Blame, whole: bool) -> Iterator[tuple[str, str
         votes = [
             f"{vote.model} voted {wording.plain(vote.value)}: {vote.reason}" for vote in score.votes or ()
         ]
-        yield "score", "\n".join([f"{name} {wording.score_text(mark.word, score)}", *votes]), mark.status
+        whole_score = replace(score, reason="") if score.checks else score
+        yield (
+            "score",
+            "\n".join([f"{name} {wording.score_text(mark.word, whole_score)}", *votes]),
+            mark.status,
+        )
+        for number, check in enumerate(score.checks or (), 1):
+            status = check.score.status
+            yield "check", f"{number}. {check.label} {wording.score_text(status, check.score)}", status
     for message in blame.unscored_errors(row):
         yield "error", message, "error"
 

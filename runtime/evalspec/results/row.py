@@ -35,6 +35,21 @@ class Score(Struct, omit_defaults=True, gc=False):
     """For a paid score, a digest of the scorer and its input: what makes it reusable."""
     called_at: float | None = None
     """When a paid score was given, in Unix time."""
+    checks: "list[CheckScore] | None" = None
+    """For `row_checks`, each of the row's checks, in order."""
+
+
+class CheckScore(Struct, gc=False):
+    """The result of one of a row's own checks."""
+
+    label: str
+    """Its `description`, or else its `type`."""
+    score: Score
+
+
+def check_name(scorer: str, index: int) -> str:
+    """The name under which a row's check is scored and journalled."""
+    return f"{scorer}[{index + 1}]"
 
 
 class KeptStep(Struct, gc=False):

@@ -1,5 +1,6 @@
 """A plan's target and scorers, built and ready to call."""
 
+from functools import partial
 from hashlib import blake2b
 from importlib import import_module
 from typing import Any
@@ -7,16 +8,16 @@ from typing import Any
 from msgspec.structs import replace
 
 from evalspec.errors import EvalspecError
-from evalspec.kinds import Check, Context, Judge, Replay, Target, Unpinned
+from evalspec.kinds import Context, Replay, Target, Unpinned
 from evalspec.plan import Step, digest
 from evalspec.plan.fingerprints import encode_sorted
 from evalspec.results import RowResult
 from evalspec.runtime.journal.earlier_calls import UNPINNED
+from evalspec.runtime.lineup import Lineup
+from evalspec.runtime.row_checks import RowChecks
 from evalspec.runtime.scoring import Scoring
 from evalspec.services.slots import Slots
 from evalspec.targets._wrappers import wrapped
-
-NamedJudge = tuple[str, Scoring, Judge]
 
 
 class LoadedSuite:
@@ -30,25 +31,20 @@ class LoadedSuite:
         """The agent runs in a worker, where each row keeps a seat."""
         if self.has_seats:
             context.workers[0].gives_seats = True
-        self.checks: list[tuple[str, Scoring, Check]] = []
-        self.beside_agent: list[NamedJudge] = []
-        """The scorers that run in the row's seat."""
-        self.judges: list[NamedJudge] = []
+        self._common = Lineup(self.has_seats)
+        self.row_checks: dict[str, RowChecks] = {}
         for name, scorer in plan.scorers.items():
             try:
-                built = self._build("scorers", scorer.step)
+                if name in plan.row_checks:
+                    self.row_checks[name] = RowChecks(name, context, partial(self._build, "scorers"))
+                else:
+                    self._common.add(name, Scoring(scorer), self._build("scorers", scorer.step))
             except EvalspecError as error:
                 raise EvalspecError(f"scorer `{name}`: {error}") from None
-            if not isinstance(built, Judge):
-                self.checks.append((name, Scoring(scorer), built))
-            elif self.has_seats and not scorer.step.calls:
-                self.beside_agent.append((name, Scoring(scorer), built))
-            else:
-                self.judges.append((name, Scoring(scorer), built))
+        lineups = [self._common, *(each.forms for each in self.row_checks.values())]
+        self._judges = [judge for each in lineups for judge in each.judges]
         self.slots = {name: Slots(plan.run.concurrency) for name in plan.scorers}
         """Each judge has its own, so that a slow one holds up neither the target nor another judge."""
-        self.stateful: list[str] = []
-        """The scorers that may read what the agent left in a module, and so cannot score a reused output."""
         self.watches_agent = False
         """Some scorer may read what the agent's last call left behind, in a module or a file."""
         self.scorer_files = ""
@@ -59,14 +55,25 @@ class LoadedSuite:
 
     @property
     def waits(self) -> bool:
-        return isinstance(self.target, Target) or bool(self.judges)
+        return isinstance(self.target, Target) or bool(self._judges)
 
     @property
     def open_files(self) -> int:
         """How many a row can hold at once."""
-        scorers = self.context.plan.scorers
         at_target = self.target.open_files if isinstance(self.target, Target) else 0
-        return at_target + sum(judge.open_files * scorers[name].step.calls for name, _, judge in self.judges)
+        # The checks of one scorer share its slots.
+        most: dict[str, int] = {}
+        for name, scoring, judge in self._judges:
+            most[name] = max(most.get(name, 0), judge.open_files * scoring.calls)
+        return at_target + sum(most.values())
+
+    def lineup(self, row: dict[str, Any]) -> Lineup:
+        if not self.row_checks:
+            return self._common
+        lineup = self._common.copy()
+        for checks in self.row_checks.values():
+            checks.join(lineup, row)
+        return lineup
 
     def limit_judges(self, concurrency: int) -> None:
         for slots in self.slots.values():
@@ -77,15 +84,18 @@ class LoadedSuite:
         context, plan = self.context, self.context.plan
         for functions in context.workers:
             await functions.start()
-        for name, _, _ in self.beside_agent:
+        for name, _, _ in self._common.beside_agent:
             if any(each.may_read_agent_state(plan.scorers[name].step) for each in context.workers):
-                self.stateful.append(name)
+                self._common.stateful.append(name)
             self.watches_agent |= any(
                 each.may_watch_agent(plan.scorers[name].step) for each in context.workers
             )
         if isinstance(self.target, Target):
             self._identify(None, plan.target, await self.target.prepare())
-        for name, _, judge in self.judges:
+        for name, checks in self.row_checks.items():
+            self._identify(name, "row_checks", await checks.prepare())
+            self.watches_agent |= self.has_seats and checks.watches_agent
+        for name, _, judge in self._common.judges:
             scorer = replace(plan.scorers[name], description=None, when=None)
             self._identify(name, scorer, await judge.prepare())
 
@@ -97,7 +107,11 @@ class LoadedSuite:
 
     def seal(self, scorer: str, result: RowResult) -> str:
         """A score that cannot be worked out again carries this digest of all that it rests on."""
-        basis = (self._definitions[scorer], self._identities.get(scorer), self.scorer_files)
+        definition: Any = self._definitions.get(scorer)
+        if definition is None:
+            check, scorer = scorer, scorer.rpartition("[")[0]
+            definition = self.row_checks[scorer].definition(result.row, check)
+        basis = (definition, self._identities.get(scorer), self.scorer_files)
         prices = self.context.plan.prices
         return self._marks.get(scorer, "") + digest(
             ((basis, prices) if prices else basis, result.row, result.request)

@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec.structs import replace
 
+from evalspec.datasets.model import without_checks
 from evalspec.errors import FatalError, RowError
-from evalspec.kinds import Call, Case, Judge, PartialOutputError, Scope, Target
+from evalspec.kinds import Call, Judge, PartialOutputError, Scope, Target
 from evalspec.providers.prices import Prices
 from evalspec.results import Output, RowResult, Score
 from evalspec.runtime.budget import Spending
 from evalspec.runtime.calls import Books, PaidCall
 from evalspec.runtime.journal.earlier_calls import EarlierCalls
-from evalspec.runtime.loaded_suite import LoadedSuite, NamedJudge
+from evalspec.runtime.lineup import UNFINISHED, Lineup, NamedJudge, RowCase
+from evalspec.runtime.loaded_suite import LoadedSuite
 from evalspec.runtime.redaction import redact
 from evalspec.runtime.scoring import SKIPPED, Scoring, explain
 from evalspec.transcripts.history import after_history
@@ -29,7 +31,6 @@ if TYPE_CHECKING:
 Record = Callable[[RowResult, bytes, bool], None]
 """Takes a result, its JSON, and whether it is the row's last word or only a paid call to keep."""
 
-_UNFINISHED = Score("error", None, "the run stopped before this score")
 _UNASKED = Score("skipped", None, "not asked, since no open gate needed it")
 _encode = msgspec.json.Encoder().encode
 
@@ -44,12 +45,11 @@ class RowRunner:
         self._spending = spending
         self._record = record
         self._books = Books(suite, earlier, spending, partial(self._write, final=False))
-        self._unfinished = dict.fromkeys(plan.scorers, _UNFINISHED)
         self._has_paid_judges = any(scorer.step.calls for scorer in plan.scorers.values())
         self._lost_judges: dict[str, FatalError] = {}
-        self._may_skip_all = all(scorer.when for scorer in plan.scorers.values())
+        self._may_skip_all = all(each.when or name in plan.row_checks for name, each in plan.scorers.items())
 
-    def replay(self, result: RowResult) -> Case | None:
+    def replay(self, result: RowResult) -> RowCase | None:
         """`answer` for a recorded target, which needs no event loop."""
         assert not isinstance(self.suite.target, Target)
         scope = {**self.suite.context.constants, "row": result.row}
@@ -60,11 +60,12 @@ class RowRunner:
             except Exception as error:
                 result.error = explain(error)
             else:
-                result.scores = self._unfinished.copy()
-                case = self._check(result, scope)
+                lineup = self.suite.lineup(result.row)
+                result.scores = lineup.unfinished.copy()
+                case = self._check(result, scope, lineup)
         return self._unless_finished(result, case)
 
-    async def answer(self, result: RowResult) -> Case | None:
+    async def answer(self, result: RowResult) -> RowCase | None:
         """All that a row does while it has its place at the target. Returns a case if judges remain."""
         suite = self.suite
         result.steps = self._earlier.steps(result.id, result.repeat)
@@ -80,21 +81,21 @@ class RowRunner:
             case = await self._answer(suite.target, result, None)
         return self._unless_finished(result, case)
 
-    async def judge(self, result: RowResult, case: Case) -> None:
+    async def judge(self, result: RowResult, case: RowCase) -> None:
         """If the run stops meanwhile, the row keeps the scores it has."""
         try:
-            await self._ask_all(self.suite.judges, result, case, None)
+            await self._ask_all(case.lineup.judges, result, case, None)
         finally:
             self._finish(result)
 
-    async def _answer(self, target: Target, result: RowResult, seat: Seat | None) -> Case | None:
-        suite = self.suite
+    async def _answer(self, target: Target, result: RowResult, seat: Seat | None) -> RowCase | None:
+        suite, lineup = self.suite, self.suite.lineup(result.row)
         scope = {**suite.context.constants, "row": result.row}
-        result.error, result.scores = None, self._unfinished.copy()
+        result.error, result.scores = None, lineup.unfinished.copy()
         try:
-            request = target.request(scope)
+            request = target.request(scope | {"row": without_checks(result.row, self._plan.dataset)})
             result.request = suite.request_key(None, result.repeat, request)
-            if not self._take_earlier_output(result):
+            if not self._take_earlier_output(result, lineup):
                 await self._call_target(target, result, request, seat)
         except Exception as error:
             result.error, result.request = explain(error), None
@@ -102,27 +103,27 @@ class RowRunner:
             return None
         if result.redacted:
             return None
-        if suite.judges or suite.beside_agent:
+        if lineup.judges or lineup.beside_agent:
             self._write(result, final=False)
-        case = self._check(result, scope)
-        if suite.beside_agent:
-            due = [each for each in suite.beside_agent if result.scores[each[0]] is _UNFINISHED]
+        case = self._check(result, scope, lineup)
+        if lineup.beside_agent:
+            due = [each for each in lineup.beside_agent if result.scores[each[0]] is UNFINISHED]
             await self._ask_all(due, result, case, seat)
-            for name in suite.stateful:
+            for name in lineup.stateful:
                 if result.scores[name].status != "error":
                     result.scores[name] = replace(result.scores[name], request=suite.seal(name, result))
         return case
 
-    def _take_earlier_output(self, result: RowResult) -> bool:
+    def _take_earlier_output(self, result: RowResult, lineup: Lineup) -> bool:
         """The scores that cannot be worked out again come with it. If one is stale, so is the output."""
         assert result.request is not None
         earlier = self._earlier.output(result.request, result.id)
         if earlier is None:
             self._earlier.note_missing(result)
             return False
-        sealed = list(self._plan.scorers) if earlier.redacted else self.suite.stateful
+        sealed = list(lineup.unfinished) if earlier.redacted else lineup.stateful
         for name in sealed:
-            if earlier.scores.get(name, _UNFINISHED).request != self.suite.seal(name, result):
+            if earlier.scores.get(name, UNFINISHED).request != self.suite.seal(name, result):
                 self._earlier.note_unscorable(earlier, name)
                 return False
         result.scores.update({name: earlier.scores[name] for name in sealed})
@@ -155,18 +156,18 @@ class RowRunner:
             if own is not output.messages:
                 credit_only(output, own)
 
-    def _check(self, result: RowResult, scope: Scope) -> Case:
+    def _check(self, result: RowResult, scope: Scope, lineup: Lineup) -> RowCase:
         """Gives the scores that need no waiting."""
         assert result.output is not None
         self._prices.apply(result.output)
         scope["output"] = msgspec.to_builtins(result.output)
-        case = Case(result.row, result.output, scope)
-        for name, scoring, check in self.suite.checks:
+        case = RowCase(result.row, result.output, scope, lineup)
+        for name, scoring, check in lineup.checks:
             result.scores[name] = scoring.check(check, case)
         return case
 
     async def _ask_all(
-        self, judges: list[NamedJudge], result: RowResult, case: Case, seat: Seat | None
+        self, judges: list[NamedJudge], result: RowResult, case: RowCase, seat: Seat | None
     ) -> None:
         """Scorers that cost nothing take turns, since a task for each takes longer than most of them do."""
         if len(judges) == 1 or seat is not None or not self._has_paid_judges:
@@ -181,15 +182,16 @@ class RowRunner:
                 raise error
 
     async def _ask(
-        self, name: str, scoring: Scoring, judge: Judge, result: RowResult, case: Case, seat: Seat | None
+        self, name: str, scoring: Scoring, judge: Judge, result: RowResult, case: RowCase, seat: Seat | None
     ) -> None:
+        scorer = scoring.part_of or name
         try:
-            if name in result.unasked:
+            if scorer in result.unasked:
                 score = _UNASKED
             elif scoring.applies and not scoring.applies(case.scope):
                 score = SKIPPED
-            elif self._plan.scorers[name].step.calls:
-                score = await self._paid_score(result, name, scoring, judge, judge.request(case))
+            elif scoring.calls:
+                score = await self._paid_score(result, scorer, scoring, judge, judge.request(case))
             else:
                 call = Call()
                 call.seat = seat
@@ -198,7 +200,7 @@ class RowRunner:
             score = scoring.from_fault(error)
         result.scores[name] = score
         # A lone judge needs no line of its own: its row is written next.
-        if score.request and len(self.suite.judges) > 1:
+        if score.request and len(case.lineup.judges) > 1:
             alone = RowResult(result.id, result.repeat, result.position, {}, None, {name: score})
             alone.steps = result.steps
             self._write(alone, final=False)
@@ -227,8 +229,8 @@ class RowRunner:
         score.attempts = call.attempts
         return score
 
-    def _unless_finished(self, result: RowResult, case: Case | None) -> Case | None:
-        if case is not None and self.suite.judges:
+    def _unless_finished(self, result: RowResult, case: RowCase | None) -> RowCase | None:
+        if case is not None and case.lineup.judges:
             return case
         self._finish(result)
         return None
@@ -255,4 +257,13 @@ class RowRunner:
                     is_given = score.status != "error" and name not in result.unasked
                     score.request = self.suite.seal(name, result) if is_given else None
             result, line = masked, _encode(masked)
+        if final and self.suite.row_checks:
+            result = replace(result, scores={name: self._whole(name, result) for name in self._plan.scorers})
+            line = _encode(result)
         self._record(result, line, final)
+
+    def _whole(self, name: str, result: RowResult) -> Score:
+        checks = self.suite.row_checks.get(name)
+        if checks is None or result.error is not None:
+            return result.scores[name]
+        return _UNASKED if name in result.unasked else checks.fold(result.row, result.scores)

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from time import monotonic
 
 from evalspec.errors import FatalError
-from evalspec.kinds import Case
 from evalspec.results import RowResult
 from evalspec.runtime.crew import Crew
+from evalspec.runtime.lineup import RowCase
 from evalspec.runtime.row import RowRunner
 from evalspec.runtime.stop import Stop
 
@@ -62,7 +62,7 @@ class Scheduler:
                 # Reused rows never wait, and would starve the calls in flight.
                 await asyncio.sleep(0)
 
-    async def _judge(self, result: RowResult, case: Case) -> None:
+    async def _judge(self, result: RowResult, case: RowCase) -> None:
         try:
             await self._rows.judge(result, case)
         except FatalError as error:

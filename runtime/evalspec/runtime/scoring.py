@@ -12,7 +12,10 @@ SKIPPED = Score("skipped", None, "")
 
 
 class Scoring:
-    def __init__(self, scorer: Scorer) -> None:
+    def __init__(self, scorer: Scorer, part_of: str | None = None) -> None:
+        """A row's own check is `part_of` a scorer of the suite."""
+        self.part_of = part_of
+        self.calls = scorer.step.calls
         self._scorer = scorer
         self._negate = scorer.negate
         self._wants_number = scorer.returns == "number" or scorer.cutoff is not None

@@ -11,6 +11,7 @@ from evalspec.compiler.checks.file_cells import FileCells
 from evalspec.compiler.checks.row_tests import row_tests
 from evalspec.compiler.checks.undeclared_lists import UndeclaredLists
 from evalspec.compiler.diagnostics import Diagnostic
+from evalspec.compiler.row_checks.suite import RowsWithChecks
 from evalspec.compiler.source.nodes import Node, display_path
 from evalspec.compiler.workspace import Workspace, settled
 from evalspec.datasets import DatasetError, Row, RowReader
@@ -36,6 +37,7 @@ class DatasetScan:
         self._columns_read = ColumnsRead(root)
         self._lists = UndeclaredLists(root, dataset)
         self._file_cells = FileCells(workspace, self._block, dataset, self._columns_read)
+        self.with_checks = RowsWithChecks(root, dataset)
         self._columns: dict[str, Any] = {}
         self._types = dict.fromkeys(dataset.reads, NULL)
         self.dataset = dataset
@@ -73,6 +75,7 @@ class DatasetScan:
             while batch := list(islice(rows, _BATCH)):
                 self._note_columns(batch)
                 self._run_tests(batch)
+                self.with_checks.take(batch, self._columns)
                 self._lists.check_rows(batch)
                 self._file_cells.check_rows(batch, self._columns)
         except DatasetError as error:

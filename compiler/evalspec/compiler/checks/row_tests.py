@@ -50,7 +50,7 @@ def row_tests(root: Node, params: Mapping[str, Any]) -> Iterator[RowTest]:
     is_paid = "target" in root and rules_of(root["target"]).calls() > 0
     gated = {name for _, section in threshold_sections(root) for name in section.entries}
     for name, scorer in root.section("scorers").items():
-        yield from _scorer_tests(name, scorer, is_gated=name in gated, is_paid=is_paid)
+        yield from scorer_tests(name, scorer, is_gated=name in gated, is_paid=is_paid)
 
 
 def _is_row_only(node: Node) -> bool:
@@ -87,7 +87,7 @@ def _label_tests(root: Node) -> Iterator[RowTest]:
                     yield RowTest(node, test)
 
 
-def _scorer_tests(name: str, scorer: Node, *, is_gated: bool, is_paid: bool) -> Iterator[RowTest]:
+def scorer_tests(name: str, scorer: Node, *, is_gated: bool, is_paid: bool) -> Iterator[RowTest]:
     when: Test | None = None
     if "when" in scorer:
         if not _is_row_only(scorer["when"]):

@@ -23,6 +23,9 @@ class KindRules:
     is_live = True
     """Whether a target calls an agent."""
 
+    is_looked_up = False
+    """A scorer finds something on a service before the first row, so its options cannot change later."""
+
     whole_inputs: tuple[str, ...] = ()
     """A target's options of which the agent sees every part, whatever their names and order."""
 

@@ -29,7 +29,7 @@ def parse(workspace: Workspace, source: Source) -> Node | None:
             continue
         for problem in problems:
             _report(workspace, source, problem)
-        return Node(None, source) if document is None else _convert(document, source)
+        return Node(None, source) if document is None else to_node(document, source)
     return None
 
 
@@ -56,16 +56,16 @@ def _report(workspace: Workspace, source: Source, error: yaml_nodes.YamlError) -
         source.muted.add(line)
 
 
-def _convert(node: yaml_nodes.Node, source: Source, key: Node | None = None) -> Node:
+def to_node(node: yaml_nodes.Node, source: Source, key: Node | None = None) -> Node:
     converted = Node(None, source, node.start, node.end, key=key)
     if isinstance(node, yaml_nodes.Scalar):
         converted.value, converted.style, converted.written = node.value, node.style, node.text
     elif isinstance(node, yaml_nodes.Sequence):
-        converted.value = [_convert(item, source) for item in node.items]
+        converted.value = [to_node(item, source) for item in node.items]
         converted.style = "[" if node.flow else ""
     elif isinstance(node, yaml_nodes.Mapping):
         converted.value = {
-            name: _convert(value, source, _convert(node.keys[name], source))
+            name: to_node(value, source, to_node(node.keys[name], source))
             for name, value in node.values.items()
         }
         converted.style = "{" if node.flow else ""

@@ -8,7 +8,7 @@ import click
 
 from evalspec.cli.console import colour, show
 from evalspec.cli.options import format_option, matrix_option, set_option, suite_argument, variants_option
-from evalspec.phrases import clip
+from evalspec.phrases import clip, counted
 
 if TYPE_CHECKING:
     from evalspec.plan import Bounds, Plan, Scorer, Threshold
@@ -110,8 +110,13 @@ def _total(plans: list[Plan]) -> Iterator[str]:
 def _calls(plan: Plan) -> dict[str, Any]:
     """Totals are null where the rows are remote. A `when` can lower them; tools and turns can raise them."""
     rows, repeats = plan.dataset.row_count, plan.run.repeats
-    each = {"target": plan.target.calls, "judge": sum(scorer.step.calls for scorer in plan.scorers.values())}
-    totals = {name: None if rows is None else calls * repeats * rows for name, calls in each.items()}
+    judges = sum(each.step.calls for name, each in plan.scorers.items() if name not in plan.row_checks)
+    each = {"target": plan.target.calls, "judge": judges}
+    in_rows = {"target": 0, "judge": sum(checks.calls for checks in plan.row_checks.values())}
+    totals = {
+        name: None if rows is None else (calls * rows + in_rows[name]) * repeats
+        for name, calls in each.items()
+    }
     return totals | {"per_row": {name: calls * repeats for name, calls in each.items()}}
 
 
@@ -133,6 +138,10 @@ def _lines(plan: Plan) -> Iterator[tuple[str, str]]:
     for name, scorer in plan.scorers.items():
         yield "scorer", f"{name}: {scorer.step.type}, {_gives(scorer)}"
         yield from _options(({"when": scorer.when} if scorer.when else {}) | scorer.step.options)
+        if name in plan.row_checks:
+            checks = plan.row_checks[name]
+            kinds = ", ".join(sorted({form.scorer.step.type for form in checks.forms}))
+            yield "", f"  {counted(checks.count, 'check')}: {kinds}"
     for name, group in plan.groups.items():
         parts = (f"{word} {source}" for word, source in (("where", group.where), ("by", group.by)) if source)
         yield "group", f"{name}: {', '.join(parts)}"

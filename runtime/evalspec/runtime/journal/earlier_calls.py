@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 import msgspec
 
 from evalspec.results import KeptStep, Reuse, RowResult, Score
+from evalspec.results.row import check_name
 
 UNPINNED = "~"
 """Begins the request key of a call that `--resume` may take and `--reuse` may not."""
@@ -138,6 +139,9 @@ class EarlierCalls:
         return self._usable(results, results[index])
 
     def _usable(self, results: Sequence[RowResult], result: RowResult) -> RowResult:
+        for name, score in list(result.scores.items()):
+            for index, check in enumerate(score.checks or ()):
+                result.scores[check_name(name, index)] = check.score
         if results is self._reusable:
             calls: list[RowResult | Score] = [result, *result.scores.values()]
             for call in calls:

@@ -5,6 +5,8 @@ from evalspec.compiler.kinds.scales import has_scale, scale, scale_mistakes
 
 
 class Rules(KindRules):
+    is_looked_up = True
+
     def mistakes(self) -> Iterator[Mistake]:
         yield from scale_mistakes(self.block)
         created = self.block.get("create", {}).get("output_type")
