@@ -203,3 +203,30 @@ def test_the_example_needs_no_key(project):
         if row["output"]["state"]["cancelled"] != row["row"]["cancelled"]
     }
     assert (result.code, failed) == (1, {"another-customers-order"})
+
+
+def test_streams_histories_and_single_replies(project, model):
+    shutil.copytree(PROGRAMS, project.folder, dirs_exist_ok=True, ignore=CACHES)
+    looked_up = [
+        "openai_stream",
+        "openai_history",
+        "pydantic_stream",
+        "graph_output",
+        "graph_typed",
+        "lone_call",
+    ]
+    lone = ["lone_langchain", "lone_anthropic", "lone_chat", "lone_response"]
+    others = ["openai_unread_stream", "openai_own_error", "listed", "unknown"]
+    target = {"type": "python", "function": "other_results.py:answer"}
+    project.suite([{"id": name} for name in looked_up + lone + others], BAN, target)
+    rows = {row["id"]: row for row in project.run(env=model.env).report["rows"]}
+    for name in looked_up:
+        assert ban(rows[name]) == "passed", rows[name]
+        assert [call["name"] for call in rows[name]["output"]["tool_calls"]] == ["lookup_order"]
+    assert rows["graph_typed"]["output"]["answer"] == '{"order_id":"A1"}'
+    for name in lone:
+        assert (rows[name]["output"]["answer"], ban(rows[name])) == (ANSWER, "error")
+    assert (ban(rows["listed"]), replies(rows["listed"])) == ("passed", 1)
+    assert "error" not in rows["openai_own_error"]["output"]["tool_calls"][0]
+    assert "a streamed run that has not ended" in rows["openai_unread_stream"]["error"]
+    assert "returned something that JSON cannot hold" in rows["unknown"]["error"]

@@ -4,6 +4,7 @@ import json
 import os
 import random
 import socket
+import subprocess
 import sys
 import threading
 import time
@@ -299,3 +300,26 @@ def test_the_order_of_spans_is_of_no_account_and_damage_is_a_clear_error():
         except TraceError:
             refused += 1
     assert 0 < refused < 2000
+
+
+@needs_sdk
+def test_in_the_calling_program_with_a_scorer_that_makes_spans(project):
+    project.write(
+        "agent.py",
+        AGENT
+        + OWN_PROVIDER
+        + "tracer = provider.get_tracer('own')\ndef judge(row, output): return not tool('grade')",
+    )
+    scorers = BAN | {"judged": {"type": "python", "function": "agent.py:judge"}}
+    project.suite([{"id": f"r{number}"} for number in range(20)], scorers, PYTHON)
+    program = """
+import agent
+from evalspec.compiler import compile_suite
+from evalspec.runtime import run
+
+for _ in range(2):
+    report = run(compile_suite("suite.yaml"))
+    report.assert_passed()
+    assert {tuple(call.name for call in row.output.tool_calls) for row in report.rows} == {("lookup",)}
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -1,10 +1,11 @@
 """A model behind all three APIs that does as it is told: `lookup_order A1; cancel_order A1`."""
 
+import json
 from itertools import count
 
 from support.model_apis import as_anthropic_message, as_response
 from support.openai_server import calls, says
-from support.server import Server
+from support.server import Reply, Server
 
 ANSWER = "All done."
 _numbers = count()
@@ -31,7 +32,11 @@ def _answer(request):
     _threads[f"msg_{number}"] = messages = earlier + (body.get("messages") or body["input"])
     reply = _reply(messages) | {"id": f"chat_{number}", "model": body["model"]}
     if request.path.startswith("/v1/responses"):
-        return as_response(reply, number)
+        response = as_response(reply, number)
+        if not body.get("stream"):
+            return response
+        event = json.dumps({"type": "response.completed", "sequence_number": 0, "response": response})
+        return Reply(f"data: {event}\n\n".encode(), headers={"Content-Type": "text/event-stream"})
     if request.path.startswith("/v1/messages"):
         return as_anthropic_message(reply, number)
     for call in reply["choices"][0]["message"].get("tool_calls", ()):

@@ -98,9 +98,10 @@ def _pydantic_ai(result: Any, to_json: ToJson) -> Fields:
     if not getattr(result, "is_complete", True):
         return _UNFINISHED
     messages = json.loads(result.new_messages_json())
-    usage = result.usage() if callable(result.usage) else result.usage
+    usage = result.usage if hasattr(result.usage, "requests") else result.usage()
     fields = {"messages": messages, "output": getattr(result, "output", None)}
-    if usage.tool_calls and usage.requests > sum(each["kind"] == "response" for each in messages):
+    has_called = any(part["part_kind"] == "tool-call" for each in messages for part in each["parts"])
+    if has_called and usage.requests > sum(each["kind"] == "response" for each in messages):
         fields["hidden"] = "a tool ran another agent"
         fields["usage"] = [{"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens}]
     return fields

@@ -25,8 +25,14 @@ class Loader:
         self._earlier_modules = set(sys.modules)
         self._private: dict[str, str] = {}
         self._checked_modules = 0
+        self._stop_tracing: Callable[[], None] = lambda: None
 
     def load(self, request: dict[str, Any]) -> None:
+        if request["traces_first"]:
+            from . import tracing
+
+            tracing.before_imports()
+            self._stop_tracing = tracing.stop
         if self.functions:
             return
         for root in reversed(request["roots"]):
@@ -34,10 +40,6 @@ class Loader:
         importlib.invalidate_caches()
         specs = request["functions"]
         found = {}
-        if request["traces_first"]:
-            from . import tracing
-
-            tracing.before_imports()
         # The agent goes first, so that whatever it imports shows before any scorer does the same.
         for index in sorted(range(len(specs)), key=lambda index: specs[index]["is_scorer"]):
             found[index] = self._find(specs[index], request["roots"][0])
@@ -56,6 +58,7 @@ class Loader:
 
     def unload(self) -> None:
         """Leaves a process that is not ours as it was, so that suites with a `tools.py` each can share it."""
+        self._stop_tracing()
         for name in list(filter(self._is_local, set(sys.modules) - self._earlier_modules)):
             del sys.modules[name]
         for root in self._roots:

@@ -79,7 +79,7 @@ class _Exporter:
                 waiting.append(self._queue.get())
             batches: dict[tuple[int, str], list[Any]] = {}
             for port, path, span in waiting:
-                if port:
+                if port and port == self.port:
                     batches.setdefault((port, path), []).append(_scope_spans(span))
             for (port, path), batch in batches.items():
                 _post(port, path, {"resourceSpans": [{"scopeSpans": batch}]})
@@ -114,6 +114,11 @@ def before_imports() -> None:
     os.environ.setdefault("OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT", "100000")
     _exporter()
     _current.set(_NO_ROW)
+
+
+def stop() -> None:
+    """For a process that outlives the run, and so its receiver."""
+    _exporter().port = 0
 
 
 def traced(function: Callable[..., Any]) -> Callable[..., Any]:
