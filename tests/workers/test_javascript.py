@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from support.cluster import Cluster
 from support.git import commit
 
 if shutil.which("node") is None:
@@ -266,3 +267,30 @@ def test_without_node_the_run_stops_with_one_line(project):
     result = project.run(env={"PATH": os.devnull})
     assert result.code == 2
     assert len(result.text.splitlines()) == 1 and "no `node` on the PATH" in result.text
+
+
+def test_setup_and_teardown_share_the_agents_worker(project):
+    project.write("shop.cjs", "exports.open = () => (exports.n = 1); exports.close = () => exports.n;")
+    project.write("agent.cjs", "module.exports = ({ by }) => String((require('./shop.cjs').n += by));")
+    agent = js("agent.cjs", args={"by": "{{ state }}"}, setup="shop.cjs:open", teardown="shop.cjs:close")
+    project.suite(ROWS[:1], {"two": {"type": "expr", "assert": "output.state == 2"}}, agent)
+    result = project.run()
+    assert result.code == 0, result.text
+    commit(project.folder)
+    project.write("shop.cjs", "exports.open = () => 1; exports.close = () => 2;")
+    assert "`teardown` was edited" in project.evalspec("diff", "--base", "HEAD").text
+
+
+def test_a_dask_worker_finds_the_packages_above_the_suite(project, tmp_path_factory):
+    project.write("package.json", {"type": "module"})
+    project.write("node_modules/same/index.cjs", "module.exports = (text) => text;")
+    project.write(
+        "evals/agent.js", "import same from 'same/index.cjs'; export default (row) => same(row.message);"
+    )
+    project.suite(ROWS, ECHOES, js("agent.js"))
+    for name in ("suite.yaml", "rows.jsonl"):
+        (project.folder / name).rename(project.folder / "evals" / name)
+    with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
+        cluster.grow_to(1)
+        result = project.run("--dask", cluster.address, suite="evals/suite.yaml")
+    assert result.code == 0, result.text

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 ALL_SCORERS = "all_scorers"
 STATE_FUNCTIONS = ("setup", "teardown")
+JAVASCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".jsx", ".tsx")
 LEAST_PAIRED_PERCENT = 80
 """How many of its rows a run must share with its baseline."""
 

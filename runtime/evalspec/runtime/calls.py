@@ -33,7 +33,9 @@ class Books(msgspec.Struct):
 class PaidCall(Call):
     """Its kept steps are in `row.steps`, under keys that begin with the call's own."""
 
-    def __init__(self, books: Books, row: RowResult, scorer: str | None, key: str) -> None:
+    def __init__(self, books: Books, row: RowResult, scorer: str | None, key: str, planned: int) -> None:
+        """`planned` is how many requests it takes, at least."""
+        self._planned = planned
         self._books = books
         self._row = row
         self._scorer = scorer
@@ -126,10 +128,8 @@ class PaidCall(Call):
         """Only the first step can be refused: a call that has begun is left to finish."""
         spending = self._books.spending
         if not self._has_paid:
-            plan = self._books.suite.context.plan
-            planned = plan.target.calls if self._scorer is None else plan.scorers[self._scorer].step.calls
             kept = sum(map(self._owns, self._row.steps or ()))
-            spending.check(max(planned - kept, 1))
+            spending.check(max(self._planned - kept, 1))
             self._has_paid = True
         self._add_call()
 

@@ -134,7 +134,7 @@ class RowRunner:
 
     async def _call_target(self, target: Target, result: RowResult, request: Any, seat: Seat | None) -> None:
         assert result.request is not None
-        call = PaidCall(self._books, result, None, result.request)
+        call = PaidCall(self._books, result, None, result.request, self._plan.target.calls)
         call.seat = seat
         started = perf_counter()
         try:
@@ -213,7 +213,7 @@ class RowRunner:
         if earlier is not None:
             self._earlier.count(earlier.called_at, scores=1)
             return earlier
-        call = PaidCall(self._books, result, name, key)
+        call = PaidCall(self._books, result, name, key, scoring.calls)
         try:
             async with self.suite.slots[name]:
                 if name in self._lost_judges:

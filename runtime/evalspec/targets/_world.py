@@ -22,8 +22,9 @@ class World(Target):
         self._constants = context.constants
         self._env = {name: context.constants["env"].get(name) for name in context.plan.target.env}
         self._is_serial = context.plan.run.concurrency == 1
-        self._setup = context.python.add(options["setup"]) if "setup" in options else None
-        self._teardown = context.python.add(options["teardown"]) if "teardown" in options else None
+        functions = context.javascript if options.step.type == "javascript" else context.python
+        self._setup = functions.add(options["setup"]) if "setup" in options else None
+        self._teardown = functions.add(options["teardown"]) if "teardown" in options else None
 
     async def prepare(self) -> Any:
         return await self._target.prepare()

@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 
 from evalspec.compiler.diagnostics import listing, suggestion
-from evalspec.compiler.source.javascript_files import SUFFIXES, javascript_code, source_of
+from evalspec.compiler.source.javascript_files import javascript_code, source_of
 from evalspec.compiler.source.nodes import Node, display_path
 from evalspec.compiler.workspace import Workspace
+from evalspec.plan.model import JAVASCRIPT_SUFFIXES
 
 _NAME = re.compile(r"[\w$]+(\.[\w$]+)*")
 _EXPORTED = re.compile(r"(?:\bexport\s+(?:async\s+)?(?:function|const|let)\s+|\bexports\.)([\w$]+)")
@@ -15,10 +16,10 @@ _PASSES_ON = re.compile(r"\bexport\s*\*|\bexports\s*(\[|=\s*(?![{\s]))|\.\.\.|Ob
 
 def resolve_javascript(workspace: Workspace, node: Node) -> dict[str, str]:
     """Checks the reference and rebases it to the suite's folder. Returns the digests of its code."""
-    written = f"{node.value}:default" if node.value.endswith(SUFFIXES) else node.value
+    written = f"{node.value}:default" if node.value.endswith(JAVASCRIPT_SUFFIXES) else node.value
     file, _, name = written.rpartition(":")
-    if not file.endswith(SUFFIXES) or not _NAME.fullmatch(name):
-        fix = f"write `file.mjs:name`, with a file that ends in {listing(SUFFIXES[:6])}"
+    if not file.endswith(JAVASCRIPT_SUFFIXES) or not _NAME.fullmatch(name):
+        fix = f"write `file.mjs:name`, with a file that ends in {listing(JAVASCRIPT_SUFFIXES[:6])}"
         if ".py" in node.value:
             fix = "for Python, use `type: python`"
         workspace.report(node, "function", f"`{node.value}` does not name a JavaScript function", fix)

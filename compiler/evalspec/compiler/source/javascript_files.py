@@ -12,7 +12,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-SUFFIXES = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".jsx", ".tsx")
+from evalspec.plan.model import JAVASCRIPT_SUFFIXES
 
 _COMMENTS = r"(?:\s|/\*.{0,200}?\*/|//.{0,200}\n)*+"
 _IMPORT = re.compile(
@@ -23,7 +23,7 @@ _BLANK = re.compile(r"\$\{[^{}]*\}")
 
 
 def is_javascript(path: Path) -> bool:
-    return path.suffix in SUFFIXES
+    return path.suffix in JAVASCRIPT_SUFFIXES
 
 
 def source_of(file: Path) -> str:
@@ -78,10 +78,10 @@ def _spellings(folder: Path, name: str) -> Iterator[str]:
     path = os.path.normpath(os.path.join(glob.escape(str(folder)), name.replace("[", "[[]")))
     yield path
     stem, suffix = os.path.splitext(path)
-    if suffix in SUFFIXES:
+    if suffix in JAVASCRIPT_SUFFIXES:
         yield stem + suffix.replace("js", "ts")
     else:
-        for each in (*SUFFIXES, ".json"):
+        for each in (*JAVASCRIPT_SUFFIXES, ".json"):
             yield from (path + each, f"{path}/index{each}")
 
 
@@ -119,4 +119,6 @@ def _linked_package(file: Path, name: str) -> Iterator[str]:
         return
     for parent, folders, names in os.walk(installed.resolve()):
         folders[:] = [each for each in folders if each != "node_modules" and not each.startswith(".")]
-        yield from (glob.escape(os.path.join(parent, each)) for each in names if each.endswith(SUFFIXES))
+        yield from (
+            glob.escape(os.path.join(parent, each)) for each in names if each.endswith(JAVASCRIPT_SUFFIXES)
+        )

@@ -15,6 +15,8 @@ MAX_LENGTH = 20_000
 MAX_UNROLLED = 200_000
 
 _PIECE = r"(?s)\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{([0-9\s]++)(?:,[0-9\s]*+)?\}|."
+# Compiling is slow, and rows' checks can hold thousands of patterns.
+_SURELY_VALID = re.compile(r"(?:(?:[^\\()\[\]{}*+?|^$]|\\[dswDSW.$?()])[*+?]?|\\b|[|^$])*+")
 
 
 @lru_cache(maxsize=1024)
@@ -38,7 +40,8 @@ def escape(text: str) -> str:
 @lru_cache(maxsize=1024)
 def pattern_problem(pattern: str) -> str | None:
     try:
-        _compile(pattern)
+        if len(pattern) > MAX_LENGTH or not _SURELY_VALID.fullmatch(pattern):
+            _compile(pattern)
     except RowError as error:
         return str(error)
     # These two compile and then never match, which passes every row of a negated check.

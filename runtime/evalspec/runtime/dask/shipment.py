@@ -1,6 +1,7 @@
 """The suite's files, packed for the workers."""
 
 import io
+import json
 import os
 import zipfile
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 
 from evalspec.errors import FatalError
 from evalspec.plan import Plan
+from evalspec.plan.model import JAVASCRIPT_SUFFIXES
 
 _LIMIT_BYTES = 200_000_000
 
@@ -29,17 +31,25 @@ def pack(plan: Plan) -> tuple[Plan, bytes]:
     if files or any("function" in step.options for step in plan.steps):
         for root in {folder, *map(located, plan.python_path), *(file.parent for file in files)}:
             files.update(_visible_files(root))
+    scripts = [
+        located(name) for step in plan.steps for name in step.code if name.endswith(JAVASCRIPT_SUFFIXES)
+    ]
+    above = {parent for script in scripts for parent in script.parents}
+    files.update(filter(Path.is_file, (parent / "package.json" for parent in above)))
+    packages = list(filter(Path.is_dir, (parent / "node_modules" for parent in above)))
     files -= set(map(located, plan.dataset.files))
     if sum(file.stat().st_size for file in files) > _LIMIT_BYTES:
         raise FatalError(
             f"the suite's folders hold over {_LIMIT_BYTES // 1_000_000} MB, too much to send to the workers. "
             "Move the suite and its code to a folder of their own."
         )
-    top = os.path.commonpath([folder, *files])
+    top = os.path.commonpath([folder, *files, *packages])
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", strict_timestamps=False) as writer:
         for file in files:
             writer.write(file, file.relative_to(top))
+        # Node finds packages only above the file that imports them, so the worker links them in.
+        writer.comment = json.dumps({str(each.relative_to(top)): str(each) for each in packages}).encode()
     return replace(plan, folder=folder.relative_to(top).as_posix()), archive.getvalue()
 
 
@@ -48,6 +58,8 @@ def unpack(plan: Plan, archive: bytes, top: Path) -> Plan:
         for entry in reader.infolist():
             # Keeps a `command` target's script executable.
             os.chmod(reader.extract(entry, top), entry.external_attr >> 16 & 0o777)
+        for name, packages in json.loads(reader.comment).items():
+            (top / name).symlink_to(packages)
     (top / plan.folder).mkdir(parents=True, exist_ok=True)
     return replace(plan, folder=str(top / plan.folder))
 
