@@ -325,3 +325,13 @@ def test_python_m_evalspec_is_the_command(project):
         subprocess.run([sys.executable, "-m", "evalspec", *each], capture_output=True) for each in commands
     ]
     assert [each.returncode for each in ended] == [0, 1, 2]
+
+
+def test_an_edit_that_keeps_a_files_size_and_time_is_run(project):
+    agent(project, "def answer(row): return 'yes'")
+    file, caching = project.folder / "agent.py", {"PYTHONDONTWRITEBYTECODE": ""}
+    before = file.stat()
+    assert project.run(env=caching).code == 0 and (project.folder / "__pycache__").exists()
+    file.write_text("def answer(row): return 'not'")
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert project.run(env=caching).code == 1

@@ -14,6 +14,7 @@ from evalspec.compiler.build.scorers import build_scorer, known_scorers
 from evalspec.compiler.build.settings import python_path, run_settings
 from evalspec.compiler.build.steps import build_step, unreported_fields
 from evalspec.compiler.build.thresholds import Subjects, build_thresholds, check_can_fail
+from evalspec.compiler.build.withheld import withheld_columns
 from evalspec.compiler.checks.dataset_scan import DatasetScan
 from evalspec.compiler.checks.languages import Languages, fields_read
 from evalspec.compiler.diagnostics import Diagnostic, InvalidSuiteError, Position, listing, suggestion
@@ -183,6 +184,7 @@ def _build_plan(workspace: Workspace, root: Node, defaults: dict[str, Node]) -> 
         files=tuple(sorted(map(workspace.relative, workspace.files))),
         dataset=scan.dataset,
         target=target,
+        withheld=withheld_columns(root, row_type, has_row_checks=bool(workspace.check_columns)),
         scorers=scorers,
         row_checks={name: each.planned() for name, each in workspace.check_columns.items()},
         groups={

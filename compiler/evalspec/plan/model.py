@@ -161,6 +161,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     """Every file that the compiler read."""
     dataset: Dataset
     target: Step
+    withheld: tuple[str, ...] = ()
+    """The columns that are left out of the row which the target gets by default."""
     scorers: dict[str, Scorer]
     row_checks: dict[str, RowChecks] = {}
     groups: dict[str, Group] = {}

@@ -69,6 +69,11 @@ class Run:
         self._expected: dict[str | None, int] = {}
         self._early: EarlyStop | None = None
         self.notes: list[str] = []
+        if plan.withheld:
+            columns = ", ".join(plan.withheld)
+            self.notes.append(
+                f"the target was not given {columns}. To pass one, name it in `args` or `input`"
+            )
         self._context = context = Context(plan, options.get("python"), options.get("echo"))
         self.environment = context.environment
         siblings.share_limits(context)

@@ -17,10 +17,11 @@ class FunctionTarget(Target):
         self._function = functions.add(options["function"])
         self._keywords = options.template("args") if "args" in options else None
         self._by_name = functions.takes_keywords
+        self._whole_row = whole_row(context.plan.withheld)
         self._pacer = context.pacer
 
     def request(self, scope: Scope) -> Any:
-        return self._keywords(scope) if self._keywords else whole_row(scope)
+        return self._keywords(scope) if self._keywords else self._whole_row(scope)
 
     async def send(self, request: Any, call: Call) -> Output:
         await self._pacer.wait(call)

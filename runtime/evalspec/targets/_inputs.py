@@ -1,6 +1,6 @@
 """What a target is sent for a row."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from evalspec.errors import RowError
@@ -52,6 +52,13 @@ def _is_part(value: dict[str, Any]) -> bool:
     return "role" not in value and ("file" in value or chat_part(value).get("type") in _PART_TYPES)
 
 
-def whole_row(scope: Scope) -> Any:
+def whole_row(withheld: Collection[str]) -> Callable[[Scope], Any]:
     """What code is given by default: the row, whose `messages` in a conversation are those so far."""
-    return scope["row"] | {"messages": scope["turn"]["messages"]} if "turn" in scope else scope["row"]
+
+    def given(scope: Scope) -> Any:
+        row = scope["row"]
+        if withheld:
+            row = {column: value for column, value in row.items() if column not in withheld}
+        return row | {"messages": scope["turn"]["messages"]} if "turn" in scope else row
+
+    return given

@@ -19,7 +19,7 @@ class _Command(Target):
     def __init__(self, options: Options, context: Context) -> None:
         self._context = context
         self._argv = options.template("argv")
-        self._input = options.template("input") if "input" in options else whole_row
+        self._input = options.template("input") if "input" in options else whole_row(context.plan.withheld)
         self._format = options["format"]
         # The pipes carry UTF-8, which a Python program would not assume under every locale.
         self._env = {**context.environment.variables, "PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8"}

@@ -3,7 +3,9 @@
 import os
 import socket
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from glob import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +37,7 @@ class PythonFunctions(Functions):
         self._host: BorrowedProcess | None = None
 
     async def start(self) -> None:
+        _drop_stale_bytecode(self._files(*self._plan.steps))
         request = self._load_request()
         if self._python is None:
             self._borrow_this_process(request)
@@ -116,6 +119,16 @@ class PythonFunctions(Functions):
             # As if its environment were activated, for the programs that the agent starts.
             variables["PATH"] = os.pathsep.join([os.path.dirname(python), variables.get("PATH", os.defpath)])
         return WorkerProcess([python, "-u", _SCRIPT], channel, variables, self._environment, self._echo)
+
+
+def _drop_stale_bytecode(files: Iterable[Path]) -> None:
+    """Python would run the old code after an edit that keeps a file's size and the second of its time."""
+    for file in files:
+        with suppress(OSError):
+            status = file.stat()
+            for cached in file.parent.glob(f"__pycache__/{escape(file.stem)}.*.pyc"):
+                if cached.stat().st_mtime_ns <= max(status.st_mtime_ns, status.st_ctime_ns):
+                    cached.unlink()
 
 
 def _package(reference: str) -> str:
