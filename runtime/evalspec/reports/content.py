@@ -25,8 +25,14 @@ def columns(result: RowResult) -> tuple[dict[str, Any], dict[str, Any]]:
         is_answer = output and name.lower() in _RECORDED_ANSWERS and value == output.answer
         is_transcript = output and output.messages and value == output.messages
         if not (is_id or is_answer or is_transcript):
-            (expected if name.lower().startswith(_EXPECTED) else inputs)[name] = value
+            (expected if name.lower().startswith(_EXPECTED) or _holds_checks(name, value) else inputs)[
+                name
+            ] = value
     return inputs, expected
+
+
+def _holds_checks(name: str, value: Any) -> bool:
+    return name in ("checks", "assert") and isinstance(value, list | dict)
 
 
 def lead(values: dict[str, Any]) -> str | None:

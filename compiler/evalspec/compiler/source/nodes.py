@@ -137,11 +137,17 @@ class Node(Struct, eq=False):
         node.assign(value)
         return node
 
-    def walk(self, path: OptionPath = ()) -> Iterator[tuple[OptionPath, Node]]:
-        yield path, self
-        if isinstance(self.value, dict | list):
-            for key, each in self.value.items() if isinstance(self.value, dict) else enumerate(self.value):
-                yield from each.walk((*path, key))
+    def walk(self) -> Iterator[tuple[OptionPath, Node]]:
+        """In the order of the file. Without recursion, since inline rows can make the tree large."""
+        pending: list[tuple[OptionPath, Node]] = [((), self)]
+        while pending:
+            path, node = visited = pending.pop()
+            yield visited
+            value = node.value
+            if type(value) is dict:
+                pending += [((*path, key), value[key]) for key in reversed(value)]
+            elif type(value) is list:
+                pending += [((*path, index), value[index]) for index in reversed(range(len(value)))]
 
 
 def file_node(source: Source, key: Node | None = None) -> Node:

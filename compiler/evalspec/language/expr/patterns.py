@@ -15,8 +15,10 @@ MAX_LENGTH = 20_000
 MAX_UNROLLED = 200_000
 
 _PIECE = r"(?s)\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{([0-9\s]++)(?:,[0-9\s]*+)?\}|."
-# Compiling is slow, and rows' checks can hold thousands of patterns.
-_SURELY_VALID = re.compile(r"(?:(?:[^\\()\[\]{}*+?|^$]|\\[dswDSW.$?()])[*+?]?|\\b|[|^$])*+")
+# Compiling is slow, and rows' checks can hold thousands of patterns. Most are as plain as this.
+_ATOM = r"[^\\()\[\]{}*+?|^$]|\\[dswDSW.$?()]|\[\^?(?:a-z|A-Z|0-9|[\w ,.])++\]"
+_STEP = rf"(?:{_ATOM})(?:[*+?]|\{{[1-9]\}})?|\\b|[|^$]"
+_SURELY_VALID = rf"(?:\(\?i\))?(?:{_STEP}|\((?:\?:)?(?:{_STEP})++\)\??)*+"
 
 
 @lru_cache(maxsize=1024)
@@ -40,7 +42,7 @@ def escape(text: str) -> str:
 @lru_cache(maxsize=1024)
 def pattern_problem(pattern: str) -> str | None:
     try:
-        if len(pattern) > MAX_LENGTH or not _SURELY_VALID.fullmatch(pattern):
+        if len(pattern) > MAX_LENGTH or not re.fullmatch(_SURELY_VALID, pattern):
             _compile(pattern)
     except RowError as error:
         return str(error)
