@@ -21,11 +21,6 @@ def test_ways_to_write_a_number(project):
     written = {
         -7: ["−7", "x=-7", "-$7", "$-7.00", "It is –7°C", "是-7", "**-7**", "-**7**", "-€ 7", "-USD 7"],
         7: [
-            "5-7",
-            "5–7 days",
-            "5%-7%",
-            "$5-$7",
-            "5kg-7kg",
             "- 7",
             "3 + 4 = 7.",
             "So...7",
@@ -67,6 +62,7 @@ def test_a_number_inside_a_formula_is_not_the_answer(project):
         3 \times 4 ; 3 \cdot (4) ; $3 + $4 ; x/4 ; \pi/4 ; π/4 ; 2x-4 ; x - 4 ; 4 + x ; 4/x ; 4 - \pi ; f(4)
         x = - 4 ; It is - 4 ; − 4 ; minus 4 ; ±4 ; \pm 4 ; x > 4 ; x ≤ 4 ; x \geq 4 ; x <= 4 ; 4 < x
         \frac{x}{4} ; \frac{4}{x} ; \dfrac{\pi}{4} ; 0.\overline{4} ; 4^{10} ; 4² ; (4)^n ; 2^(4) ; 4_000
+        3 ⊕ 4 ; x ∈ {4} ; x ≪ 4 ; 3 ∗ 4 ; ∜4 ; 4 ∘ f ; 4 ∪ B ; 4θ ; abs(4) ; floor(4) ; 4 ⩽ y ; ∑ 4
         3 plus 4 ; 12 divided by 4 ; two to the power of 4 ; |x| - 4
         (3, 4) ; [1, 2, 4] ; (-\infty, 4] ; [4,+\infty) ; \{3,\, 4\} ; It is 7. Sources: [4]
     """
@@ -86,6 +82,39 @@ def test_a_number_in_prose_markup_or_a_result_stands_alone(project):
     """
     answers = [answer for line in answers.strip().splitlines() for answer in line.strip().split(" ; ")]
     assert_outcomes(project, NUMBER, [(4, answer, "passed") for answer in answers])
+
+
+def test_a_range_or_a_choice_is_no_answer(project):
+    answers = r"""
+        5-7 ; 5–7 days ; 5%-7% ; $5-$7 ; 5kg-7kg ; 5 to 7 ; between 5 and 7 ; 3 or 7 ; 4 out of 7 ; 4 of 7
+        5 days to 7 days ; 1 business day or 7 business days ; **5** or **7** ; 5, 6, or 7 ; 5 (or 7) ; 5~7
+        5, maybe 7 ; 5 days, or perhaps 7. ; $5$ or $7$ ; \boxed{5} \text{ or } \boxed{7} ; 5到7天 ; 5 OR 7
+        a 5-to-7-day wait ; between $5 and $7 ; 5 million to 7 million ; -9 to -7 ; 5—7
+        5 or 7 by 2024-05-20 ; x = 5 or x = 7
+    """
+    answers = [answer for line in answers.strip().splitlines() for answer in line.strip().split(" ; ")]
+    reasons = assert_outcomes(project, NUMBER, [(7, answer, "not produced") for answer in answers])
+    assert reasons[0] == '"5-7" is ambiguous: it is a range or a choice, not one number'
+
+
+def test_two_numbers_that_count_different_things_are_no_range(project):
+    answers = ["3 pears and 7 plums", "420 minutes, or 7 hours", "The fee for 2 bags comes to $7"]
+    answers += ["Total for 2 passengers - $7", "Move HAT123 to 7", "5 or 6? It is 7.", "Take 3.\n- 7"]
+    assert_outcomes(project, NUMBER, [(7, answer, "passed") for answer in answers])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "answer", "outcome"),
+    [
+        (r"(\S+) days", "5 to 7 days", "not produced"),
+        (r"(\d+) days", "5-7 days", "not produced"),
+        (r"Answer: (\d+)", "Answer: 7 or 8", "not produced"),
+        (r"to (\d+)", "from 5 to 7", "passed"),
+        (r"(\d+) out of 10", "7 out of 10", "passed"),
+    ],
+)
+def test_a_pattern_picks_from_a_range_only_if_it_spells_it_out(project, pattern, answer, outcome):
+    assert_outcomes(project, NUMBER | {"pattern": pattern}, [(7, answer, outcome)])
 
 
 def test_powers_of_ten_and_words_of_scale_are_part_of_the_number(project):
@@ -153,7 +182,7 @@ def test_a_pattern_picks_the_number(project):
 
 def test_a_pattern_cannot_cut_a_number(project):
     table = [(500, cut, "not produced") for cut in ("1,500 days", "-500 days", "Wait 500.5", "Wait 500/3")]
-    table += [(500, whole, "passed") for whole in ("Wait 500.", "Wait 500, or 2", "3-500 days")]
+    table += [(500, whole, "passed") for whole in ("Wait 500.", "Wait 500, not 2")]
     assert_outcomes(project, NUMBER | {"pattern": r"(\d+) days|Wait (\d+)"}, table)
 
 

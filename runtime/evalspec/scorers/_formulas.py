@@ -1,6 +1,7 @@
 """Tells a number that stands alone from one that is only a part of a formula."""
 
 import re
+from unicodedata import category
 
 _REACH = 40
 _GAP = r"(?:[ \u00a0\u2009\u202f]|\\[,;! ])*+"
@@ -21,33 +22,41 @@ _FUNCTION = rf"(?<![A-Za-z])(?:{_FUNCTIONS}|log\d+|log_\S+)"
 
 _BEFORE = re.compile(
     r"(?:"
-    rf"{_COMMAND}(?:_\S+)?|{_FUNCTION}|[√∛±∓≤≥≠]|[<>!]=|\}}\{{|\^"
+    rf"{_COMMAND}(?:_\S+)?|{_FUNCTION}|[<>!]=|\}}\{{|\^"
     rf"|(?:{_OPERAND}[)}}\]|]*|[A-Z%)]){_GAP}[+×÷⋅]"
     rf"|{_OPERAND}[)}}\]|]*(?:{_GAP}[/\u2044·]|\*\*?(?=[\d(]|\Z)| \*\*? | [<>] |<|(?<!<.)(?<!</.)>| {_DASH} )"
     rf"|{_NUMBER}(?: ?x ?| (?:{_OPERATORS})| {_DASH}(?<![-\u2013])|\((?=\Z))"
     rf"|(?<![A-Za-z])[xyznπ]\)* ?{_DASH}|\\pi{_DASH}"
     rf"|(?:\b(?:is|be|equals)|:\**|[=({{$]) ?{_DASH} |\u2212 "  # a sign, or a dash?
     rf"|[(\[{{]{_GAP}(?:{_DASH}?{_OPERAND},{_GAP})+"  # a point, an interval or a set
-    rf"|(?<![A-Za-z])[fgh]\("
+    rf"|[A-Za-z]\("
     rf")(?:{_GAP}(?:\\left)?[({{\[])*{_GAP}\Z"
 )
 _AFTER = re.compile(
     rf"[)}}\]]*(?:\^(?!\{{?(?:\\circ|o\b|\\text|st|nd|rd|th))|[⁰¹²³⁴-⁹⁻])|\}}\{{|[a-z](?:[}}$^]|\\[)\]])"
     rf"|(?:[xyzinkKMB]|bn|mn)(?![A-Za-z])"  # 4x, 4i; and 4k, which may be 4,000
-    rf"|{_GAP}(?:{_COMMAND}|[π√∛]|(?:pi|sqrt|squared|cubed)\b|,{_GAP}[-+]?(?:\\infty|∞|inf\b)"
+    rf"|{_GAP}(?:{_COMMAND}|π|(?:pi|sqrt|squared|cubed)\b|,{_GAP}[-+]?(?:\\infty|∞|inf\b)"
     rf"|(?:[+*×÷⋅<>≤≥]|{_DASH}(?= )){_GAP}(?:[b-z](?![\w'’.-]\w|\w)|[π√]|{_COMMAND})"
     rf"|[-/]{_GAP}(?:[xyzn](?![\w-])|[π√]|{_COMMAND}))"
 )
-_LEFT_OF_HYPHEN = re.compile(rf"(?<![\d.,])(\d+){_DASH}\Z")
+_NEIGHBOUR_BEFORE = re.compile(r"([^ (\[{])[ (\[{]*\Z")
+_NEIGHBOUR_AFTER = re.compile(r"[ )\]}]*+(.)")
+# Beside a plain number may stand letters, digits, punctuation, spaces, currencies, emoji and these signs.
+# The first five are also markup, so the patterns above judge them by what is around them.
+_PLAIN_SIGNS = "+<>|~=＝≈≃≅≡∼～｜→⇒⟹⟶∴∎"
+_PLAIN_CATEGORIES = ("L", "M", "N", "P", "Z", "C", "Sc", "Sk", "So")
+_GREEK_VARIABLE = re.compile(r"[α-λν-ω](?![^\W\d])")
 _FUNCTION_WORDS = frozenset(f"{_FUNCTIONS}|{_OPERATORS}".replace("|", " ").split())
 
 
 def formula_around(text: str, start: int, end: int) -> str | None:
     """The part of a formula that shows that `text[start:end]` is in one."""
-    after = _AFTER.match(text[end : end + _REACH])
+    rest = text[end : end + _REACH]
+    after = _AFTER.match(rest) or _GREEK_VARIABLE.match(rest) or _unless_plain(_NEIGHBOUR_AFTER.match(rest))
     before, reach = None, max(0, start - _REACH)
     if start and not _ends_in_plain_word(text[reach:start]):
-        before = _BEFORE.search(text, reach, start) or _subtraction(text, reach, start, end)
+        before = _BEFORE.search(text, reach, start)
+        before = before or _unless_plain(_NEIGHBOUR_BEFORE.search(text, reach, start))
     if not before and not after:
         return None
     return text[before.start() if before else start : end + (after.end() if after else 0)]
@@ -59,8 +68,7 @@ def _ends_in_plain_word(text: str) -> bool:
     return text[-1] == " " and len(word) > 1 and word.isalpha() and word not in _FUNCTION_WORDS
 
 
-def _subtraction(text: str, reach: int, start: int, end: int) -> re.Match[str] | None:
-    """`5-7` is a range, but `7-5` is none."""
-    left = _LEFT_OF_HYPHEN.search(text, reach, start)
-    right = text[start:end]
-    return left if left and right.isdecimal() and float(left[1]) > float(right) else None
+def _unless_plain(neighbour: re.Match[str] | None) -> re.Match[str] | None:
+    if neighbour is None or neighbour[1] in _PLAIN_SIGNS:
+        return None
+    return None if category(neighbour[1]).startswith(_PLAIN_CATEGORIES) else neighbour

@@ -2,11 +2,13 @@
 
 import re
 from decimal import Decimal
+from itertools import pairwise
 
 from msgspec import Struct
 
 from evalspec.errors import RowError
 from evalspec.scorers._formulas import formula_around
+from evalspec.scorers._ranges import REACH, joint_between
 
 MOST_PASSED_OVER = 10_000
 _LETTER = "A-Za-z\u00c0-\u024f_"
@@ -50,6 +52,7 @@ _POWER_OF_TEN = re.compile(
 _POWER_MARK = re.compile(r"10(?:\^|\*\*|[⁻⁺⁰¹²³⁴-⁹])")
 _OTHER_SEPARATORS = {"，": ",", "．": ".", "／": "/", "\u066b": ".", "\u066c": ","}
 _OTHER_SEPARATOR = re.compile(rf"(?<=\d)[{''.join(_OTHER_SEPARATORS)}](?=\d)")
+_HYPHENED_TO = re.compile(r"(?<=\d)-to-(?=\d)")
 _URL = re.compile(r"://[!#-'*+\--;=?-Z_a-z~]+")
 # After a word or the end of a sentence. After `is`, the brackets may as well hold the answer.
 _CITATIONS = re.compile(
@@ -71,6 +74,8 @@ class Written(Struct, gc=False):
     """The power of ten of a word such as `million` after them."""
     formula: str | None = None
     """What they are only a part of."""
+    range: str | None = None
+    """The range or the alternatives that they end."""
 
 
 def last_number(text: str) -> Written | None:
@@ -95,14 +100,36 @@ def last_number(text: str) -> Written | None:
         if words:
             scale = sum(_SCALES.get(word.lower(), 0) for word in _SCALE_WORD.findall(words[0]))
             end = words.end()
-        return Written(digits, scale, formula_around(text, start, end))
+        written = Written(digits, scale, formula_around(text, start, end))
+        earlier = matches[-passed_over - 2] if passed_over + 1 < len(matches) else None
+        if earlier and _joint(text, earlier, match):
+            written.range = text[earlier.start() : end]
+        return written
     return None
+
+
+def range_cut_by(text: str, picked: tuple[int, int], matched: tuple[int, int]) -> str | None:
+    """The range of which a pattern picks one end. It is meant if the match holds the dash or the word."""
+    start, end = picked
+    for first, second in pairwise(_DIGITS.finditer(text, max(0, start - REACH), end + REACH)):
+        if any(each.start() < end and start < each.end() for each in (first, second)):
+            joint = _joint(text, first, second)
+            if joint and not (matched[0] <= joint[0] and joint[1] <= matched[1]):
+                return text[first.start() : second.end()]
+    return None
+
+
+def _joint(text: str, first: re.Match[str], second: re.Match[str]) -> tuple[int, int] | None:
+    joint = joint_between(text, first.end(), second.span())
+    return joint if joint and _with_sign(text, first) and _with_sign(text, second) else None
 
 
 def _respelt(text: str) -> str:
     """With one spelling for each separator and power of ten, and without links and citations."""
     if not text.isascii():
         text = _OTHER_SEPARATOR.sub(lambda match: _OTHER_SEPARATORS[match[0]], text)
+    if "-to-" in text:
+        text = _HYPHENED_TO.sub(" to ", text)
     if "://" in text:
         text = _URL.sub("", text)
     if "[" in text or "【" in text:

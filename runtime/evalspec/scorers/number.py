@@ -10,7 +10,7 @@ from evalspec.errors import NotProducedError, RowError
 from evalspec.kinds import Case, Check, Context, Finding, Options
 from evalspec.language.expr.patterns import search_last
 from evalspec.phrases import clip
-from evalspec.scorers._numbers import Written, is_one_number, last_number, value_of
+from evalspec.scorers._numbers import Written, is_one_number, last_number, range_cut_by, value_of
 from evalspec.scorers._text import not_blank, quote
 
 _EXACT = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
@@ -34,6 +34,8 @@ def build(options: Options, context: Context) -> Check:
             raise NotProducedError(
                 f"{subject}, {clip(written.digits, 40)}, does not stand alone in {quote(written.formula)}"
             )
+        if written.range:
+            raise _hedged(written.range)
         value = _value(written, separator)
         if value is None:
             raise NotProducedError(
@@ -78,4 +80,11 @@ def _picked(pattern: str, answer: str) -> str:
         if _INSIDE_A_NUMBER.match(answer, edge):
             around = answer[max(0, edge - 12) : edge + 12]
             raise NotProducedError(f"/{pattern}/ picks only a part of the number in {quote(around)}")
+    cut_range = range_cut_by(answer, match.span(group), match.span())
+    if cut_range:
+        raise _hedged(cut_range)
     return str(match[group])
+
+
+def _hedged(text: str) -> NotProducedError:
+    return NotProducedError(f"{quote(text)} is ambiguous: it is a range or a choice, not one number")
