@@ -1,10 +1,13 @@
 import json
+import random
 import socket
 
 import pytest
+from jsonschema import Draft202012Validator
 
 from evalspec.compiler import InvalidSuiteError
 from evalspec.errors import EvalspecError
+from evalspec.kinds.json_schema import schema_checker
 from support.scoring import assert_outcomes, outcome, score_rows
 
 SCHEMA = {
@@ -143,3 +146,34 @@ def test_unevaluated_items_has_a_limit(project):
     table = [(None, "[1]", "passed"), (None, "[1, 2]", "failed"), (None, json.dumps([1] * 10_001), "error")]
     schema = {"prefixItems": [{}], "unevaluatedItems": False}
     assert_outcomes(project, {"type": "json", "schema": schema}, table)
+
+
+def test_unevaluated_properties_searches_under_the_time_limit(project):
+    schema = {"unevaluatedProperties": False, "allOf": [{"patternProperties": {"^(a|aa)+$": {}}}]}
+    table = [(None, json.dumps({"a" * 80 + "!": 1}), "error"), (None, '{"aa": 1}', "passed")]
+    assert "took more than" in assert_outcomes(project, {"type": "json", "schema": schema}, table)[0]
+
+
+def test_unevaluated_properties_agrees_with_the_library():
+    rng = random.Random(3)
+
+    def schema(depth):
+        key, leaf = rng.choice("abc"), rng.choice([True, False, {"type": "integer"}])
+        parts = [{"properties": {key: leaf}}, {"patternProperties": {key: leaf}}, {"required": [key]}]
+        parts += [{"additionalProperties": leaf}, {"unevaluatedProperties": leaf}, {"$ref": "#/$defs/b"}]
+        if depth:
+            one, other = schema(depth - 1), schema(depth - 1)
+            parts += [{word: [one, other]} for word in ("allOf", "anyOf", "oneOf")]
+            parts += [
+                {"if": one, "then": other},
+                {"if": one, "else": other},
+                {"dependentSchemas": {key: one}},
+            ]
+        return rng.choice(parts) | rng.choice(parts)
+
+    for _ in range(300):
+        whole = schema(2) | {"unevaluatedProperties": False, "$defs": {"b": {"properties": {"b": True}}}}
+        misfit, reference = schema_checker(whole), Draft202012Validator(whole)
+        for _ in range(5):
+            value = {key: rng.choice([1, "x"]) for key in rng.sample("abc", rng.randrange(3))}
+            assert (misfit(value) is None) == reference.is_valid(value), (whole, value)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from fractions import Fraction
+from functools import partial
 from itertools import islice
 from time import thread_time
 from typing import Any
@@ -12,6 +13,7 @@ from jsonschema.exceptions import best_match
 from referencing import Registry
 
 from evalspec.errors import RowError
+from evalspec.kinds.unevaluated import unevaluated_properties
 from evalspec.language.expr.patterns import search
 from evalspec.language.expr.values import identity
 from evalspec.language.json_formats import FORMATS
@@ -43,8 +45,9 @@ def schema_checker(schema: dict[str, Any]) -> Callable[[Any], ValidationError | 
         "multipleOf": _multiple_of,
         "uniqueItems": _unique_items,
     }
-    for name in keywords.keys() & {"unevaluatedItems", "unevaluatedProperties"}:
-        keywords[name] = _capped(name, keywords[name])
+    if "unevaluatedItems" in keywords:
+        keywords["unevaluatedItems"] = _capped("unevaluatedItems", keywords["unevaluatedItems"])
+        keywords["unevaluatedProperties"] = partial(unevaluated_properties, _search)
     validator = extend(draft, {name: _timed(keyword) for name, keyword in keywords.items()})(
         # A `$ref` back to a root that names its draft would drop the keywords above.
         {key: value for key, value in schema.items() if key != "$schema"},
@@ -76,11 +79,17 @@ def _check_time() -> None:
         raise RowError(f"the schema took more than {TIME_LIMIT:g} s on this value. Simplify the schema.")
 
 
+def _search(pattern: str, key: str) -> bool:
+    """Each search has its own limit, and an object may have many keys."""
+    _check_time()
+    return search(pattern, key) is not None
+
+
 def _capped(name: str, keyword: Keyword) -> Keyword:
     """For a keyword whose work grows with the square of the value's size."""
 
     def run(validator: Any, option: Any, value: Any, schema: Any) -> Any:
-        if type(value) in (list, dict) and len(value) > MOST_UNEVALUATED:
+        if type(value) is list and len(value) > MOST_UNEVALUATED:
             raise RowError(f"`{name}` checks at most {MOST_UNEVALUATED:,} members. Use another keyword.")
         return keyword(validator, option, value, schema)
 
@@ -102,7 +111,7 @@ def _pattern_properties(validator: Any, patterns: Any, value: Any, schema: Any) 
     """As the standard keyword, under the time limit for patterns."""
     for key in value if type(value) is dict else ():
         for pattern, part in patterns.items():
-            if search(pattern, key):
+            if _search(pattern, key):
                 yield from validator.descend(value[key], part, path=key, schema_path=pattern)
 
 
@@ -110,7 +119,7 @@ def _additional_properties(validator: Any, rule: Any, value: Any, schema: Any) -
     """The standard keyword, without the keys of `patternProperties`, which it would search with no limit."""
     patterns = schema.get("patternProperties")
     if patterns and type(value) is dict:
-        value = {key: each for key, each in value.items() if not any(search(one, key) for one in patterns)}
+        value = {key: each for key, each in value.items() if not any(_search(one, key) for one in patterns)}
         schema = {"properties": schema.get("properties", {})}
     return Draft202012Validator.VALIDATORS["additionalProperties"](validator, rule, value, schema)
 
