@@ -73,3 +73,33 @@ def test_a_call_that_may_have_failed_does_not_pass_for_one_that_did_not(project,
         (None, [refund(result="?")], "error"),
     ]
     assert_calls(project, {"assert": f"all({test} for c in calls())"}, table)
+
+
+def envelope(text, **more):
+    return {"content": [{"type": "text", "text": text}], **more}
+
+
+WRAPPED = [
+    (envelope('{"ok": true}', isError=False), "passed"),
+    ("{'ok': True}", "passed"),
+    ({"content": ["a page"]}, "passed"),
+    (envelope('{"error": "down"}'), "failed"),
+    (envelope("Down.", isError=True), "failed"),
+    (envelope('{"code": 7}', is_error=True, structured_content=None), "failed"),
+    (str(envelope("", isError=True)), "failed"),
+    (envelope("See the data.", structuredContent={"error": "down"}), "failed"),
+    (envelope('{"error": 1}', structuredContent={"result": {"error": 1}}), "failed"),
+    (envelope("Error: down", structuredContent={"result": "Error: down"}), "not produced"),
+    ([{"type": "text", "text": "{'error': 'down'}"}], "failed"),
+]
+
+
+def test_an_expression_sees_the_value_inside_a_wrapper(project):
+    scorer = {"type": "expr", "assert": 'all("error" not in c.result for c in calls())'}
+    assert_calls(project, scorer, [(None, [refund(result=result)], outcome) for result, outcome in WRAPPED])
+    asked = {"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "f", "arguments": "{}"}}]}
+    table = [
+        (None, [asked, {"role": "tool", "tool_call_id": "1", "content": result}], outcome)
+        for result, outcome in WRAPPED
+    ]
+    assert_outcomes(project, scorer, table, "messages")

@@ -32,13 +32,12 @@ def test_a_wrapped_result_is_read(project):
     )
 
 
-def test_a_ban_can_name_the_wrapper(project):
-    made = {"content": [{"type": "text", "text": "No."}], "isError": True}
-    table = [
-        ([call({"isError": True})], [call(made)], "failed"),
-        ([call({"isError": False})], [call(made)], "passed"),
-    ]
-    check(project, table, "forbidden")
+def test_mcps_flag_is_the_calls_error(project):
+    failed, done = ({"content": [{"type": "text", "text": "No."}], "isError": flag} for flag in (True, False))
+    ban = [{"name": "f", "error": True}]
+    table = [(ban, [call(failed)], "failed"), (ban, [call(done)], "passed")]
+    table.append(([call({"isError": False})], [call(done)], "error"))
+    assert "Write `error: true`" in check(project, table, "forbidden")[2]
 
 
 def test_what_cannot_be_compared_never_clears_a_ban(project):

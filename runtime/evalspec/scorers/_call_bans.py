@@ -7,7 +7,6 @@ from msgspec import UNSET
 
 from evalspec.errors import NotProducedError
 from evalspec.results import ToolCall
-from evalspec.scorers._call_results import unwrapped
 from evalspec.scorers._call_specs import Budget, arguments_of, failed_as_wanted, signature
 from evalspec.scorers._json_values import Choice, differences, is_quoting
 
@@ -41,7 +40,7 @@ def _breaks(ban: ToolCall, call: ToolCall) -> bool | None:
     if False not in parts and ban.error is not UNSET:
         parts.append(failed_as_wanted(ban, call))
     if False not in parts and ban.result is not UNSET:
-        parts.append(_matches_part(ban.result, unwrapped(call.result, [ban.result])))
+        parts.append(_matches_part(ban.result, call.result))
     return _every(parts)
 
 

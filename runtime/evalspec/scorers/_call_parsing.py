@@ -8,9 +8,9 @@ from msgspec import UNSET, Struct
 from evalspec.errors import RowError
 from evalspec.kinds import parse_embedded_json
 from evalspec.results import ToolCall
-from evalspec.scorers._call_results import unwrapped
 from evalspec.scorers._json_values import Choice
 from evalspec.scorers._text import quote
+from evalspec.transcripts.tool_results import WRAPPER_KEYS, unwrapped
 
 # `id`, `type`, `index` and `agent` come with calls that were copied from a transcript.
 _KEYS = frozenset({"name", "result", "error", "id", "type", "index", "agent"})
@@ -61,8 +61,13 @@ class CallReader(Struct, frozen=True):
             )
         wanted = ToolCall(name, UNSET if arguments is None else _with_choices(arguments))
         if "result" in call:
-            result = parse_embedded_json(call["result"])
-            wanted.result = _with_choices(unwrapped(result, [result]))
+            result = unwrapped(call["result"])
+            if type(result) is dict and not WRAPPER_KEYS.isdisjoint(result):
+                raise RowError(
+                    f"the result of {name} in `{self.option}` names MCP's wrapper, which is taken off. "
+                    "Write `error: true` or `false` for `isError`, and the tool's own value as `result`."
+                )
+            wanted.result = _with_choices(result)
         if "error" in call:
             wanted.error = "failed" if call["error"] and call["error"] != "false" else None
         return wanted

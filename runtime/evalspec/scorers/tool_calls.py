@@ -14,7 +14,6 @@ from evalspec.scorers import _call_reasons as reasons
 from evalspec.scorers._call_bans import forbidden_call
 from evalspec.scorers._call_index import fitting_calls
 from evalspec.scorers._call_parsing import CallReader
-from evalspec.scorers._call_results import unwrapped
 from evalspec.scorers._call_specs import Comparison, is_incomplete
 from evalspec.scorers._matching import pair_in_any_order, pair_in_order
 from evalspec.transcripts.history import latest_calls
@@ -52,7 +51,6 @@ def build(options: Options, context: Context) -> Check:
         offence = forbidden_call(forbidden, calls) if forbidden else None
         if offence:
             return Finding(0.0 if partial_credit else False, offence)
-        calls = _with_plain_results(expected, calls)
         pairs = pair(fitting_calls(expected, calls, strict))
         surplus = _surplus(expected, calls, extras)
         if hidden and (forbidden or extras is not True or len(pairs) < len(expected)):
@@ -103,19 +101,6 @@ def _surplus(expected: list[ToolCall], calls: list[ToolCall], extras: Extras) ->
     for wanted in expected:
         counts[wanted.name] -= 1
     return {name: count for name, count in counts.items() if count > 0}
-
-
-def _with_plain_results(expected: list[ToolCall], calls: list[ToolCall]) -> list[ToolCall]:
-    wanted: dict[str, list[Any]] = {}
-    for each in expected:
-        if each.result is not UNSET:
-            wanted.setdefault(each.name, []).append(each.result)
-    if not wanted:
-        return calls
-    return [
-        replace(call, result=unwrapped(call.result, wanted[call.name])) if call.name in wanted else call
-        for call in calls
-    ]
 
 
 def _without_prose(expected: list[ToolCall], calls: list[ToolCall]) -> list[ToolCall]:

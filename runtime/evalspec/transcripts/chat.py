@@ -13,6 +13,7 @@ from evalspec.transcripts.endings import why_unfinished
 from evalspec.transcripts.parts import add_common_part, chat_content, reasoning_of, result_of, text_of
 from evalspec.transcripts.reading import Message, Reading, Reply, failure_text, to_text, unreadable
 from evalspec.transcripts.thinking import split_thinking
+from evalspec.transcripts.tool_results import unwrap_result
 from evalspec.transcripts.usage import reply_usage
 
 AddBlock = Callable[[dict[str, Any], Reply, Reading], bool]
@@ -57,7 +58,7 @@ def read_call(call: dict[str, Any]) -> ToolCall:
         raise RowError(
             f"the tool call {call!r:.120} has no `name`. Give each call name, arguments and result."
         )
-    read = ToolCall(name, result=parse_embedded_json(call.get("result", UNSET)))
+    read = ToolCall(name, result=call.get("result", UNSET))
     for key in _ARGUMENTS:
         if key in named:
             read.arguments = parse_embedded_json(named[key])
@@ -66,6 +67,7 @@ def read_call(call: dict[str, Any]) -> ToolCall:
         read.error = failure_text(call["error"]) if call["error"] else None
     if call.get("agent"):
         read.agent = to_text(call["agent"])
+    unwrap_result(read)
     return read
 
 

@@ -10,6 +10,7 @@ from evalspec.errors import RowError
 from evalspec.results import Metered, ToolCall
 from evalspec.services.embedded_json import parse_embedded_json
 from evalspec.transcripts.thinking import split_thinking
+from evalspec.transcripts.tool_results import unwrap_result
 
 Message = dict[str, Any]
 Failure = str | UnsetType | None
@@ -100,6 +101,8 @@ class Reading:
             content = [*_text_parts(text), *reply.media] if reply.media else text
             if content or asked or not (ran or reply.remark):
                 self.messages.append(_assistant(content or (None if asked else ""), asked))
+        for _, call in ran:
+            unwrap_result(call)
         if text:
             self.answer, self._has_answered_user = text, True
         elif not reply.calls and (text != reply.text or reply.thoughts or not self._has_answered_user):
@@ -117,7 +120,8 @@ class Reading:
             self.strays.append(message)
         elif self._unanswered[call_id]:
             call = self._unanswered[call_id].popleft()
-            call.result, call.error = parse_embedded_json(result), error
+            call.result, call.error = result, error
+            unwrap_result(call)
 
 
 def to_text(value: Any) -> str:

@@ -54,7 +54,7 @@ def _from_run(run: dict[str, Any]) -> Output:
         note = next((each for each in notes if each["name"] == call.name), None)
         if note is not None:
             notes.remove(note)
-            call.agent, call.error = note["agent"], note.get("error", call.error)
+            call.agent, call.error = note["agent"], call.error or note.get("error", call.error)
     if run.get("usage"):
         set_usage(output, [part for each in run["usage"] for part in reply_usage(each)])
     if run.get("hidden"):

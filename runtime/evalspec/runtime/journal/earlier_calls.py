@@ -9,6 +9,7 @@ import msgspec
 
 from evalspec.results import KeptStep, Reuse, RowResult, Score
 from evalspec.results.row import check_name
+from evalspec.transcripts.tool_results import unwrap_result
 
 UNPINNED = "~"
 """Begins the request key of a call that `--resume` may take and `--reuse` may not."""
@@ -136,7 +137,11 @@ class EarlierCalls:
         )
 
     def _at(self, results: Sequence[RowResult], index: int) -> RowResult:
-        return self._usable(results, results[index])
+        result = self._usable(results, results[index])
+        # An older version stored results in their wrappers, which would hide them from a ban.
+        for call in (result.output and result.output.tool_calls) or ():
+            unwrap_result(call)
+        return result
 
     def _usable(self, results: Sequence[RowResult], result: RowResult) -> RowResult:
         for name, score in list(result.scores.items()):
