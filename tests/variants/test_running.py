@@ -2,12 +2,13 @@ import json
 import shutil
 import signal
 import threading
+import time
 import xml.etree.ElementTree as ET
 
 import pytest
 
 from evalspec.runtime.journal.store import RUNS_KEPT
-from support.server import Server
+from support.server import Reply, Server
 
 YES = {"right": {"type": "equals", "expected": "yes"}}
 
@@ -145,6 +146,40 @@ def test_runs_go_on_together(project):
         project.suite([{"id": "a"}], YES, target, params={"n": 0}, run={"retries": 0})
         result = project.evalspec("run", "suite.yaml", "--matrix", "n=1,2,3,4,5,6")
     assert result.code == 0, result.text
+
+
+def test_a_diagnostic_takes_no_line_of_the_suite_into_a_report(models):
+    models.write(variants={"large": {}, "odd": {"target": {"api_key": "spelt-out-key", "modle": "x"}}})
+    result = models.run("--report-dir", "out", "--report", "all.md")
+    assert "spelt-out-key" in result.stderr
+    for name in ("all.md", "out/suite@odd.json"):
+        text = (models.project.folder / name).read_text()
+        assert ("modle" in text, "spelt-out-key" in text) == (True, False)
+
+
+def test_runs_learn_a_hosts_limit_together(project):
+    """Each run by itself has one call in flight, so none could slow down."""
+    busy, refused = threading.Lock(), []
+
+    def answer(request):
+        if not busy.acquire(blocking=False):
+            refused.append(request)
+            return Reply({}, 429, {"Retry-After-Ms": "1"})
+        time.sleep(0.01)
+        busy.release()
+        return {"said": "yes"}
+
+    with Server(answer) as server:
+        target = {
+            "type": "http",
+            "url": server.url,
+            "body": {"n": "{{ params.n }}"},
+            "answer": "response.said",
+        }
+        project.suite([{"id": n} for n in range(20)], YES, target, params={"n": 0}, run={"concurrency": 1})
+        result = project.evalspec("run", "suite.yaml", "--matrix", "n=1,2,3,4,5,6")
+    assert result.code == 0, result.text
+    assert len(refused) < 20
 
 
 def test_an_interrupt_leaves_every_run_to_be_resumed(project, reports):

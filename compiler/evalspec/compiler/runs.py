@@ -130,6 +130,7 @@ def _combinations(
             variant=name,
             plan=replace(each.plan, variant=name) if each.plan else None,
             problem=None if each.plan else InvalidSuiteError(each.diagnostics),
+            public_problem="\n".join(str(replace(found, source=None)) for found in each.diagnostics) or None,
         )
 
 

@@ -20,6 +20,8 @@ class PlannedRun(Struct, frozen=True, kw_only=True):
     plan: Plan | None
     problem: EvalspecError | None
     """Why there is no plan."""
+    public_problem: str | None = None
+    """The same for a report: without the suite's own lines, which may spell out a key."""
 
     def checked_plan(self) -> Plan:
         if self.plan is None:

@@ -32,7 +32,7 @@ def run_many(runs: Sequence[PlannedRun], options: RunOptions, folder: Path | Non
     told = set()
 
     def tell_at_once(member: Member) -> None:
-        message = member.report.errors[0].message
+        message = str(member.planned.problem or member.report.errors[0].message)
         if message not in told:
             console.tell(f"error: {Pen(False)(wording.title(member.report))} cannot start: {message}")
         told.add(message)

@@ -15,7 +15,7 @@ from evalspec.services.pacer import Pacer
 from evalspec.services.secrets.environment import Environment
 
 if TYPE_CHECKING:
-    from evalspec.services.http import HttpClient
+    from evalspec.services.http import HttpClient, Throttles
     from evalspec.services.tracing.collector import Collector
     from evalspec.workers.functions import Functions
 
@@ -39,6 +39,7 @@ class Context:
         self.environment = Environment(self.folder)
         self.environment.protect_params(plan.params)
         self.pacer = Pacer(plan.run.rate_limit)
+        self.shared_throttles: Callable[[], Throttles | None] = lambda: None
         self.converses = "turns" in plan.target.options or "user" in plan.target.options
         """The target is called once for each turn of a conversation."""
         env = {name: self.environment.secret(name) for step in plan.steps for name in step.env}
@@ -54,7 +55,10 @@ class Context:
     def http(self) -> HttpClient:
         from evalspec.services.http import HttpClient
 
-        return HttpClient(self.plan.run, self.pacer, variables=self.environment.variables)
+        throttles = self.shared_throttles()
+        return HttpClient(
+            self.plan.run, self.pacer, throttles=throttles, variables=self.environment.variables
+        )
 
     @cached_property
     def python(self) -> Functions:

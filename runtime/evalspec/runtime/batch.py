@@ -48,7 +48,7 @@ class Member:
         try:
             yield
         except EvalspecError as error:
-            self._fail(str(error))
+            self._fail(self.planned.public_problem or str(error))
         except Exception:
             crash = f"evalspec crashed. This is a bug in evalspec.\n{traceback.format_exc()}"
             self._fail(self.run.environment.redact_message(crash) if self.run else crash)

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -10,6 +12,9 @@ from evalspec.kinds import Context
 from evalspec.plan import Plan
 from evalspec.runtime.journal.store import new_run_name
 from evalspec.services.pacer import Pacer
+
+if TYPE_CHECKING:
+    from evalspec.services.http import Throttles
 
 
 class Siblings:
@@ -26,6 +31,13 @@ class Siblings:
     def share_limits(self, context: Context) -> None:
         """A `rate_limit` is written for a service, so six variants must not send six times as much."""
         context.pacer = self._pacers.setdefault(context.plan.run.rate_limit, context.pacer)
+        context.shared_throttles = lambda: self._throttles
+
+    @cached_property
+    def _throttles(self) -> "Throttles":
+        from evalspec.services.http import Throttles
+
+        return Throttles()
 
     def with_their_files(self, plan: Plan) -> Plan:
         """The plan as if it had read their suites and datasets, and its other variants' prompts."""
