@@ -27,3 +27,16 @@ def test_luck_is_rarely_called_a_gap_and_a_large_gap_is_found(project):
     assert false_alarms <= 5
     found = standings([*(report(name, 0.9) for name in "abcde"), report("bad", 0.4)])
     assert [gap.variant for gap in found.gaps] == ["bad"]
+
+
+def test_under_a_max_the_lowest_is_the_best(project):
+    project.suite(
+        [{"id": number, "answer": "yes", "size": number + 1} for number in range(30)],
+        {"size": {"type": "expr", "value": "row.size * params.times"}},
+        thresholds={"size": {"max": 20}},
+        params={"times": 1},
+        variants={"double": {"params": {"times": 2}}, "single": {}},
+    )
+    table = standings([run(compile_suite("suite.yaml", variant=name)) for name in ("double", "single")])
+    assert [(gap.variant, gap.best, gap.change) for gap in table.gaps] == [("double", "single", 15.5)]
+    assert table.unlike_scorers == ["size"]

@@ -1,18 +1,22 @@
 """The standings of a suite's variants: their gates, cost and latency, and which gaps are more than noise."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from math import comb, fsum
 from statistics import median
 
-from evalspec.compare.changes import changes
-from evalspec.compare.model import LEVEL, ScorerChange
+from msgspec.structs import replace
+
+from evalspec.compare.model import LEVEL
 from evalspec.gates.baseline import outcomes_by_row, shared_scorers
 from evalspec.gates.outcomes import Series
-from evalspec.gates.stats.paired import holm
+from evalspec.gates.stats.exact import as_float, exact_mean
+from evalspec.gates.stats.paired import holm, sign_flip
 from evalspec.plan import ALL_SCORERS
 from evalspec.reports import wording
-from evalspec.reports.direction import direction_of
-from evalspec.reports.pairing import edited_scorers, pair
+from evalspec.reports.direction import Direction, direction_of
+from evalspec.reports.pairing import Paired, edited_scorers, pair
 from evalspec.reports.standings import Cell, Column, Gap, Standing, Standings
 from evalspec.results import Gate, Report
 
@@ -94,29 +98,43 @@ def _gaps(variants: list[Standing]) -> list[Gap]:
     The best is picked by the same scores, so the correction counts every pair that could have been tested.
     """
     outcomes = {each.name: outcomes_by_row(each.report) for each in variants}
-    tests: list[tuple[str, str, ScorerChange]] = []
+    tests: list[tuple[Gap, Direction | None]] = []
     for scorer in _scorers(variants):
         best = _best(variants, scorer)
         for other in variants:
             if best and other is not best:
                 before, after = (outcomes[each.name][Series(scorer)] for each in (best, other))
                 measures = pair(scorer, before, after, best.report.rules, other.report.rules)
-                tests += [(other.name, best.name, changes([each])[0]) for each in measures if each.rows]
-    possible = len({(change.scorer, change.measure) for *_, change in tests}) * comb(len(variants), 2)
-    adjusted = holm([change.p for *_, change in tests] + [1.0] * (possible - len(tests)))
+                tests += [
+                    (_gap(each, other.name, best.name), each.direction) for each in measures if each.rows
+                ]
+    possible = len({(gap.scorer, gap.is_of_produced) for gap, _ in tests}) * comb(len(variants), 2)
+    adjusted = holm([gap.p for gap, _ in tests] + [1.0] * (possible - len(tests)))
     return [
-        Gap(
-            scorer=change.scorer,
-            is_of_produced=change.measure == "produced",
-            variant=name,
-            best=best_name,
-            change=change.change,
-            adjusted_p=p,
-            has_direction=change.direction is not None,
-        )
-        for (name, best_name, change), p in zip(tests, adjusted, strict=False)
-        if p <= LEVEL and change.status != "improved"
+        replace(gap, p=p)
+        for (gap, direction), p in zip(tests, adjusted, strict=False)
+        if p <= LEVEL and (gap.change > 0) == (direction == "lower")
     ]
+
+
+def _gap(paired: Paired, variant: str, best: str) -> Gap:
+    """Only the test of `compare`: its intervals and lists of rows would take much longer."""
+    differences: list[Fraction] = []
+    total = 0.0
+    for (before, after), alike in Counter(paired.rows.values()).items():
+        # Signs can be flipped only if both sides are equally noisy, so both give equally many repeats.
+        difference = exact_mean(after[: len(before)]) - exact_mean(before[: len(after)])
+        differences += [difference] * alike
+        total += as_float(difference) * alike
+    return Gap(
+        scorer=paired.scorer,
+        is_of_produced=paired.measure == "produced",
+        variant=variant,
+        best=best,
+        change=total / len(differences),
+        p=sign_flip(differences),
+        has_direction=paired.direction is not None,
+    )
 
 
 def _scorers(variants: list[Standing]) -> Iterator[str]:

@@ -38,7 +38,8 @@ class Gap(Struct, kw_only=True):
     variant: str
     best: str
     change: float
-    adjusted_p: float
+    p: float
+    """Corrected for all the comparisons."""
     has_direction: bool
     """If not, the suite does not say which way is better, and `best` is merely the highest."""
 

@@ -65,7 +65,7 @@ def findings(table: Standings) -> Iterator[overview.Fact]:
     behind: dict[tuple[str, str, str], list[Gap]] = {}
     for gap in table.gaps:
         subject = f"producing {gap.scorer}" if gap.is_of_produced else gap.scorer
-        word = "worse" if gap.has_direction else "lower" if gap.change < 0 else "higher"
+        word = "worse" if gap.has_direction else "lower"
         behind.setdefault((subject, gap.best, word), []).append(gap)
     for (scorer, best, word), gaps in behind.items():
         names = [f"{gap.variant} ({'+' * (gap.change > 0)}{figure(gap.change)})" for gap in gaps]
