@@ -17,7 +17,9 @@ _FILE_OPTIONS = ("path", "create_from")
 def build_dataset(workspace: Workspace, block: Node, reads: tuple[str, ...]) -> Dataset | None:
     """None if a mistake in the block, already reported, leaves its rows unknown."""
     is_sound = all(node.faulty is None and node.checked is None for _, node in block.walk())
-    required = all(key in node for _, node in block.walk() for key in node.schema.get("required", ()))
+    required = all(
+        key in node for _, node in block.walk(into_data=False) for key in node.schema.get("required", ())
+    )
     names = [name for option in _FILE_OPTIONS if option in block for name in block[option].items]
     matches = [_expand(workspace, name) for name in names if name.checked is None]
     if not (is_sound and required and all(matches)):

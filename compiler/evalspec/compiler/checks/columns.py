@@ -44,7 +44,9 @@ class ColumnsRead:
         return list(dict.fromkeys(found))
 
     def reads_field(self, column: str, field: str) -> bool:
-        return any(f"{column}.{field}" in node.value for _, node in self._root.walk() if node.checked)
+        return any(
+            f"{column}.{field}" in node.value for _, node in self._root.walk(into_data=False) if node.checked
+        )
 
     def _nested_suspects(self, row: Type) -> Iterator[Suspect]:
         paths = {path for node in expressions(self._root) for path in row_paths(node.value)}

@@ -142,7 +142,7 @@ class Languages:
 
 def reads(node: Node) -> set[tuple[str, ...]]:
     """All that the expressions and remaining templates in or below a node read."""
-    return {read for _, each in node.walk() if each.checked for read in each.checked.reads}
+    return {read for _, each in node.walk(into_data=False) if each.checked for read in each.checked.reads}
 
 
 def roots(node: Node) -> set[str]:
@@ -155,7 +155,7 @@ def fields_read(node: Node, name: str) -> tuple[str, ...]:
 
 def expressions(block: Node) -> Iterator[Node]:
     """Those in or below a block that have no problem so far."""
-    for _, node in block.walk():
+    for _, node in block.walk(into_data=False):
         if node.checked and not node.checked.problems and language(node) in EXPRESSIONS:
             yield node
 
@@ -173,6 +173,8 @@ def _texts(node: Node, lets: Node | None, block: Node | None) -> Iterator[_Text]
     if isinstance(node.value, str):
         if not {"enum", "const"} & node.schema.keys() and language(node) not in ("verbatim", "json-schema"):
             yield _Text(node, lets, block)
+    elif node.schema.get("x-data"):
+        return
     elif isinstance(node.value, list):
         for item in node.value:
             yield from _texts(item, lets, block)

@@ -52,6 +52,10 @@ def apply_schema(
 
 
 def _apply_to_items(workspace: Workspace, node: Node, parents: tuple[Node, ...]) -> None:
+    if node.schema.get("x-data"):
+        for item in node.value:
+            item.schema = item_schema(node.schema)
+        return
     schema = item_schema(node.schema)
     shaped = [apply_schema(workspace, item, schema, (*parents, node)) for item in node.value]
     node.value = [item for item in shaped if item is not None]

@@ -137,13 +137,13 @@ class Node(Struct, eq=False):
         node.assign(value)
         return node
 
-    def walk(self) -> Iterator[tuple[OptionPath, Node]]:
-        """In the order of the file. Without recursion, since inline rows can make the tree large."""
+    def walk(self, *, into_data: bool = True) -> Iterator[tuple[OptionPath, Node]]:
+        """In the order of the file. Data, such as inline rows, can be large and holds no template."""
         pending: list[tuple[OptionPath, Node]] = [((), self)]
         while pending:
             path, node = visited = pending.pop()
             yield visited
-            value = node.value
+            value = node.value if into_data or not node.schema.get("x-data") else None
             if type(value) is dict:
                 pending += [((*path, key), value[key]) for key in reversed(value)]
             elif type(value) is list:
