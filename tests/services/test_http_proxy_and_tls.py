@@ -54,15 +54,49 @@ def serving_tls(certificate, key):
         yield server.url.replace("http:", "https:")
 
 
+def relay(client, port, greeting):
+    with socket.create_connection(("127.0.0.1", port)) as upstream:
+        client.sendall(greeting)
+        other = {client: upstream, upstream: client}
+        while data := (source := select.select(other, [], [])[0][0]).recv(65536):
+            other[source].sendall(data)
+
+
 class Tunnel(socketserver.BaseRequestHandler):
     def handle(self):
         address = self.request.recv(4096).split()[1].decode()
         self.server.addresses.append(address)
-        with socket.create_connection(("127.0.0.1", int(address.split(":")[1]))) as upstream:
-            self.request.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
-            other = {self.request: upstream, upstream: self.request}
-            while data := (source := select.select(other, [], [])[0][0]).recv(65536):
-                other[source].sendall(data)
+        relay(self.request, int(address.split(":")[1]), b"HTTP/1.1 200 OK\r\n\r\n")
+
+
+class Socks5(socketserver.BaseRequestHandler):
+    """Takes the user `me` with the password `hunter@2`."""
+
+    def handle(self):
+        client = self.request
+        client.recv(99)
+        client.sendall(b"\5\2")
+        if client.recv(99) != b"\1\2me\10hunter@2":
+            client.sendall(b"\1\1")
+            return
+        client.sendall(b"\1\0")
+        asked = client.recv(300)
+        self.server.addresses.append(asked[4:-2])
+        relay(client, int.from_bytes(asked[-2:]), b"\5\0\0\1" + bytes(6))
+
+
+class HangsUp(socketserver.BaseRequestHandler):
+    def handle(self):
+        self.request.recv(99)
+
+
+@contextmanager
+def proxying(handler):
+    """Serves one connection."""
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), handler) as proxy:
+        proxy.addresses, proxy.daemon_threads = [], True
+        threading.Thread(target=proxy.handle_request, daemon=True).start()
+        yield f"127.0.0.1:{proxy.server_address[1]}", proxy.addresses
 
 
 @pytest.mark.parametrize("name", ["HTTP_PROXY", "http_proxy", "ALL_PROXY"])
@@ -76,13 +110,11 @@ def test_a_proxy_is_used_unless_the_host_is_exempt(name):
 
 
 def test_https_goes_through_a_tunnel(tls_url, certificates):
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tunnel) as proxy:
-        proxy.addresses, proxy.daemon_threads = [], True
-        threading.Thread(target=proxy.handle_request, daemon=True).start()
-        os.environ["HTTPS_PROXY"] = f"http://127.0.0.1:{proxy.server_address[1]}"
+    with proxying(Tunnel) as (proxy, addresses):
+        os.environ["HTTPS_PROXY"] = f"http://{proxy}"
         os.environ["SSL_CERT_FILE"] = str(certificates / "trusted" / "ca.pem")
         assert fetch(tls_url).json() == "secure"
-    assert proxy.addresses == [tls_url.removeprefix("https://")]
+    assert addresses == [tls_url.removeprefix("https://")]
 
 
 @pytest.mark.parametrize(("name", "path"), [("SSL_CERT_FILE", "trusted/ca.pem"), ("SSL_CERT_DIR", "trusted")])
@@ -136,10 +168,35 @@ def test_a_proxys_password_goes_to_the_proxy_and_into_no_message():
         assert fetch_with({"http_proxy": proxy.url.replace("//", "//me:hunter2@")}, server.url) == "proxied"
         assert proxy.requests[0].headers["Proxy-Authorization"] == "Basic bWU6aHVudGVyMg=="
         with refusing_url() as url:
-            for start in ("http://me:hunter2@", "socks5://me:hunter2@"):
+            for start in ("http://me:hunter2@", "socks5://me:hunter2@", "ftp://me:hunter2@"):
                 with pytest.raises(FatalError, match="proxy") as error:
                     fetch_with({"ALL_PROXY": url.replace("http://", start)}, server.url)
                 assert "hunter2" not in str(error.value)
+
+
+@pytest.mark.parametrize(("scheme", "sends_name"), [("socks5", False), ("socks5h", True)])
+def test_a_socks_proxy_is_used(scheme, sends_name):
+    with Server(lambda request: "served") as server, proxying(Socks5) as (proxy, addresses):
+        variables = {"ALL_PROXY": f"{scheme}://me:hunter%402@{proxy}"}
+        assert fetch_with(variables, f"http://localhost:{server.server_port}") == "served"
+    assert [b"localhost" in address for address in addresses] == [sends_name]
+
+
+def test_certificates_are_verified_through_socks(tls_url, certificates):
+    trusted = {"SSL_CERT_FILE": str(certificates / "trusted/ca.pem")}
+    with proxying(Socks5) as (proxy, addresses):
+        assert fetch_with(trusted | {"HTTPS_PROXY": f"socks5://me:hunter%402@{proxy}"}, tls_url) == "secure"
+        assert addresses
+    with proxying(Socks5) as (proxy, _), pytest.raises(FatalError, match="certificate was refused"):
+        fetch_with({"HTTPS_PROXY": f"socks5://me:hunter%402@{proxy}"}, tls_url)
+
+
+@pytest.mark.parametrize("handler", [Socks5, HangsUp])
+def test_a_socks_proxy_that_turns_us_away_is_named(handler):
+    with refusing_url() as url, proxying(handler) as (proxy, _):
+        with pytest.raises(FatalError, match=f"proxy {proxy}") as error:
+            fetch_with({"ALL_PROXY": f"socks5://me:wrong-word@{proxy}"}, url)
+        assert "wrong-word" not in str(error.value)
 
 
 def test_a_self_signed_certificate_is_trusted_once_it_is_named(certificates):

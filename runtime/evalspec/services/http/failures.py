@@ -18,3 +18,8 @@ class BrokenReplyError(RowError):
 
 class UnreachableError(BrokenReplyError):
     """No connection was made, so the request had no effect."""
+
+
+def refused_certificate(error: Exception) -> str:
+    reason = getattr(error, "verify_message", "not valid")
+    return f"its certificate was refused: {reason}; for a private CA, set SSL_CERT_FILE"

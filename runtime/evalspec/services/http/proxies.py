@@ -8,6 +8,8 @@ from yarl import URL
 
 from evalspec.errors import FatalError
 
+_SCHEMES = ("http", "https", "socks5", "socks5h", "socks4", "socks4a")
+
 
 def proxy_for(url: URL, variables: Mapping[str, str]) -> URL | None:
     name = f"{url.scheme}_proxy" if _setting(variables, f"{url.scheme}_proxy") else "all_proxy"
@@ -17,11 +19,12 @@ def proxy_for(url: URL, variables: Mapping[str, str]) -> URL | None:
         return None
     with suppress(ValueError):
         proxy = URL(address if "://" in address else f"http://{address}")
-        if proxy.scheme in ("http", "https") and proxy.host:
+        if proxy.scheme in _SCHEMES and proxy.host:
             return proxy
     # The address is not shown, since it may hold a password.
     raise FatalError(
-        f"{name.upper()} is no HTTP proxy. Write it like http://host:port, or add {url.host} to NO_PROXY."
+        f"{name.upper()} is no proxy's address. Write it like http://host:port or socks5h://host:port, "
+        f"or add {url.host} to NO_PROXY."
     )
 
 

@@ -15,7 +15,7 @@ from yarl import URL
 from evalspec.errors import FatalError
 from evalspec.services.http.bodies import Body
 from evalspec.services.http.events import Event, StreamEnd
-from evalspec.services.http.failures import BrokenReplyError, UnreachableError
+from evalspec.services.http.failures import BrokenReplyError, UnreachableError, refused_certificate
 from evalspec.services.http.proxies import proxy_for
 from evalspec.services.http.reply import Reply
 from evalspec.services.http.requests import Request
@@ -32,10 +32,11 @@ class Transport:
     def __init__(self, variables: Mapping[str, str]) -> None:
         self._variables = variables
         self._proxies: dict[tuple[str, str], URL | None] = {}
+        self._sessions: dict[URL | None, aiohttp.ClientSession] = {}
 
     async def close(self) -> None:
-        if "_session" in vars(self):
-            await self._session.close()
+        for session in self._sessions.values():
+            await session.close()
 
     async def send(self, request: Request, seconds: float, is_last: Callable[[Event], bool] | None) -> Reply:
         origin = (request.url.scheme, request.host)
@@ -43,14 +44,17 @@ class Transport:
             self._proxies[origin] = proxy_for(request.url, self._variables)
         proxy = self._proxies[origin]
         is_secure = request.url.scheme == "https" or (proxy is not None and proxy.scheme == "https")
+        socks = proxy if proxy and proxy.scheme.startswith("socks") else None
+        if socks not in self._sessions:
+            self._sessions[socks] = _open_session(socks)
         try:
             async with asyncio.timeout(seconds) as deadline:
-                response = await self._session.request(
+                response = await self._sessions[socks].request(
                     request.method,
                     request.url,
                     headers=request.headers,
                     data=request.body or None,
-                    proxy=proxy,
+                    proxy=None if socks else proxy,
                     ssl=self._tls if is_secure else True,
                     allow_redirects=False,
                 )
@@ -60,19 +64,6 @@ class Transport:
             raise _translated(error) from None
         except TimeoutError:
             raise BrokenReplyError(f"gave no whole reply within {seconds:g} s (`run.timeout`)") from None
-
-    @cached_property
-    def _session(self) -> aiohttp.ClientSession:
-        return aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            headers={"user-agent": "evalspec", "accept-encoding": "gzip"},
-            skip_auto_headers=["content-type"],
-            timeout=aiohttp.ClientTimeout(connect=_CONNECT_SECONDS),
-            auto_decompress=False,
-            max_field_size=_LONGEST_HEADER,
-            middlewares=[_send_once],
-        )
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
@@ -96,6 +87,26 @@ class Transport:
             with suppress(OSError):
                 context.load_verify_locations(path)
         return context
+
+
+def _open_session(socks: URL | None) -> aiohttp.ClientSession:
+    connector: aiohttp.TCPConnector
+    if socks:
+        from evalspec.services.http.socks import SocksConnector
+
+        connector = SocksConnector(socks)
+    else:
+        connector = aiohttp.TCPConnector(limit=0)
+    return aiohttp.ClientSession(
+        connector=connector,
+        cookie_jar=aiohttp.DummyCookieJar(),
+        headers={"user-agent": "evalspec", "accept-encoding": "gzip"},
+        skip_auto_headers=["content-type"],
+        timeout=aiohttp.ClientTimeout(connect=_CONNECT_SECONDS),
+        auto_decompress=False,
+        max_field_size=_LONGEST_HEADER,
+        middlewares=[_send_once],
+    )
 
 
 async def _send_once(
@@ -167,8 +178,7 @@ def _translated(error: aiohttp.ClientError) -> Exception:
         case aiohttp.ClientHttpProxyError():
             cause = f"the proxy answered {error.status}"
         case aiohttp.ClientConnectorCertificateError():
-            reason = getattr(error.certificate_error, "verify_message", "not valid")
-            cause = f"its certificate was refused: {reason}; for a private CA, set SSL_CERT_FILE"
+            cause = refused_certificate(error.certificate_error)
         case aiohttp.ClientConnectorError(errno=errno.EMFILE):
             cause = "too many open files here; lower `run.concurrency`, or raise `ulimit -n`"
         case aiohttp.ClientProxyConnectionError():
