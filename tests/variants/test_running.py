@@ -107,7 +107,8 @@ def test_resume_pays_only_for_what_the_command_left_undone(models):
     models.write("large", "medium", "free")
     models.down = {"medium"}
     assert models.run().code == 2
-    assert models.run("--resume").calls == {"medium": 20}
+    # How many it makes varies, since a run whose first calls all fail is stopped.
+    assert list(models.run("--resume").calls) == ["medium"]
     models.down = set()
     result = models.run("--resume")
     assert (result.code, result.calls) == (0, {"medium": 20})
