@@ -115,7 +115,7 @@ def cost_facts(report: Report) -> Iterator[Fact]:
         whole = f"{counted(reused.outputs, 'output')} and {counted(reused.scores, 'score')}"
         yield "reused", f"{whole if reused.outputs or reused.scores else 'single replies'}, up to {age} old"
     for reason, count in report.not_reused.items():
-        yield "not reused", f"{counted(count, 'call')} {reason}"
+        yield "redone", f"{counted(count, 'call')} {reason}"
     for note in report.notes:
         yield "note", note
     if report.experiment_url:

@@ -1,7 +1,7 @@
 """The suite's functions in one language. Kinds ask for theirs, and then the run starts their workers."""
 
 import socket
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +19,11 @@ class Function:
         self._owner = owner
         self._index = index
 
-    async def call(self, seat: Seat | None, args: Any, kwargs: Mapping[str, Any]) -> tuple[Any, float]:
+    def call(self, seat: Seat | None, args: Any, kwargs: Mapping[str, Any]) -> Awaitable[tuple[Any, float]]:
         """The result, and the seconds that the function itself took. Its faults are `RowError`s."""
         owner = self._owner
         own_seat = seat if owner.gives_seats else None
-        return await owner.pool.call(own_seat, self.reference, self._index, args, kwargs)
+        return owner.pool.call(own_seat, self.reference, self._index, args, kwargs)
 
 
 class Functions:

@@ -62,27 +62,22 @@ class Pool:
         If the worker dies with other rows in it, any of them may be to blame. Each is then done again, alone.
         """
         seat = Seat()
-        result = await self._in_seat(work, seat)
-        death = seat.lost_to
-        if death is None or seat.has_timed_out or not self._settings.retries:
-            return result
-        death.suspects += 1
-        await asyncio.sleep(_ROLL_CALL_SECONDS)
-        if death.suspects == 1 and not death.is_explained:
-            death.is_explained = True
-            return result
-        return await self._alone(work, death)
+        try:
+            result = await work(seat)
+        finally:
+            self._leave(seat)
+        return result if seat.lost_to is None else await self._recover(work, seat, result)
 
     async def call(
         self, seat: Seat | None, name: str, function: int, args: Any, kwargs: Any
     ) -> tuple[Any, float]:
-        """The function's result, and the seconds that it took."""
-        if seat is not None:
-            outcome = await self._attempt(function, args, kwargs, seat)
-        else:
-            if not self._is_tried:
-                await self._await_trial()
+        """The function's result, and the seconds that it took. Without a seat, it is work of its own."""
+        if not self._is_tried:
+            await self._await_trial()
+        if seat is None:
             outcome = await self.seated(partial(self._attempt, function, args, kwargs))
+        else:
+            outcome = await self._attempt(function, args, kwargs, seat)
         if isinstance(outcome, str):
             raise RowError(f"{name} {outcome}")
         return outcome
@@ -91,12 +86,7 @@ class Pool:
         """A fault is worded to follow the function's name."""
         worker = seat.worker or self._sit(seat, self._least_busy())
         if worker.libraries is None:
-            await worker.loaded.wait()
-            if worker.refusal and worker is not self._active[0] and worker.libraries is None:
-                # The code cannot be imported twice: it takes a port or a lock.
-                self._size = self._largest = 1
-                worker.is_retired = True
-                worker = self._sit(seat, self._least_busy())
+            worker = await self._loaded(worker, seat)
         reply = await worker.call(function, args, kwargs, self._settings.concurrency // self._size)
         if not self._is_tried:
             self._note_load(needs_cpu=False)
@@ -106,15 +96,25 @@ class Pool:
         seat.has_timed_out |= reply.timed_out
         return (reply.value, reply.seconds) if reply.error is None else reply.error
 
-    async def _in_seat(self, work: Callable[[Seat], Awaitable[T]], seat: Seat) -> T:
-        try:
-            return await work(seat)
-        finally:
-            worker = seat.worker
-            if worker is not None:
-                worker.seats -= 1
-                if worker.is_retired and not worker.seats:
-                    worker.end()
+    async def _loaded(self, worker: Worker, seat: Seat) -> Worker:
+        await worker.loaded.wait()
+        if worker.libraries is None and self._active[0].libraries is not None:
+            # The code cannot be imported twice: it takes a port or a lock.
+            self._size = self._largest = 1
+            worker.is_retired = True
+            return await self._loaded(self._sit(seat, self._least_busy()), seat)
+        return worker
+
+    async def _recover(self, work: Callable[[Seat], Awaitable[T]], seat: Seat, failure: T) -> T:
+        death = seat.lost_to
+        if death is None or seat.has_timed_out or not self._settings.retries:
+            return failure
+        death.suspects += 1
+        await asyncio.sleep(_ROLL_CALL_SECONDS)
+        if death.suspects == 1 and not death.is_explained:
+            death.is_explained = True
+            return failure
+        return await self._alone(work, death)
 
     async def _alone(self, work: Callable[[Seat], Awaitable[T]], death: Death) -> T:
         """With a worker to itself, a row that dies again has only itself to blame."""
@@ -124,8 +124,9 @@ class Pool:
             seat = Seat()
             self._sit(seat, self._lone)
             try:
-                result = await self._in_seat(work, seat)
+                result = await work(seat)
             finally:
+                self._leave(seat)
                 death.suspects -= 1
                 death.is_explained |= seat.lost_to is not None
         if not death.suspects and not death.is_explained:
@@ -155,6 +156,13 @@ class Pool:
         seat.worker = worker
         worker.seats += 1
         return worker
+
+    def _leave(self, seat: Seat) -> None:
+        worker = seat.worker
+        if worker is not None:
+            worker.seats -= 1
+            if worker.is_retired and not worker.seats:
+                worker.end()
 
     def _least_busy(self) -> Worker:
         if self._size == len(self._active) == 1 and not self._active[0].is_retired:

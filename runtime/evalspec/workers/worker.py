@@ -24,6 +24,7 @@ from evalspec.workers.processes import Process
 _SILENCE_SECONDS = 2
 _LAST_REPLIES_SECONDS = 0.2
 _EXIT_HOOK_SECONDS = 5
+_LARGEST_BATCH = 32
 
 
 class Reply(msgspec.Struct, gc=False):
@@ -89,7 +90,7 @@ class Worker(asyncio.Protocol):
         self._last_id = 0
         self._received = bytearray()
         self._unsent = bytearray(msgspec.json.encode(load_request) + b"\n")
-        self._is_flush_due = False
+        self._unsent_calls = 0
         self._transport: asyncio.Transport | None = None
         self._exited = asyncio.Event()
         self._hung_up = False
@@ -100,23 +101,26 @@ class Worker(asyncio.Protocol):
         self._connecting = loop.create_task(loop.create_connection(lambda: self, sock=self._ours))
         self._timer = loop.call_later(1, self._check_silence)
 
-    async def call(self, function: int, args: Any, kwargs: Any, limit: int) -> Reply | Death:
-        if self.libraries is None:
-            await self.loaded.wait()
+    def call(self, function: int, args: Any, kwargs: Any, limit: int) -> asyncio.Future[Reply | Death]:
+        """For a worker that has `loaded`."""
         if self.refusal:
             raise self.refusal
+        answer = self._loop.create_future()
         if self.death:
-            return self.death
+            answer.set_result(self.death)
+            return answer
         self._last_id = number = self._last_id + 1
+        self.calls[number] = answer
         request = {"id": number, "function": function, "args": args, "kwargs": kwargs, "limit": limit}
         _encode_into(request, self._unsent, -1)
         self._unsent += b"\n"
-        if not self._is_flush_due:
-            # The calls of one turn of the loop leave in one write.
-            self._is_flush_due = True
+        # The calls of one turn of the loop leave together, or in parts so that both ends work at once.
+        if not self._unsent_calls:
             self._loop.call_soon(self._flush)
-        self.calls[number] = self._loop.create_future()
-        return await self.calls[number]
+        self._unsent_calls += 1
+        if self._unsent_calls == _LARGEST_BATCH:
+            self._flush()
+        return answer
 
     def end(self) -> None:
         """Lets the worker run its exit hooks, for a while."""
@@ -159,8 +163,8 @@ class Worker(asyncio.Protocol):
             self._loop.call_later(_LAST_REPLIES_SECONDS, self._process.kill)
 
     def _flush(self) -> None:
-        self._is_flush_due = False
-        if self._transport and not self._transport.is_closing():
+        self._unsent_calls = 0
+        if self._unsent and self._transport and not self._transport.is_closing():
             self._transport.write(bytes(self._unsent))
             self._unsent.clear()
 

@@ -4,15 +4,15 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from jsonschema import Draft202012Validator, ValidationError
+# Not `jsonschema`, whose import would be a fifth of a small run.
+from jsonschema_rs import Draft202012Validator, ValidationError
 
 from evalspec.compiler.diagnostics import listing, suggestion
-from evalspec.compiler.schema.lookup import accepts
 from evalspec.compiler.source.nodes import Node
 from evalspec.compiler.source.params import TYPE_WORDS
 from evalspec.compiler.workspace import Workspace
 from evalspec.datasets.yaml.lost_text import quoted
-from evalspec.schemas import allowed_types, branches, json_type, kinds
+from evalspec.schemas import allowed_types, json_type, kinds
 
 _BOUNDS = {
     "minimum": "be at least {}",
@@ -33,14 +33,14 @@ def validate(workspace: Workspace, block: Node) -> None:
     wrong: dict[Node, Node] = {}
     for error in _specific(Draft202012Validator(block.schema).iter_errors(block.plain())):
         parent = node = block
-        for key in error.absolute_path:
+        for key in error.instance_path:
             parent, node = node, node.value[key]
         # Keys are checked as the schema is applied, which knows more of what was meant.
-        if error.validator in ("required", "dependentRequired", "additionalProperties") or node in wrong:
+        if _keyword(error) in ("required", "dependentRequired", "additionalProperties") or node in wrong:
             continue
-        if error.validator in _SIZES and node.faulty is not None:
+        if _keyword(error) in _SIZES and node.faulty is not None:
             continue
-        name = next((f"`{key}`" for key in reversed(error.absolute_path) if isinstance(key, str)), "this")
+        name = next((f"`{key}`" for key in reversed(error.instance_path) if isinstance(key, str)), "this")
         subject = f"an item of {name}" if isinstance(parent.value, list) else name
         place = node if node.start < node.end and not node.entries else node.label
         workspace.report(place, *_explain(error, node, subject))
@@ -55,18 +55,25 @@ def validate(workspace: Workspace, block: Node) -> None:
 def _specific(errors: Iterable[ValidationError]) -> Iterator[ValidationError]:
     """Of several alternatives, only the one of the value's own type has something useful to say."""
     for error in errors:
-        options = branches(error.schema) if error.context and isinstance(error.schema, dict) else []
-        fitting = [
-            index for index, each in enumerate(options) if accepts(allowed_types(each), error.instance)
-        ]
-        if fitting:
-            yield from _specific(each for each in error.context or () if each.schema_path[0] == fitting[0])
+        alternatives: list[list[ValidationError]] = getattr(error.kind, "context", [])
+        fitting = [faults for faults in alternatives if not any(_is_misfit(each, error) for each in faults)]
+        if fitting and fitting[0]:
+            yield from _specific(fitting[0])
         else:
             yield error
 
 
+def _is_misfit(fault: ValidationError, choice: ValidationError) -> bool:
+    return _keyword(fault) == "type" and fault.instance_path == choice.instance_path
+
+
+def _keyword(error: ValidationError) -> str:
+    return str(error.schema_path[-1]) if error.schema_path else ""
+
+
 def _explain(error: ValidationError, node: Node, subject: str) -> tuple[str, str, str | None]:
-    keyword, limit, types = str(error.validator), error.validator_value, allowed_types(node.schema)
+    keyword, types = _keyword(error), allowed_types(node.schema)
+    limit = next(iter(error.kind.as_dict().values()), None)
     if keyword == "enum" and isinstance(limit, list):
         choices = [each if isinstance(each, str) else json.dumps(each) for each in limit]
         return "value", f"{subject} cannot be `{node.raw.strip()}`", suggestion(str(node.value), choices)

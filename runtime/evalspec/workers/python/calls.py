@@ -67,7 +67,7 @@ class Calls:
             self.answer(call, {"timed_out": True})
         elif self._end(call):
             try:
-                self.outbox.add_result({"id": call.id, "value": to_json(value), "seconds": seconds})
+                self.outbox.add_result(call.id, to_json(value), seconds)
             except Exception as error:
                 problem = f"returned something that JSON cannot hold ({error})"
                 self.outbox.send(

@@ -11,6 +11,7 @@ from typing import Any
 Reply = dict[str, Any]
 
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
+_BOOLEANS = {True: "true", False: "false"}
 
 
 class Outbox:
@@ -20,9 +21,11 @@ class Outbox:
         self._writing = Lock()
         self._variables = dict(os.environ)
 
-    def add_result(self, reply: Reply) -> None:
+    def add_result(self, call: int, value: Any, seconds: float) -> None:
         """Raises `ValueError` for text that is no Unicode. It leaves with the next `flush` or `send`."""
-        self._lines.append(_encode(reply).encode() + b"\n")
+        # Several times as quick as encoding the whole reply, for text and booleans.
+        text = _BOOLEANS[value] if type(value) is bool else _encode(value)
+        self._lines.append(f'{{"id":{call},"value":{text},"seconds":{seconds:.6f}}}\n'.encode())
 
     def send(self, message: Reply) -> None:
         if "needs_cpu" not in message:
