@@ -244,6 +244,8 @@ def test_a_folder_keeps_a_baseline_for_each_run(action, project):
 
 def test_personal_data_is_only_in_the_json_report(action, project):
     private = {"email": "kim@example.org", "phone": 4155550132, "note": "Ask for Northwind"}
+    private["photo"] = "data:image/png;base64,UEFTU1BPUlQ="
+    private["chat"] = [{"type": "image_url", "image_url": {"url": private["photo"]}}]
     project.suite(
         [{"id": "a", "answer": "Write to kim@example.org"} | private],
         {"short": {"type": "expr", "assert": 'output.answer == "Hi"'}},
@@ -256,7 +258,7 @@ def test_personal_data_is_only_in_the_json_report(action, project):
     assert "Northwind" in reports[".html"]
     assert not re.search("Northwind|Write to", cached.decode())
     for text in (cached.decode(), result.log, result.summary, *reports.values()):
-        assert not re.search("kim@|4155550132", text)
+        assert not re.search("kim@|4155550132|UEFTU1BPUlQ", text)
     assert not list(project.folder.glob(".evalspec*"))
 
 

@@ -10,6 +10,8 @@ _MARKUP = r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+=#]"
 _LIST_NUMBER = r"^(\d+)([.)])(?= |$)"
 # GitHub finds mentions, references, emoji and links after it has removed backslashes.
 _LINK_JOINTS = r"(?i)(?<=@)(?=\S)|(?<=#)(?=\d)|(?<=gh-)(?=\d)|(?<=:)(?=[/\w+-])|(?<=www)(?=\.)"
+MEDIA_LEFT_OUT = "[media left out]"
+_MEDIA = r"data:[\w/+.;=-]{1,100}?;base64,[\w\r\n+/=%-]*"
 _UNSAFE_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]"
 
 
@@ -33,7 +35,8 @@ def xml_text(text: str) -> str:
 
 
 def masked(text: str) -> str:
-    """Without PII. Mask before clipping: half an address is no longer found."""
+    """Without PII, or media that may show it. Mask before clipping: half an address is no longer found."""
+    text = re.sub(_MEDIA, MEDIA_LEFT_OUT, text)
     if not re.search(r"[@\d]", text):
         return text
     from evalspec.scorers.pii import mask_pii

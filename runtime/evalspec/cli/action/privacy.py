@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from evalspec.reports.escape import masked, masked_value
+from evalspec.reports.escape import MEDIA_LEFT_OUT, masked, masked_value
 from evalspec.results import Report, RowResult, Score, StoredRows
 
 
@@ -39,6 +39,9 @@ def without_pii(report: Report) -> Report:
 
 def _masked(value: Any, key: str = "") -> Any:
     if isinstance(value, dict):
+        # Media as Anthropic and LangChain hold it.
+        media = "data" if value.get("type") == "base64" else "base64"
+        value = value | {media: MEDIA_LEFT_OUT} if type(value.get(media)) is str else value
         return {masked(name): _masked(item, name) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [_masked(item, key) for item in value]
