@@ -13,3 +13,22 @@ def test_a_stored_row_does_not_skip_its_check_for_a_typo(orq, write, run, row, e
     write(dataset={"type": "orq", "name": "rows"}, scorers={"good": good})
     with pytest.raises(EvalspecError, match=expected):
         run()
+
+
+@pytest.mark.parametrize(
+    "scorer",
+    [
+        {"type": "contains", "expected": "{{ row.ids }}", "negate": True},
+        {"type": "expr", "assert": "output.answer in row.ids"},
+    ],
+)
+def test_a_stored_list_must_be_declared(orq, write, run, scorer):
+    orq.add_dataset("rows", [{"ids": "A10, A11", "answer": "A1"}])
+    write(dataset={"type": "orq", "name": "rows"}, scorers={"good": scorer})
+    with pytest.raises(EvalspecError, match="looks like a list"):
+        run()
+    write(
+        dataset={"type": "orq", "name": "rows", "columns": {"ids": "list", "answer": "text"}},
+        scorers={"good": scorer},
+    )
+    assert run().verdict == ("passed" if scorer.get("negate") else "failed")

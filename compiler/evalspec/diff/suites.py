@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import to_builtins
 
+from evalspec.compiler.kinds import rules_of
 from evalspec.compiler.source.nodes import display_path
 from evalspec.diff.model import EFFECTS, Change, SuiteDiff
 from evalspec.diff.rebinding import patch_changes
@@ -56,7 +57,9 @@ def _dataset_changes(old: Side, new: Side) -> Iterator[Change]:
     if before.row_count is None or after.row_count is None:
         # The rows are out of sight, so only naming and reading them in the same way is safe.
         was, now = (
-            to_builtins(each) | each.options | {"options": None, "reads": None, "files": bool(each.files)}
+            to_builtins(each)
+            | each.options
+            | {"options": None, "reads": None, "searched": None, "files": bool(each.files)}
             for each in (before, after)
         )
         keys = ["type"] if before.type != after.type else was | now
@@ -79,9 +82,10 @@ def _not_checked(side: Side) -> Iterator[str]:
         yield "the dataset's rows, which live on orq.ai"
     for name, scorer in side.plan.scorers.items():
         step = scorer.step
-        if step.type == "orq_evaluator":
-            yield f"the judge of {name}, which lives on orq.ai"
+        service = rules_of(side.root["scorers"][name]).service
+        if service:
+            yield f"the judge of {name}, which lives on {service}"
         elif step.code:
             yield f"installed packages, and files with computed names, that the code of {name} uses"
-        elif step.type == "python":
+        elif "function" in step.options:
             yield f"the code of {name}, which is in an installed package"

@@ -25,12 +25,13 @@ def digest(value: object) -> str:
 def fingerprints(plan: Plan) -> Fingerprints:
     target = digest(plan.target)
     scorers = {name: digest(replace(scorer, description=None)) for name, scorer in plan.scorers.items()}
+    dataset = msgspec.structs.replace(plan.dataset, searched=())  # That follows from the rest.
     # The checks themselves are part of the dataset.
     scorers |= {name: digest((scorers[name], each.borrowed)) for name, each in plan.row_checks.items()}
     # Concurrency, timeouts and the like are left out: they change how a run goes, not what it finds.
     rules = (plan.name, plan.params, plan.groups, plan.thresholds, plan.run.repeats)
     return Fingerprints(
-        plan=digest((plan.dataset, target, scorers, (*rules, plan.prices) if plan.prices else rules)),
+        plan=digest((dataset, target, scorers, (*rules, plan.prices) if plan.prices else rules)),
         dataset=plan.dataset.fingerprint,
         target=target,
         scorers=scorers,

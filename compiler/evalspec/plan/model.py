@@ -31,6 +31,8 @@ class Dataset(Struct, frozen=True, kw_only=True, omit_defaults=True):
     trial: str | None = None
     reads: tuple[str, ...] = ()
     """The columns that the suite needs, so that remote rows can be checked before the first call."""
+    searched: tuple[tuple[str, bool], ...] = ()
+    """A remote dataset's undeclared columns that must not be lists as text, and whether a ban reads each."""
     checks: tuple[str, ...] = ()
     """The columns that hold the rows' own checks. No target sees them, and no hashed id depends on them."""
     row_count: int | None = None

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from evalspec.datasets import DatasetError, Row, RowReader
+from evalspec.datasets.list_lookalikes import ListLookalike
 from evalspec.datasets.misspellings import column_suspects, misspelt
 from evalspec.datasets.near_labels import refuse_near_labels
 from evalspec.errors import FatalError
@@ -89,6 +90,10 @@ class StoredDataset:
         unread = sorted({name for row in self.rows for name in row.values} - meant)
         for error in misspelt(column_suspects(unread, dataset.reads), self.rows):
             raise self._error(error.explanation)
+        for column, is_ban in dataset.searched:
+            suspect = ListLookalike(column, is_ban=is_ban)
+            if suspect.may_be_list(self.rows) and suspect.example:
+                raise self._error(suspect.error().explanation)
 
     def check_columns(self) -> None:
         """A column may be missing from some rows, unless the suite reads it and every local row has it."""

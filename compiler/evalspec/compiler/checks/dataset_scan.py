@@ -40,7 +40,7 @@ class DatasetScan:
         self.with_checks = RowsWithChecks(root, dataset)
         self._columns: dict[str, Any] = {}
         self._types = dict.fromkeys(dataset.reads, NULL)
-        self.dataset = dataset
+        self.dataset = replace(dataset, searched=self._lists.searched) if self._is_remote else dataset
         self.row_type: Type = OBJECT
         if self._is_remote and not dataset.files:
             self.row_type = Record(self._declared()) if dataset.columns else OBJECT

@@ -26,6 +26,9 @@ class KindRules:
     is_looked_up = False
     """A scorer finds something on a service before the first row, so its options cannot change later."""
 
+    service: str | None = None
+    """Where a scorer's judge is kept, out of the sight of `diff`."""
+
     whole_inputs: tuple[str, ...] = ()
     """A target's options of which the agent sees every part, whatever their names and order."""
 

@@ -6,6 +6,7 @@ from evalspec.compiler.kinds.scales import has_scale, scale, scale_mistakes
 
 class Rules(KindRules):
     is_looked_up = True
+    service = "orq.ai"
 
     def mistakes(self) -> Iterator[Mistake]:
         yield from scale_mistakes(self.block)
