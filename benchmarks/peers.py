@@ -28,7 +28,8 @@ from sides import OURS, PEERS, SETTLING, Scores, Side, Work, version
 from workload import SETTLING_LIMIT, answer_to, rows, rows_passing, write_rows
 
 SLOW_SECONDS = 20
-GENERAL_AIM = 4
+WORKER_GOALS = (3, 5)
+WAITING_GOALS = (2, 5)
 SEEDS_PER_ROUND = 5
 
 
@@ -44,9 +45,9 @@ class Job(NamedTuple):
 
 
 JOBS = {
-    "small": Job("29 recorded rows", 29, 3, 4),
-    "large": Job("10,000 recorded rows", 10_000, 6, 10, ours=tuple(OURS)),
-    "chat": Job("2,000 chat calls of 100 ms, 200 in flight", 2000, 2.5, 4, call_seconds=0.1, in_flight=200),
+    "small": Job("29 recorded rows", 29, 3, 6),
+    "large": Job("10,000 recorded rows", 10_000, 6, 12, ours=tuple(OURS)),
+    "chat": Job("2,000 chat calls of 100 ms, 200 in flight", 2000, 2.5, 5, call_seconds=0.1, in_flight=200),
     "verdict": Job(
         "The verdict on 10,000 rows, 5 points above the limit: calls of 200 ms, 50 in flight. "
         "evalspec settles at a risk of 1%; the peers make every call and take no risk",
@@ -119,6 +120,8 @@ def print_job(name: str, results: dict[str, Measurement], peers: list[str]) -> N
     finished = [results[peer] for peer in peers if peer in results and not results[peer].capped]
     for label in job.ours:
         ours, ratio, goals = results[label], 0.0, (job.must_reach, job.aim)
+        if label != "expr":
+            goals = WAITING_GOALS if "waits" in label else WORKER_GOALS
         if name == "memory":
             verdicts = [f"{goal:g} MB: {held(0 < ours.megabytes <= goal)}" for goal in goals]
             if finished and not ours.capped:
@@ -127,9 +130,6 @@ def print_job(name: str, results: dict[str, Measurement], peers: list[str]) -> N
             if finished and not ours.capped:
                 ratio = min(peer.seconds for peer in finished) / ours.seconds
             verdicts = [f"{goal:g}x: {held(ratio >= goal)}" if finished else "" for goal in goals]
-        if "target" in label:
-            # These rows are journalled as paid calls, so the goals for recorded rows do not apply.
-            verdicts = ["", f"{GENERAL_AIM}x: {held(ratio >= GENERAL_AIM)}" if finished else ""]
         title = job.title if label == "expr" else f"The same with {label}"
         print_row(title, cell(label), *map(cell, peers), f"{ratio:.1f}x" if ratio else "", *verdicts)
 

@@ -1,6 +1,6 @@
 """Many calls in flight, long answers, many rows, and a second Dask worker.
 
-python benchmarks/scale.py DIR [--jobs calls answers rows dask] [--rounds 1]
+python benchmarks/scale.py DIR [--jobs calls answers rows cores dask] [--rounds 1]
 """
 
 import json
@@ -34,14 +34,18 @@ class Bench(NamedTuple):
     folder: Path
     rounds: int
 
-    def run(self, *options: str) -> Measurement:
+    def run(self, *options: str, on_core: int | None = None) -> Measurement:
         """Exit 0 is required, and means that every row got every score."""
         taken = []
         for _ in range(self.rounds):
-            command = [str(self.programs / "evalspec"), "run", "suite.yaml", *options]
+            command = [*pinned(on_core), str(self.programs / "evalspec"), "run", "suite.yaml", *options]
             taken.append(measure(command, self.folder))
             shutil.rmtree(self.folder / ".evalspec")
         return middle(taken)
+
+
+def pinned(core: int | None) -> list[str]:
+    return [] if core is None else ["taskset", "--cpu-list", str(core)]
 
 
 def show(title: str, result: Measurement, finding: str = "", goal: str = "", met: bool = False) -> None:
@@ -109,20 +113,34 @@ def read_address(file: Path) -> str:
     raise BenchmarkError("the Dask scheduler did not start")
 
 
-def second_worker(bench: Bench) -> None:
+def write_heavy_suite(bench: Bench) -> None:
     write_rows(bench.folder, rows(600))
     write_suite(bench.folder, scorers={"heavy": {"type": "python", "function": "user_code.py:heavy"}})
+
+
+def second_core(bench: Bench) -> None:
+    write_heavy_suite(bench)
+    one, two = bench.run(on_core=0), bench.run()
+    ratio = one.seconds / two.seconds
+    show("600 rows, CPU-heavy scorer, one core", one)
+    show("The same, two cores", two, f"{ratio:.2f}x as fast", "At least 1.7x", ratio >= 1.7)
+
+
+def second_worker(bench: Bench) -> None:
+    write_heavy_suite(bench)
     # Started apart from the suite, so that its files have to be shipped.
     (away := bench.folder.parent / "cluster").mkdir()
     loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     wait = "import sys, distributed; distributed.Client(sys.argv[1]).wait_for_workers(int(sys.argv[2]), 60)"
     with ExitStack() as processes:
 
-        def start(*arguments: str) -> None:
-            processes.enter_context(background([bench.programs / "dask", *arguments, *loopback], away))
+        def start(*arguments: str, on_core: int | None = None) -> None:
+            command = [*pinned(on_core), str(bench.programs / "dask"), *arguments, *loopback]
+            processes.enter_context(background(command, away))
 
         def run_with_another_worker(count: int) -> Measurement:
-            start("worker", address, "--no-nanny", "--nthreads", "1")
+            # A core each stands for a machine each: one worker would otherwise use both.
+            start("worker", address, "--no-nanny", "--nthreads", "1", on_core=count - 1)
             measure([bench.programs / "python", "-c", wait, address, str(count)], away)
             return bench.run("--dask", address)
 
@@ -139,6 +157,7 @@ JOBS: dict[str, Callable[[Bench], None]] = {
     "variants": six_variants,
     "answers": long_answers,
     "rows": many_rows,
+    "cores": second_core,
     "dask": second_worker,
 }
 

@@ -66,6 +66,25 @@ def test_an_installed_copy_runs_the_example(clone, tmp_path, source):
         assert call(python, "-c", f"import {name}", cwd=tmp_path).returncode == 1
 
 
+def test_a_tool_install_runs_an_agent_in_another_environment(clone, tmp_path):
+    folders = {"UV_TOOL_DIR": str(tmp_path / "tools"), "UV_TOOL_BIN_DIR": str(tmp_path / "bin")}
+    installed = call("uv", "tool", "install", "--python", sys.executable, clone, **folders)
+    assert installed.returncode == 0, installed.stderr
+    project = shutil.copytree(clone / "specs/refund", tmp_path / "project")
+    must("uv", "venv", "--python", sys.executable, cwd=project)
+    (packages,) = project.glob(".venv/lib/*/site-packages")
+    (packages / "only_for_the_agent.py").touch()
+    with (project / "agent.py").open("a") as agent:
+        agent.write("\nimport only_for_the_agent\n")
+
+    def run(*options):
+        return call(tmp_path / "bin/evalspec", "run", "suite.yaml", *options, cwd=project)
+
+    assert "--python .venv/bin/python" in run().stderr
+    assert run("--python", ".venv/bin/python").returncode == 0
+    assert run("--python", ".venv/bin/python", "--set", "version=1.0.0").returncode == 1
+
+
 def test_the_pre_commit_hook(clone, tmp_path):
     project = shutil.copytree(clone / "specs/refund", tmp_path / "project")
     commit_all(project)

@@ -10,6 +10,8 @@ def _pairs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) 
     for value in values:
         if "=" not in value:
             raise click.BadParameter(f"{value!r} has no '='. Write {param.opts[0]} {param.metavar}.")
+        if value != value.encode(errors="replace").decode():
+            raise click.BadParameter(f"{value!r} is not UTF-8. Check the terminal's encoding.")
         name, text = value.split("=", 1)
         if name in pairs:
             fix = f"Give it once or, for a run with each value, use `evalspec run --matrix {name}=A,B`."
