@@ -87,6 +87,7 @@ def test_each_row_and_repeat_has_its_own_world(project, shop):
     assert result.code == 0, result.text
     assert [row["output"]["state"] for row in result.report["rows"]] == [{"refunds": ["A1"]}] * 9
     assert len(shop.events()) == 27
+    assert "refunds" in project.evalspec("report", "report.json", "--id", "a").stdout
     assert shop.is_tidy()
 
 

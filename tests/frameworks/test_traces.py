@@ -86,6 +86,32 @@ def test_what_the_agent_does_in_other_threads(project):
 
 
 @needs_sdk
+@pytest.mark.parametrize("delay", [0, 0.4])
+def test_work_that_setup_leaves_running_is_not_overlooked(project, delay):
+    queue = f"""
+wanted, done = threading.Event(), threading.Event()
+
+def clerk():
+    wanted.wait()
+    time.sleep({delay})
+    tool("refund")
+    done.set()
+
+def hire(row):
+    tool("seed")
+    threading.Thread(target=contextvars.copy_context().run, args=(clerk,)).start()
+
+def answer(row):
+    tool("lookup")
+    wanted.set()
+    done.wait(0 if {delay} else 60)
+    return "Done."
+"""
+    suite(project, ["a"], PYTHON | {"setup": "agent.py:hire"}, AGENT + queue)
+    assert "the span `refund` belongs to no row" in project.run().report["rows"][0]["error"]
+
+
+@needs_sdk
 @pytest.mark.parametrize(
     "use", ["trace.set_tracer_provider(provider)", "tracer = provider.get_tracer('own')"]
 )

@@ -85,5 +85,7 @@ def _output(output: Output, whole: bool) -> Iterator[tuple[str, str]]:
     yield "answer", "(none)" if output.answer is None else output.answer
     if whole and output.data is not None:
         yield "data", wording.plain(output.data)
+    if whole and output.state is not None:
+        yield "state", wording.plain(output.state)
     if output.trace_id:
         yield "trace", output.trace_id

@@ -42,7 +42,8 @@ def _columns(report: Report) -> tuple[list[str], dict[Field, str]]:
         for field, text in _cells(row, report).items():
             if field[0] not in row.row or wording.plain(row.row[field[0]]) != text:
                 adding.add(field)
-    fields = [(name, "") for name in ("id", "repeat", "answer", "tool_calls", "messages", "data", "error")]
+    names = ("id", "repeat", "answer", "tool_calls", "messages", "data", "state", "error")
+    fields = [(name, "") for name in names]
     fields += [(name + suffix, name) for name in report.rules.scorers for suffix in ("", "_reason")]
     fields.append(("run", ""))
     taken = set(map(fold, given))
@@ -70,6 +71,7 @@ def _cells(row: RowResult, report: Report) -> dict[Field, str]:
         is_recorded = row.output.messages in row.row.values()
         values["messages"] = None if is_recorded else row.output.messages
         values["data"] = row.output.data
+        values["state"] = row.output.state
     cells = {(name, ""): wording.plain(value) for name, value in values.items() if value is not None}
     for name, score in row.scores.items():
         is_given = score.value is not None and not score.not_produced

@@ -83,7 +83,7 @@ class PythonFunctions(Functions):
                 }
                 for each in self._functions
             ],
-            "traces_first": self._plan.target.is_traced and self._plan.target.type == "python",
+            "is_traced": self._plan.target.is_traced and self._plan.target.type == "python",
             "packages": sorted(set().union(*map(self._foreign_packages, scorers))),
             "concurrency": self._plan.run.concurrency,
             "timeout": self._plan.run.timeout,

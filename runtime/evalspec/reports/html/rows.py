@@ -138,6 +138,7 @@ def _output(output: Output) -> View:
         "usage": output.usage and wording.usage_text(output.usage),
         "trace": output.trace_id,
         "data": None if output.data is None else wording.plain(output.data),
+        "state": None if output.state is None else wording.plain(output.state),
     }
     turns, calls = transcript(output)
     return {

@@ -107,6 +107,7 @@ class Collector:
     def abandon(self, watch: Watch) -> None:
         """The call failed. Its spans are still known as its own, and not taken for strays."""
         watch.scored, watch.spans, watch.doubt = set(), [], "abandoned"
+        watch.answered = watch.answered or time_ns()
 
     async def linger(self) -> None:
         if self._last_answer:
@@ -119,7 +120,7 @@ class Collector:
         self.has_heard = True
         addressed = self._watches.get(path.removeprefix("/rows/").partition("/")[0])
         for span in spans:
-            watch = addressed or self._watches.get(span.trace_id)
+            watch = self._watches.get(span.trace_id, addressed)
             if watch is not None:
                 watch.add(span)
             elif is_deed(span):
@@ -136,7 +137,7 @@ class Collector:
             watch.distrust(f"an export of spans could not be read: {problem}.")
 
     def _distrust_all(self, moment: int, reason: str) -> None:
-        """Those that were in flight at the moment."""
-        for watch in self._watches.values():
-            if watch.sent <= moment <= (watch.answered or moment):
-                watch.distrust(reason)
+        """Those that were in flight at the moment, or else the last before it."""
+        begun = [watch for watch in self._watches.values() if watch.sent <= moment]
+        for watch in [each for each in begun if moment <= (each.answered or moment)] or begun[-1:]:
+            watch.distrust(reason)

@@ -28,13 +28,13 @@ class Loader:
         self._stop_tracing: Callable[[], None] = lambda: None
 
     def load(self, request: dict[str, Any]) -> None:
-        if request["traces_first"]:
+        if self.functions:
+            return
+        if request["is_traced"]:
             from . import tracing
 
             tracing.before_imports()
             self._stop_tracing = tracing.stop
-        if self.functions:
-            return
         for root in reversed(request["roots"]):
             self._add_root(root)
         importlib.invalidate_caches()
@@ -43,8 +43,8 @@ class Loader:
         # The agent goes first, so that whatever it imports shows before any scorer does the same.
         for index in sorted(range(len(specs)), key=lambda index: specs[index]["is_scorer"]):
             found[index] = self._find(specs[index], request["roots"][0])
-        if request["traces_first"]:
-            found[0] = tracing.traced(found[0])
+        if request["is_traced"]:
+            found = {index: tracing.traced(function) for index, function in found.items()}
         self.functions = [found[index] for index in range(len(specs))]
 
     def check_privacy(self) -> None:

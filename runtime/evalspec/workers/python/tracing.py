@@ -22,16 +22,17 @@ KEYWORD = "__evalspec_trace__"
 
 
 class _Row:
-    """One call of the target. Its span goes last, once the spans within it have ended."""
+    """One call of the target. Its span goes last, once the spans within it have ended.
 
-    def __init__(self, port: int, trace_id: str, parent_id: str) -> None:
+    Without a port it is a call of a scorer, `setup` or `teardown`, whose spans are not the agent's.
+    """
+
+    def __init__(self, port: int = 0, trace_id: str = "", parent_id: str = "") -> None:
         self.port, self.trace_id, self.parent_id = port, trace_id, parent_id
         self.open_spans: set[int] = set()
         self.has_returned = False
 
 
-_NO_ROW = _Row(0, "", "")
-# Unset only in a thread that was started without the context. Scorers and `setup` have `_NO_ROW`.
 _current: ContextVar[_Row] = ContextVar("evalspec_row")
 
 
@@ -48,6 +49,9 @@ class _Exporter:
     def on_start(self, span: Any, parent_context: Any = None) -> None:
         with self._lock:
             row = _current.get(None) or self._rows.get(span.parent and span.parent.span_id)
+            if row is not None and row.has_returned and not row.port:
+                # A task that `setup` left running may be working for the agent.
+                row = None
             self._rows[span.context.span_id] = row
             if row is not None:
                 row.open_spans.add(span.context.span_id)
@@ -113,7 +117,6 @@ def before_imports() -> None:
     # OpenInference takes an attribute for each part of each message, and the default keeps 128.
     os.environ.setdefault("OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT", "100000")
     _exporter()
-    _current.set(_NO_ROW)
 
 
 def stop() -> None:
@@ -122,7 +125,7 @@ def stop() -> None:
 
 
 def traced(function: Callable[..., Any]) -> Callable[..., Any]:
-    """To be called after the user's imports."""
+    """For each of the suite's functions, after all of them are imported."""
     api: Any = import_module("opentelemetry.trace")
     if isinstance(api.get_tracer_provider(), api.ProxyTracerProvider):
         # Not through `set_tracer_provider`, which works only once, and the user may yet call it.
@@ -136,11 +139,11 @@ def traced(function: Callable[..., Any]) -> Callable[..., Any]:
             _end(row)
 
     async def call_async(*arguments: Any, **keywords: Any) -> Any:
-        row = _Row(*keywords.pop(KEYWORD))
+        row = _Row(*keywords.pop(KEYWORD, ()))
         return await finish(row, lambda: function(*arguments, **keywords))
 
     def call(*arguments: Any, **keywords: Any) -> Any:
-        row = _Row(*keywords.pop(KEYWORD))
+        row = _Row(*keywords.pop(KEYWORD, ()))
         with _within(row):
             value = function(*arguments, **keywords)
         if inspect.isawaitable(value):
@@ -155,8 +158,11 @@ def traced(function: Callable[..., Any]) -> Callable[..., Any]:
 def _within(row: _Row) -> Iterator[None]:
     """Each call has a context of its own, so `_current` needs no reset."""
     api = import_module("opentelemetry.trace")
-    _exporter().port = row.port
     _current.set(row)
+    if not row.port:
+        yield
+        return
+    _exporter().port = row.port
     parent = api.SpanContext(int(row.trace_id, 16), int(row.parent_id, 16), True, api.TraceFlags(1))
     with api.use_span(api.NonRecordingSpan(parent)):
         yield
