@@ -1,4 +1,6 @@
+import html
 import random
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -65,3 +67,28 @@ def test_gates_decide_junit(report_of, threshold, expected):
 
 def test_errors_are_junit_errors(errored_report):
     assert counts(errored_report) == [0, 2]
+
+
+@pytest.mark.parametrize("question", ["Please crash, kim@example.org", "Please flip, kim@example.org"])
+def test_a_hashed_id_comes_with_the_start_of_its_input(project, question):
+    project.write(
+        "agent.py",
+        """
+        answers = ["no", "yes"]
+
+        def answer(question):
+            if "crash" in question:
+                raise ValueError("broke")
+            return answers.pop()
+        """,
+    )
+    target = {"type": "python", "function": "agent.py:answer", "args": {"question": "{{ row.question }}"}}
+    scorers = {"ok": {"type": "equals", "expected": "yes"}}
+    project.suite([{"question": question}], scorers, target, run={"repeats": 2, "concurrency": 1})
+    result = project.run("--report", "r.md", "--report", "r.xml")
+    row_id = result.report["rows"][0]["id"]
+    markdown, junit = ((project.folder / name).read_text() for name in ("r.md", "r.xml"))
+    for text in (result.stdout, markdown, html.unescape(junit)):
+        assert f'{row_id} "{question[:11]}' in text
+        assert "kim@" not in text
+    assert not re.search(rf"{row_id}(?!( \(repeat \d\))? &quot;Please)", junit)

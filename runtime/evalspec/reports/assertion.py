@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from evalspec.phrases import clip, counted
 from evalspec.reports import overview, wording
+from evalspec.reports.content import name_with_input
 from evalspec.reports.escape import terminal_text
 from evalspec.reports.failures import Blame
 from evalspec.results import Gate, Report
@@ -47,7 +48,6 @@ def _rows_behind(report: Report, gates: list[Gate]) -> list[list[str]]:
     for row in report.rows if gates else ():
         for scorer, mark in blame.marks(row).items():
             for lines in (found[id(gate)] for gate in mark.gates if id(gate) in found):
-                said = f"{wording.row_name(row, report)}: {scorer} "
-                said += wording.score_text(mark.word, row.scores[scorer])
-                lines.append(said if len(lines) < _MOST_ROWS else "")
+                said = f"{scorer} {wording.score_text(mark.word, row.scores[scorer])}"
+                lines.append(f"{name_with_input(row, report)}: {said}" if len(lines) < _MOST_ROWS else "")
     return list(found.values())

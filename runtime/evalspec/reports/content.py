@@ -1,18 +1,20 @@
 """What a row holds: its inputs and its expected values."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from evalspec.phrases import clip
 from evalspec.reports.escape import masked_value
 from evalspec.reports.transcript import turn_of
-from evalspec.reports.wording import plain
-from evalspec.results import Output, RowResult
+from evalspec.reports.wording import plain, row_name
+from evalspec.results import Output, Report, RowResult
 
 _RECORDED_ANSWERS = ("answer", "output", "response", "completion")
 _EXPECTED = ("expected", "reference", "ideal", "ground_truth")
 _HASHED_ID = re.compile(r"[0-9a-f]{16}(-\d+)?")
 _LONGEST_INPUT = 400
+_LONGEST_IN_A_NAME = 32
 
 
 def columns(result: RowResult) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -75,3 +77,25 @@ def _is_media(value: Any) -> bool:
 def input_beside_id(result: RowResult, limit: int) -> str:
     """Empty for a row with an id of its own. Masked, since a CI log's filter cannot find half an address."""
     return clip(masked_value(*main_input(result)), limit) if has_hashed_id(result) else ""
+
+
+def name_with_input(result: RowResult, report: Report) -> str:
+    return _with_input(row_name(result, report), result)
+
+
+def names_with_inputs(report: Report, ids: Iterable[str]) -> dict[str, str]:
+    """By id. Rows are read only until the last hashed id is found."""
+    names = {row_id: row_id for row_id in ids}
+    due = set(filter(_HASHED_ID.fullmatch, names))
+    for result in report.rows if due else ():
+        if result.id in due:
+            names[result.id] = _with_input(result.id, result)
+            due.remove(result.id)
+            if not due:
+                break
+    return names
+
+
+def _with_input(name: str, result: RowResult) -> str:
+    start = input_beside_id(result, _LONGEST_IN_A_NAME)
+    return f'{name} "{start}"' if start else name

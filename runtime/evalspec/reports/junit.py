@@ -8,12 +8,13 @@ from msgspec import Struct
 
 from evalspec.phrases import clip, counted
 from evalspec.reports import overview, wording
+from evalspec.reports.content import name_with_input
 from evalspec.reports.escape import masked, xml_text
 from evalspec.reports.failures import Blame
+from evalspec.reports.overview import MOST_ERRORS
 from evalspec.results import Gate, Report
 
 MOST_ROWS = 20
-MOST_ERRORS = 200
 _LONGEST_TEXT = 1000
 
 Outcome = Literal["failure", "error", "skipped"]
@@ -77,7 +78,7 @@ def _rows_behind_gates(report: Report) -> dict[int, list[str]]:
             for lines in (found[id(gate)] for gate in mark.gates):
                 if len(lines) < MOST_ROWS:
                     said = wording.score_text(mark.word, row.scores[name])
-                    lines.append(_public(f"{wording.row_name(row, report)}: {name} {said}"))
+                    lines.append(_public(f"{name_with_input(row, report)}: {name} {said}"))
                     due -= 1
         if not due:
             break

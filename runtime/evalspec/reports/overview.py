@@ -1,14 +1,19 @@
-"""What a summary says of a run, folded to a length that people read. Nothing here reads a row."""
+"""What a summary says of a run, folded to a length that people read."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from evalspec.phrases import counted
 from evalspec.plan import ALL_SCORERS
+from evalspec.reports.content import names_with_inputs
 from evalspec.reports.figures import duration_text
 from evalspec.reports.wording import cost_text, listed, usage_text
 from evalspec.results import Gate, Report, ScorerSummary
 
 MOST_GROUPS = 12
+MOST_ERRORS = 200
+"""No format lists more."""
+_MOST_IN_ERROR, _MOST_FLIPS = 3, 5
 CAUTIONS = ("partial", "stopped", "flips", "uncalled", "upload")
 """The labels of the facts that call for attention."""
 
@@ -59,9 +64,13 @@ def fold_errors(report: Report) -> list[tuple[str, str]]:
         ids = rows.setdefault((error.scorer, error.message), {})
         if error.row is not None:
             ids[error.row] = None
+    errors = sorted(rows.items(), key=lambda item: bool(item[1]))
+    shown = (row_id for _, ids in errors[:MOST_ERRORS] for row_id in islice(ids, _MOST_IN_ERROR))
+    names = names_with_inputs(report, shown)
     folded = []
-    for (scorer, message), ids in sorted(rows.items(), key=lambda item: bool(item[1])):
-        place = [f"row{'s' if len(ids) > 1 else ''} {listed(list(ids), 3)}"] if ids else []
+    for (scorer, message), ids in errors:
+        named = listed([names.get(row_id, row_id) for row_id in ids], _MOST_IN_ERROR)
+        place = [f"row{'s' if len(ids) > 1 else ''} {named}"] if ids else []
         place += [f"scorer {scorer}"] if scorer else []
         folded.append((", ".join(place) or "run", message))
     return folded
@@ -89,11 +98,13 @@ def scope_facts(report: Report) -> Iterator[Fact]:
 
 def scorer_facts(report: Report) -> Iterator[Fact]:
     """What the means hide."""
+    names = names_with_inputs(report, (row for each in totals(report) for row in each.flipped[:_MOST_FLIPS]))
     for summary in totals(report):
         if summary.skipped:
             yield "skipped", f"{summary.scorer} on {counted(summary.skipped, 'row')}"
         if flipped := summary.flipped:
-            rows = f"{counted(len(flipped), 'row')} between repeats: {listed(flipped)}"
+            named = listed([names.get(row_id, row_id) for row_id in flipped], _MOST_FLIPS)
+            rows = f"{counted(len(flipped), 'row')} between repeats: {named}"
             yield "flips", f"{summary.scorer} on {rows}"
     if report.uncalled_tools:
         yield "uncalled", f"no row called {listed(report.uncalled_tools, 20)}, which a scorer asks about"
