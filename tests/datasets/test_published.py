@@ -138,6 +138,15 @@ def test_an_inline_row_names_its_file_from_where_it_is_written(project):
     project.suite([], RIGHT, extends="base/base.yaml", dataset={"files": []})
     assert project.run().statuses("right") == ["failed", "passed"]
     project.suite([], RIGHT, extends="base/base.yaml", dataset={})
+    assert project.run().statuses("right") == ["passed", "passed"]
+    (project.folder / "base/policy.md").unlink()
+    missing = project.run()
+    assert (missing.code, "`files: []`" in missing.text) == (2, True)
+
+
+def test_a_file_of_rows_must_say_whether_its_cells_name_files(project):
+    project.write("policy.md", "Thirty days")
+    suite(project, "a.jsonl", json.dumps({"answer": "x", "wanted": {"file": "policy.md"}}))
     assert "names the file `policy.md`, which is not read" in project.run().text
 
 

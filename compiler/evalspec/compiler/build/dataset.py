@@ -60,18 +60,32 @@ def _column_types(block: Node) -> tuple[dict[str, ColumnType], dict[str, str]]:
 
 def _read_inline_files(workspace: Workspace, block: Node) -> bool:
     """Each path is relative to the file that holds its row, so the plan gets the text itself."""
-    is_whole = True
-    for column in block["files"].items if "files" in block else ():
-        holders = (each for row in block["rows"].items for each in (row.entries, row.section("inputs")))
-        cells = [each[column.value] for each in holders if column.value in each]
-        references = list(filter(is_file_reference, cells))
-        if not references:
+    holders = (each for row in block["rows"].items for each in (row.entries, row.section("inputs")))
+    cells = [(name, cell) for each in holders for name, cell in each.items() if is_file_reference(cell)]
+    named = {name for name, _ in cells}
+    is_stated = "files" in block
+    for column in block["files"].items if is_stated else ():
+        if column.value not in named:
             report_no_file_cell(workspace, column)
-        for cell in references:
-            source = workspace.read_named(cell["file"])
-            cell.value = source.text if source else ""
-            is_whole = is_whole and source is not None
+    as_data = {name for name, kind in _column_types(block)[0].items() if kind == "json"}
+    wanted = {each.value for each in block["files"].items} if is_stated else named - as_data
+    is_whole = True
+    for cell in (cell for name, cell in cells if name in wanted):
+        is_meant = is_stated or _names_real_file(workspace, cell["file"])
+        source = workspace.read_named(cell["file"]) if is_meant else None
+        cell.value = source.text if source else ""
+        is_whole = is_whole and source is not None
     return is_whole
+
+
+def _names_real_file(workspace: Workspace, name: Node) -> bool:
+    path = settled(name.source.path.parent / name.value)
+    workspace.files.add(path)
+    if os.path.isfile(path):
+        return True
+    fix = f"{PATHS_ARE_RELATIVE}. If the cell is data, give the dataset `files: []`"
+    workspace.report(name, "missing-file", f"there is no file `{name.value}`", fix)
+    return False
 
 
 def report_no_file_cell(workspace: Workspace, column: Node) -> None:

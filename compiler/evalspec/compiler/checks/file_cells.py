@@ -22,7 +22,7 @@ class FileCells:
     def __init__(self, workspace: Workspace, block: Node, dataset: Dataset, columns: ColumnsRead) -> None:
         self._workspace, self._block, self._dataset = workspace, block, dataset
         self._listed = block["files"].items if "files" in dataset.options else []
-        is_stated = "files" in block or is_remote(block)
+        is_stated = "files" in block or "rows" in block or is_remote(block)
         read = () if is_stated else sorted(columns.named | columns.unnamed.columns)
         self._in_doubt = [
             name
@@ -36,7 +36,7 @@ class FileCells:
             may_name_one = b"file" in encode([row.values.get(column) for row in rows])
             for row in rows if may_name_one else ():
                 name = named_file(row.values.get(column))
-                if name and os.path.isfile(self._folder_of(row) / name):
+                if name and os.path.isfile((self._workspace.folder / (row.file or "")).parent / name):
                     self._in_doubt.remove(column)
                     message = f"in the row `{row.id}`, `{column}` names the file `{name}`, which is not read"
                     fix = f"add `files: [{column}]` to read it, or `files: []` to keep the cell as data"
@@ -57,11 +57,6 @@ class FileCells:
             with suppress(DatasetError):
                 deque(RowReader(dataset, self._workspace.folder, trusted=True, row_files=files), maxlen=0)
             self._workspace.files.update(map(settled, files.paths))
-
-    def _folder_of(self, row: Row) -> Path:
-        return (
-            (self._workspace.folder / row.file).parent if row.file else self._block["rows"].source.path.parent
-        )
 
 
 class _UnreadFiles(RowFiles):
