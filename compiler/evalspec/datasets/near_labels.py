@@ -47,13 +47,15 @@ def near_label_tests(source: str, params: Mapping[str, Any]) -> list[Callable[[S
 
 def _test(row_side: str, labels: set[str], takes_part: bool) -> Callable[[Scope], None]:
     read = compile_expression(row_side)
+    column = row_side.removeprefix("row.")
+    is_column = column != row_side and column.isidentifier()
     by_fold = {_fold(label): label for label in sorted(labels)}
 
     cleared = set(labels)
 
     def test(scope: Scope) -> None:
         try:
-            value = read(scope)
+            value = scope["row"].get(column) if is_column else read(scope)
         except EvalspecError:  # The condition may guard against this, and reports it otherwise.
             return
         if type(value) is str and value in cleared:

@@ -41,6 +41,8 @@ class Blame:
         for each in self.gate_rows:
             if each.gate.status in ("failed", "warned"):
                 self._missed.setdefault(each.gate.group, []).append(each)
+        self._passes_can_pull = any(_escapes_counts(gate, report, self) for gate in self.missed)
+        self._true_is_good = set(self.directions.values()) == {"higher"}
         self._errored = {each.row for each in report.errors}
         self._row_errors = {each.row: each for each in report.errors if each.scorer is None}
 
@@ -77,14 +79,25 @@ class Blame:
 
     def against(self, row: RowResult) -> list[str | None]:
         """The scorers that the row fails or has an error in. None stands for an error of the whole row."""
+        if self._true_is_good and row.id not in self._errored and self._pulls_nothing(row):
+            return []
         bad = [name for name, score in row.scores.items() if self._status(name, score) in ("failed", "error")]
         return [*bad, *(name for name, _ in self._pulls(row)), *(error.scorer for error in self.errors(row))]
 
     def _pulls(self, row: RowResult) -> list[tuple[str, GateRows]]:
         """Each missed gate that the row is behind, with the scorer through which it is."""
+        if not self.missed or self._pulls_nothing(row):
+            return []
         gates = [each for group in (None, *row.groups) for each in self._missed.get(group, ())]
         outcomes = self.outcomes(row) if gates else {}
         return [(name, each) for each in gates if each.pull(row, outcomes) for name in each.scorers(outcomes)]
+
+    def _pulls_nothing(self, row: RowResult) -> bool:
+        """A quick answer for most rows. False if it takes a closer look."""
+        for score in row.scores.values():
+            if score.status in ("failed", "error"):
+                return False
+        return not self._passes_can_pull
 
     def _status(self, name: str, score: Score) -> ScoreStatus:
         if self._means_what_it_says(name, score):

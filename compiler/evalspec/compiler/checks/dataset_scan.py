@@ -73,11 +73,11 @@ class DatasetScan:
         rows = iter(reader)
         try:
             while batch := list(islice(rows, _BATCH)):
-                self._note_columns(batch)
+                cells = self._note_columns(batch)
                 self._run_tests(batch)
                 self.with_checks.take(batch, self._columns)
                 self._lists.check_rows(batch)
-                self._file_cells.check_rows(batch, self._columns)
+                self._file_cells.check_rows(batch, self._columns, cells)
         except DatasetError as error:
             self._file_cells.gather_paths()
             self._report(error)
@@ -109,12 +109,15 @@ class DatasetScan:
         for error in misspelt(suspects, RowReader(dataset, self._workspace.folder, trusted=True)):
             self._report(error, "near-miss")
 
-    def _note_columns(self, batch: list[Row]) -> None:
+    def _note_columns(self, batch: list[Row]) -> dict[str, list[Any]]:
+        """Gives the cells of each column that the suite reads."""
         if len(self._columns) <= _MOST_COLUMNS:
             for row in batch:
                 self._columns.update(row.values)
+        cells = {name: [row.values.get(name) for row in batch] for name in self._types}
         for name, known in self._types.items():
-            self._types[name] = unify(known, infer_type([row.values.get(name) for row in batch]))
+            self._types[name] = unify(known, infer_type(cells[name]))
+        return cells
 
     def _run_tests(self, batch: list[Row]) -> None:
         scope: dict[str, Any] = {"params": self._workspace.params}

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from msgspec.json import encode
 from msgspec.structs import replace
@@ -30,10 +31,10 @@ class FileCells:
             if dataset.columns.get(name) != "json" and not columns.reads_field(name, "file")
         ]
 
-    def check_rows(self, rows: list[Row], present: Collection[str]) -> None:
+    def check_rows(self, rows: list[Row], present: Collection[str], cells: dict[str, list[Any]]) -> None:
         """Without `files`, a cell that names a real file would be sent or looked for as `{"file": …}`."""
         for column in [each for each in self._in_doubt if each in present]:
-            may_name_one = b"file" in encode([row.values.get(column) for row in rows])
+            may_name_one = b"file" in encode(cells.get(column) or [row.values.get(column) for row in rows])
             for row in rows if may_name_one else ():
                 name = named_file(row.values.get(column))
                 if name and os.path.isfile((self._workspace.folder / (row.file or "")).parent / name):
