@@ -49,15 +49,23 @@ def test_the_manuals_suite_reads_the_file(project, report_of):
     assert project.evalspec("validate", "judge-check.yaml").code == 0
 
 
-def test_no_cell_is_a_formula(report_of):
+def test_no_cell_is_a_formula_whatever_splits_it(report_of):
     pieces = [*"=+-@＝ \t\r\n,;\"'a1", "SUM(A1)", "-5"]
-    texts = ["".join(random.Random(seed).choices(pieces, k=3)) + "x" for seed in range(500)]
+    texts = ["".join(random.Random(seed).choices(pieces, k=4)) + "x" for seed in range(1000)]
     rows = [{"id": f"={n}", "answer": text, "=name": -1.5} for n, text in enumerate(texts)]
     write_report(report_of(rows, SCORERS), "rows.csv")
-    for text, row in zip(texts, read(), strict=True):
-        assert row.pop("'=name") == "-1.5"
-        assert row["answer"] in (text, f"'{text}")
-        assert not any(cell.lstrip().startswith(tuple("=+-@＝")) for cell in row.values())
+    assert {row["'\u2060=name"] for row in read()} == {"-1.5"}
+    for delimiter in ",;\t":
+        with open("rows.csv", encoding="utf-8-sig", newline="") as file:
+            cells = {cell for line in csv.reader(file, delimiter=delimiter) for cell in line}
+        assert [cell for cell in cells - {"-1.5"} if cell.lstrip().startswith(tuple("=+-@＝"))] == []
+
+
+def test_guarded_text_reads_back_as_it_was(report_of):
+    texts = ["=1+1", "Steps:\n- one\n- two", "a;=cmd", "'=quoted", "@kim\t+31"]
+    write_report(report_of(texts, SCORERS), "rows.csv")
+    again = report_of([], SCORERS, dataset={"type": "file", "path": "rows.csv"})
+    assert [row.output.answer for row in again.rows] == texts
 
 
 def test_the_datasets_columns_keep_their_names(report_of):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import TextIO
 
+from evalspec.datasets.formula_guard import GUARD
 from evalspec.datasets.model import DatasetError
 from evalspec.datasets.names import Names
 from evalspec.datasets.table import HEAD_LINES, filled, find_header
@@ -37,7 +38,7 @@ class CsvLines:
         # In a file typed as `a, b, c` the space belongs to the delimiter.
         top = _from_header(head, self.delimiter, names, header)[:2]
         self.spaced = all(any(cell.startswith(" ") for cell in cells[1:]) for cells in top)
-        self.text: Iterable[str] = chain(head, stream)
+        self.text: Iterable[str] = (line.replace(GUARD, "") for line in chain(head, stream))
 
     def __iter__(self) -> Iterator[tuple[int, list[str]]]:
         spaced = self.spaced and self.delimiter != " "

@@ -6,6 +6,7 @@ from zipfile import ZipFile
 
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
 
+from evalspec.datasets.formula_guard import GUARD
 from evalspec.datasets.model import DatasetError, Records
 from evalspec.datasets.names import Names
 from evalspec.datasets.sources import Reading
@@ -93,7 +94,10 @@ def _lines(sheet: CalamineSheet) -> list[Line]:
     return [
         (
             line,
-            [cell if type(cell) is str else _text(cell, line, at) for at, cell in enumerate(row, left + 1)],
+            [
+                cell.replace(GUARD, "") if type(cell) is str else _text(cell, line, at)
+                for at, cell in enumerate(row, left + 1)
+            ],
         )
         for line, row in enumerate(rows, top + 1)
     ]

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import to_builtins
 
+from evalspec.datasets.formula_guard import GUARD
 from evalspec.datasets.names import fold
 from evalspec.reports import wording
 from evalspec.results import Report, RowResult
@@ -14,7 +15,9 @@ from evalspec.results import Report, RowResult
 # Excel holds 32,767 UTF-16 units in a cell, and spills the rest into cells of their own.
 _LONGEST_CELL = 32_000
 _CUT = " [cut to fit a cell]"
-_FORMULA = re.compile(r"[\t\r\n]|[\s\x00-\x1f]*[-+=@－＋＝＠]")
+# A spreadsheet that splits on semicolons or tabs loses track of the quotes, so it starts cells there and at
+# line breaks too. The sign is optional so that a long gap is passed only once.
+_CELL_START = re.compile(r'((?:\A|[;\t\r\n])[\s\x00-\x1f"]*+)([-+=@－＋＝＠]?)')
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 
 Field = tuple[str, str]
@@ -87,7 +90,9 @@ def _line(cells: Iterable[str]) -> str:
 
 
 def _as_text(cell: str) -> str:
+    if not _NUMBER.fullmatch(cell):
+        cell = _CELL_START.sub(lambda match: match[1] + GUARD + match[2] if match[2] else match[0], cell)
     units = cell.encode("utf-16-le", errors="replace")
     if len(units) > 2 * _LONGEST_CELL:
         cell = units[: 2 * _LONGEST_CELL].decode("utf-16-le", errors="ignore") + _CUT
-    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+    return cell
