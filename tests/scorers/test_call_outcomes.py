@@ -86,6 +86,7 @@ WRAPPED = [
     (envelope('{"error": "down"}'), "failed"),
     (envelope("Down.", isError=True), "failed"),
     (envelope('{"code": 7}', is_error=True, structured_content=None), "failed"),
+    ({"content": "Down.", "isError": True}, "failed"),
     (str(envelope("", isError=True)), "failed"),
     (envelope("See the data.", structuredContent={"error": "down"}), "failed"),
     (envelope('{"error": 1}', structuredContent={"result": {"error": 1}}), "failed"),

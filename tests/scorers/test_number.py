@@ -63,6 +63,7 @@ def test_a_number_inside_a_formula_is_not_the_answer(project):
         x = - 4 ; It is - 4 ; − 4 ; minus 4 ; ±4 ; \pm 4 ; x > 4 ; x ≤ 4 ; x \geq 4 ; x <= 4 ; 4 < x
         \frac{x}{4} ; \frac{4}{x} ; \dfrac{\pi}{4} ; 0.\overline{4} ; 4^{10} ; 4² ; (4)^n ; 2^(4) ; 4_000
         3 ⊕ 4 ; x ∈ {4} ; x ≪ 4 ; 3 ∗ 4 ; ∜4 ; 4 ∘ f ; 4 ∪ B ; 4θ ; abs(4) ; floor(4) ; 4 ⩽ y ; ∑ 4
+        ⌊4⌋ ; ½ + 4 ; \frac12+4 ; 9 // 4 ; 9 % 4 ; 4 dozen ; 4 and a half
         3 plus 4 ; 12 divided by 4 ; two to the power of 4 ; |x| - 4
         (3, 4) ; [1, 2, 4] ; (-\infty, 4] ; [4,+\infty) ; \{3,\, 4\} ; It is 7. Sources: [4]
     """
@@ -90,7 +91,7 @@ def test_a_range_or_a_choice_is_no_answer(project):
         5 days to 7 days ; 1 business day or 7 business days ; **5** or **7** ; 5, 6, or 7 ; 5 (or 7) ; 5~7
         5, maybe 7 ; 5 days, or perhaps 7. ; $5$ or $7$ ; \boxed{5} \text{ or } \boxed{7} ; 5到7天 ; 5 OR 7
         a 5-to-7-day wait ; between $5 and $7 ; 5 million to 7 million ; -9 to -7 ; 5—7
-        5 or 7 by 2024-05-20 ; x = 5 or x = 7
+        5 or 7 by 2024-05-20 ; x = 5 or x = 7 ; six or 7 ; 7 to eight
     """
     answers = [answer for line in answers.strip().splitlines() for answer in line.strip().split(" ; ")]
     reasons = assert_outcomes(project, NUMBER, [(7, answer, "not produced") for answer in answers])

@@ -42,7 +42,10 @@ def test_mcps_flag_is_the_calls_error(project):
 
 def test_what_cannot_be_compared_never_clears_a_ban(project):
     results = ["Refund(ok=True)", "{'ok': True, 'at': date(2024)}", "{" * 50_000, True, None, [{"ok": True}]]
-    results += [*wrappings("Refunded.", "Done."), {"ok": [True]}]
+    results += [*wrappings("Refunded.", "Done."), {"ok": [True]}, {"ok": 1}]
+    block = {"type": "text", "text": '{"ok": true}'}
+    results += [{"type": "json", "value": {"ok": True}}, {"toolUseId": "1", "content": [block]}]
+    results += [{"content": block["text"]}, {"content": [block, {"type": "image", "data": "AA=="}]}]
     table = [([call({"ok": True})], [call(result)], "not produced") for result in results]
     pairs = [
         ("B", ["B"]),

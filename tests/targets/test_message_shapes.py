@@ -66,6 +66,11 @@ def test_a_part_is_read_or_an_error(project, content, status):
         ("\n<think>\na\n</think>\n<think>b</think>\n\nParis", "Paris", "a\n\nb"),
         ("Maybe Lyon.\n</think>\n\nParis", "Paris", "Maybe Lyon."),
         ("<think>Maybe Lyon", None, "Maybe Lyon"),
+        ("[THINK]Lyon?[/THINK]Paris", "Paris", "Lyon?"),
+        ("◁think▷Lyon?", None, "Lyon?"),
+        ("Lyon?</seed:think>Paris", "Paris", "Lyon?"),
+        ("<|channel|>analysis<|message|>a<|end|><|start|>assistant<|channel|>final<|message|>b", "b", "a"),
+        ("<thinking>a</thinking>b", "<thinking>a</thinking>b", None),
         ("<think></think>", None, None),
         ("Close it with </think> and go on", "Close it with </think> and go on", None),
         ("Write <think>x</think> first", "Write <think>x</think> first", None),
@@ -295,3 +300,10 @@ def test_damaged_messages_are_read_or_refused_and_never_crash():
         except RowError:
             outcomes.add("refused")
     assert outcomes == {"read", "refused"}
+
+
+def test_a_chat_message_that_says_it_is_incomplete_is_an_error(project):
+    last = {"role": "assistant", "content": "It was"}
+    rows = [{"messages": [*EARLIER, last | {"status": status}]} for status in ("incomplete", "completed")]
+    scores = score_rows(project, {"type": "no_pii"}, rows, "messages")
+    assert [score.status for score in scores] == ["error", "passed"]

@@ -9,6 +9,7 @@ from evalspec.errors import NotProducedError
 from evalspec.results import ToolCall
 from evalspec.scorers._call_specs import Budget, arguments_of, failed_as_wanted, signature
 from evalspec.scorers._json_values import Choice, differences, is_quoting
+from evalspec.transcripts.tool_results import unwrapped
 
 
 def forbidden_call(forbidden: list[ToolCall], calls: list[ToolCall]) -> str | None:
@@ -40,8 +41,22 @@ def _breaks(ban: ToolCall, call: ToolCall) -> bool | None:
     if False not in parts and ban.error is not UNSET:
         parts.append(failed_as_wanted(ban, call))
     if False not in parts and ban.result is not UNSET:
-        parts.append(_matches_part(ban.result, call.result))
+        parts.append(_matches_result(ban.result, call.result))
     return _every(parts)
+
+
+def _matches_result(banned: Any, result: Any) -> bool | None:
+    """A result that has none of the ban's keys, but holds a match further in, may be a wrapper."""
+    matches = _matches_part(banned, result)
+    if matches is False and type(banned) is type(result) is dict and banned.keys().isdisjoint(result):
+        inner = list(result.values())
+        while inner:
+            value = unwrapped(inner.pop())
+            if type(value) is dict and _matches(banned, value) is not False:
+                return None
+            if type(value) in (dict, list):
+                inner += value.values() if type(value) is dict else value
+    return matches
 
 
 def _matches_part(banned: Any, actual: Any) -> bool | None:
@@ -59,6 +74,8 @@ def _matches(banned: Any, actual: Any) -> bool | None:
         return _matches_list(banned, actual)
     if type(banned) in (dict, list) or type(actual) in (dict, list):
         return False if actual is UNSET or actual is None or banned is None else None
+    if banned == actual and (type(banned) is bool) != (type(actual) is bool):
+        return None  # A database gives 1 for true.
     # A ban on 7 holds for "7" too. Otherwise a CSV's cell, or an agent's quotes, would lift it.
     return all(map(is_quoting, differences(banned, actual, False)))
 

@@ -23,8 +23,9 @@ _FUNCTION = rf"(?<![A-Za-z])(?:{_FUNCTIONS}|log\d+|log_\S+)"
 _BEFORE = re.compile(
     r"(?:"
     rf"{_COMMAND}(?:_\S+)?|{_FUNCTION}|[<>!]=|\}}\{{|\^"
-    rf"|(?:{_OPERAND}[)}}\]|]*|[A-Z%)]){_GAP}[+×÷⋅]"
-    rf"|{_OPERAND}[)}}\]|]*(?:{_GAP}[/\u2044·]|\*\*?(?=[\d(]|\Z)| \*\*? | [<>] |<|(?<!<.)(?<!</.)>| {_DASH} )"
+    rf"|(?:{_OPERAND}[)}}\]|]*|[A-Z%)¼-¾]|\\frac\d+){_GAP}[+×÷⋅]|[⌊⌈]"
+    rf"|{_OPERAND}[)}}\]|]*(?:{_GAP}[/\u2044·]|\*\*?(?=[\d(]|\Z)"
+    rf"| (?:\*\*?|//|%|[<>]) |<|(?<!<.)(?<!</.)>| {_DASH} )"
     rf"|{_NUMBER}(?: ?x ?| (?:{_OPERATORS})| {_DASH}(?<![-\u2013])|\((?=\Z))"
     rf"|(?<![A-Za-z])[xyznπ]\)* ?{_DASH}|\\pi{_DASH}"
     rf"|(?:\b(?:is|be|equals)|:\**|[=({{$]) ?{_DASH} |\u2212 "  # a sign, or a dash?
@@ -35,7 +36,8 @@ _BEFORE = re.compile(
 _AFTER = re.compile(
     rf"[)}}\]]*(?:\^(?!\{{?(?:\\circ|o\b|\\text|st|nd|rd|th))|[⁰¹²³⁴-⁹⁻])|\}}\{{|[a-z](?:[}}$^]|\\[)\]])"
     rf"|(?:[xyzinkKMB]|bn|mn)(?![A-Za-z])"  # 4x, 4i; and 4k, which may be 4,000
-    rf"|{_GAP}(?:{_COMMAND}|π|(?:pi|sqrt|squared|cubed)\b|,{_GAP}[-+]?(?:\\infty|∞|inf\b)"
+    rf"|{_GAP}(?:{_COMMAND}|π|(?:pi|sqrt|squared|cubed|dozen|and a (?:half|quarter|third))\b"
+    rf"|,{_GAP}[-+]?(?:\\infty|∞|inf\b)"
     rf"|(?:[+*×÷⋅<>≤≥]|{_DASH}(?= )){_GAP}(?:[b-z](?![\w'’.-]\w|\w)|[π√]|{_COMMAND})"
     rf"|[-/]{_GAP}(?:[xyzn](?![\w-])|[π√]|{_COMMAND}))"
 )

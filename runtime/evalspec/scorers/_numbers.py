@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from evalspec.errors import RowError
 from evalspec.scorers._formulas import formula_around
-from evalspec.scorers._ranges import REACH, joint_between
+from evalspec.scorers._ranges import REACH, joint_between, range_with_word
 
 MOST_PASSED_OVER = 10_000
 _LETTER = "A-Za-z\u00c0-\u024f_"
@@ -100,7 +100,7 @@ def last_number(text: str) -> Written | None:
         if words:
             scale = sum(_SCALES.get(word.lower(), 0) for word in _SCALE_WORD.findall(words[0]))
             end = words.end()
-        written = Written(digits, scale, formula_around(text, start, end))
+        written = Written(digits, scale, formula_around(text, start, end), range_with_word(text, start, end))
         earlier = matches[-passed_over - 2] if passed_over + 1 < len(matches) else None
         if earlier and _joint(text, earlier, match):
             written.range = text[earlier.start() : end]

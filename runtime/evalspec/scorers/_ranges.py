@@ -16,6 +16,9 @@ _BETWEEN = re.compile(
     rf"(?(choice)(?:{_MARKUP}[a-z] ?=)?){_MARKUP}(?:USD|EUR|GBP|CHF)? ?[-\u2212]?[$€£¥₹]?\.?",
     re.IGNORECASE,
 )
+_IN_WORDS = "zero|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"  # `One` is often a pronoun.
+_WORD_BEFORE = re.compile(rf"\b(?:one|{_IN_WORDS}),? (?:or|to) \Z", re.IGNORECASE)
+_WORD_AFTER = re.compile(rf",? (?:or|to|out of) (?:{_IN_WORDS})\b", re.IGNORECASE)
 _UNIT = re.compile(rf"{_MARKUP}({_WORD})")
 
 
@@ -32,6 +35,15 @@ def joint_between(text: str, first_end: int, second: tuple[int, int]) -> tuple[i
         if not is_same:
             return None
     return between.span("joint")
+
+
+def range_with_word(text: str, start: int, end: int) -> str | None:
+    """As in `three or 4`."""
+    before = _WORD_BEFORE.search(text, max(0, start - 12), start)
+    after = _WORD_AFTER.match(text, end)
+    if not before and not after:
+        return None
+    return text[before.start() if before else start : after.end() if after else end]
 
 
 def _stem(unit: str) -> str:

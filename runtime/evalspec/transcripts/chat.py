@@ -147,6 +147,8 @@ def _add_extras(message: Message, reply: Reply) -> None:
     reply.thoughts.append(reasoning_of(message.get("reasoning") or message.get("reasoning_content")))
     reply.thoughts[:] = filter(None, reply.thoughts)
     reply.unfinished = why_unfinished(message.get("stop_reason") or message.get("finish_reason"))
+    if message.get("status") in ("incomplete", "in_progress", "failed", "cancelled"):
+        reply.unfinished = reply.unfinished or why_unfinished(message["status"])
     if message.get("usage"):
         reply.metered = reply_usage(message["usage"], message.get("model"))
     if message.get("name"):

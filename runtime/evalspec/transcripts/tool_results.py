@@ -27,10 +27,10 @@ def unwrap_result(call: ToolCall) -> None:
     if any(flag is True for flag in flags):
         text = result if type(result) is str else msgspec.json.encode(result).decode()
         call.error = call.error or text or "failed"
-        if is_envelope:
-            # Nothing that a failed call returned may read as a success.
-            has_error = type(result) is dict and result.get("error")
-            call.result = (result if has_error else {"error": result or "failed"}) | {"isError": True}
+        # Nothing that a failed call returned may read as a success.
+        has_error = type(result) is dict and result.get("error")
+        failure = {"error": result or "failed"} if is_envelope else result | {"error": call.error}
+        call.result = (result if has_error else failure) | {"isError": True}
     elif any(flag is False for flag in flags):
         call.error = call.error or None
 

@@ -8,7 +8,8 @@ _GAP = f"[{DASHES}{SPACES}]"
 _CARD = lazy(
     # Not the tail of an id, of a decimal fraction or of a longer row of groups.
     rf"\d(?<![A-Za-z\d]\d)(?<!\d\.\d)(?<!(?<![\d/-])\d{{4}}{_GAP}\d)\d{{3}}"
-    rf"(?:\d{{9,15}}|{_GAP}\d{{6}}{_GAP}\d{{4,5}}|(?:{_GAP}\d{{4}}){{3}}(?P<tail>{_GAP}\d{{3}})?)(?![A-Za-z\d])"
+    rf"(?:\d{{9,15}}|(?:\.\d{{4}}){{3}}"
+    rf"|{_GAP}\d{{6}}{_GAP}\d{{4,5}}|(?:{_GAP}\d{{4}}){{3}}(?P<tail>{_GAP}\d{{3}})?)(?![A-Za-z\d])"
 )
 _ISSUED = lazy(
     r"4\d{12}(?:\d{3}){0,2}"  # Visa
