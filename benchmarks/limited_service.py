@@ -7,6 +7,7 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from math import ceil, floor, inf
+from random import Random
 from typing import Literal, NamedTuple
 
 LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
@@ -14,8 +15,9 @@ ANSWER = {"choices": [{"message": {"role": "assistant", "content": "ok"}, "finis
 
 
 class Limit(NamedTuple):
-    kind: Literal["fixed", "sliding", "bucket", "in flight"]
+    kind: Literal["fixed", "sliding", "bucket", "in flight", "chance"]
     requests: int
+    """For `chance`, how many in a hundred are refused, whatever the load."""
     seconds: float = 60
     says: Literal["nothing", "Retry-After", "body", "headers"] = "nothing"
     status: int = 429
@@ -30,6 +32,7 @@ class Ledger:
         self.limit = limit
         self.starts: list[float] = []
         self._full_at = 0.0
+        self.random = Random(0)
 
     def take(self, now: float) -> None:
         self.starts.append(now)
@@ -38,6 +41,8 @@ class Ledger:
     def state(self, now: float) -> tuple[int, float, float]:
         """How many more would get through now, the seconds until one will, and until all will."""
         kind, size, seconds, *_ = self.limit
+        if kind == "chance":
+            return int(self.random.random() >= size / 100), 1, 1
         if kind == "bucket":
             gap, to_full = seconds / size, max(self._full_at - now, 0)
             return floor(size - to_full / gap + 1e-6), to_full - seconds + gap, to_full
@@ -51,15 +56,20 @@ class Ledger:
 
 
 def best_time(limit: Limit, calls: int, concurrency: int) -> float:
-    """That of a client that knows the limit, costs no time itself and is never refused."""
+    """That of a client that knows the limit, costs no time itself and is refused only by chance."""
     ledger, free_at, now = Ledger(limit), [0.0] * concurrency, 0.0
     for _ in range(calls):
         now = max(now, heapq.heappop(free_at))
         remaining, wait, _ = ledger.state(now)
-        now += 0 if remaining > 0 else wait
-        ledger.take(now)
-        heapq.heappush(free_at, now + limit.latency)
-    return now + limit.latency
+        start = now
+        while remaining <= 0 and limit.kind == "chance":
+            start += limit.refusal_latency + (0 if limit.says == "nothing" else wait)
+            remaining, wait, _ = ledger.state(start)
+        if remaining <= 0:
+            now = start = now + wait
+        ledger.take(start)
+        heapq.heappush(free_at, start + limit.latency)
+    return max(free_at)
 
 
 class LimitedService:

@@ -32,6 +32,11 @@ JOBS = [
     (Limit("in flight", 2, status=529, latency=0.5), 60),
     (Limit("in flight", 2, status=503, latency=0.5), 60),
     (Limit("in flight", 4, says="Retry-After", latency=0.5), 200),
+    (Limit("sliding", 5, 1), 100),
+    (Limit("chance", 6, latency=0.5), 400),
+    (Limit("chance", 15, status=529, latency=0.5), 400),
+    (Limit("chance", 30, latency=0.5), 400),
+    (Limit("chance", 30, says="Retry-After", latency=0.5), 400),
 ]
 
 
@@ -45,6 +50,7 @@ async def run_job(limit: Limit, calls: int, command: Path, folder: Path, delay: 
         taken = await asyncio.to_thread(measure, [command, "run", suite.name], folder)
     best = best_time(limit, calls, DEFAULT_CONCURRENCY)
     ratio, refused = taken.seconds / best, service.refused / service.requests
+    unavoidable = limit.requests / 100 if limit.kind == "chance" else 0
     return [
         describe(limit),
         f"{limit.status}, {limit.says}",
@@ -53,11 +59,13 @@ async def run_job(limit: Limit, calls: int, command: Path, folder: Path, delay: 
         f"{taken.seconds:.1f} s",
         f"{ratio:.2f}x",
         f"{refused:.0%}",
-        held(ratio <= MOST_RATIO and refused < MOST_REFUSED),
+        held(ratio <= MOST_RATIO and refused - unavoidable < MOST_REFUSED),
     ]
 
 
 def describe(limit: Limit) -> str:
+    if limit.kind == "chance":
+        return f"{limit.requests}% refused at random"
     if limit.kind == "in flight":
         return f"{limit.requests} in flight"
     return f"{limit.requests} in {limit.seconds:g} s, {KINDS[limit.kind]}"

@@ -1,7 +1,6 @@
 """Providers' limits, over real connections and on a clock that skips the waiting."""
 
 import asyncio
-import random
 import runpy
 
 import pytest
@@ -85,10 +84,32 @@ def refusing(status, when):
     return service
 
 
-@pytest.mark.parametrize("status", [429, 529])
-def test_refusals_by_chance_do_not_bring_the_run_down_to_one_call_at_a_time(status):
-    chance = random.Random(1)
-    assert call(refusing(status, lambda now: chance.random() < 0.1), 400).seconds < 400 / 2
+@pytest.mark.parametrize(("status", "says"), [(429, "nothing"), (429, "Retry-After"), (529, "nothing")])
+@pytest.mark.parametrize("percent", [6, 15, 30])
+def test_refusals_by_chance_do_not_slow_the_run(status, says, percent):
+    limit = Limit("chance", percent, says=says, status=status, latency=0.5)
+    service = call(LimitedService(limit), 300)
+    assert service.refused / service.requests == pytest.approx(percent / 100, abs=0.05)
+    assert service.seconds / best_time(limit, 300, 8) < 1.2
+
+
+def test_a_limit_is_still_learnt_after_a_spell_of_chance():
+    service = LimitedService(Limit("in flight", 2, status=529, latency=0.5))
+    limited, overloaded = service.ledger.state, LimitedService(Limit("chance", 15)).ledger.state
+    service.ledger.state = lambda now: overloaded(now) if now < 10 else limited(now)
+    assert call(service, 500).refused < service.requests / 5
+
+
+@pytest.mark.parametrize("kind", ["fixed", "sliding"])
+def test_five_requests_a_second_are_kept_to(kind):
+    limit = Limit(kind, 5, 1)
+    service = call(LimitedService(limit), 100)
+    assert service.refused < service.requests / 5
+    assert service.seconds / best_time(limit, 100, 8) < 1.2
+
+
+def test_a_minute_that_was_spent_before_the_run_is_waited_out():
+    assert 60 < call(refusing(429, lambda now: now < 60), 8).seconds < 70
 
 
 @pytest.mark.parametrize(("status", "seconds"), [(429, 60), (503, 15), (529, 15)])
@@ -97,7 +118,7 @@ def test_the_pace_returns_after_an_outage(status, seconds):
     assert service.seconds < 2 * (800 / 8 + seconds)
 
 
-@pytest.mark.parametrize(("status", "most_seconds"), [(429, 150), (503, 20)])
+@pytest.mark.parametrize(("status", "most_seconds"), [(429, 75), (503, 20)])
 def test_a_service_that_never_relents_stops_the_run(status, most_seconds):
     service = refusing(status, lambda now: True)
 

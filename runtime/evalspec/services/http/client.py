@@ -97,9 +97,9 @@ class HttpClient:
                     return outcome
                 refusal = outcome
                 health.note(refusal)
-                will_pass = refusal.is_limit and throttle.refused(turn, refusal)
+                will_pass = refusal.is_limit and throttle.refused(turn, refusal, attempts)
             finally:
-                throttle.leave()
+                throttle.leave(turn)
 
             serves_others, successes = health.successes > successes, health.successes
             overtaken += will_pass and serves_others

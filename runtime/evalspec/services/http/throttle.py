@@ -3,8 +3,8 @@
 import asyncio
 from contextlib import suppress
 from math import inf
-from typing import NamedTuple
 
+from evalspec.services.http.chance import Chance, Turn
 from evalspec.services.http.refusals import LONGEST_WAIT, Refusal
 from evalspec.services.http.waits import Quota
 from evalspec.services.http.window import Window
@@ -13,13 +13,6 @@ from evalspec.services.http.window import Window
 _GROWTH = 1 / 200
 _CAUTION = 20
 _GAP_DECAY = 0.7
-
-
-class Turn(NamedTuple):
-    start: float
-    number: int
-    successes: int
-    refusals: int
 
 
 class Throttle:
@@ -33,10 +26,10 @@ class Throttle:
         self._line = asyncio.Lock()
         self._changed = asyncio.Event()
         self._window = Window()
+        self._chance = Chance()
         self._in_flight = self._started = self._successes = self._refusals = self._streak = 0
         self._most_in_flight = self._last_good_most = inf
         self._not_before = self._last_start = -inf
-        self._settled_most = 0
         self._gap = self._last_wait = 0.0
         self._closed_at: float | None = None
         self._lone_refusals = 0
@@ -61,9 +54,12 @@ class Throttle:
         self._last_start = now
         self._gap *= _GAP_DECAY
         self._window.add(now)
-        return Turn(now, self._started, self._successes, self._refusals)
+        turn = Turn(now, self._started, self._successes, self._refusals, self._in_flight)
+        self._chance.started(turn)
+        return turn
 
-    def leave(self) -> None:
+    def leave(self, turn: Turn) -> None:
+        self._chance.left(turn)
         self._in_flight -= 1
         self._changed.set()
 
@@ -71,14 +67,15 @@ class Throttle:
         self._successes += 1
         if quota and turn.start >= self._quota_read_at:
             self._follow(quota, turn)
-        if turn.refusals and self._closed_at is None and self._most_in_flight < inf:
-            self._recover(turn)
+        if self._chance.is_shown_by(turn):
+            self._most_in_flight = self._last_good_most = inf
+            self._window.forget()
         # A request that left before the last refusal says nothing about how things are now.
         if turn.refusals < self._refusals:
             return
         if self._closed_at is not None:
             self._closed_at, self._lone_refusals, self._not_before = None, 0, -inf
-            self._most_in_flight = max(self._last_good_most, self._settled_most)
+            self._most_in_flight = self._last_good_most
             if self._is_rate_limited and quota is None:
                 self._window.reopened(turn.start)
         self._streak += 1
@@ -86,16 +83,21 @@ class Throttle:
         growth, caution = self._streak * _GROWTH, _CAUTION * min(self._last_wait, 1)
         self._window.grow(growth, caution)
         self._most_in_flight += min(growth / (1 + caution), 1)
+        if self._window.has_held_back:
+            # The pace is what keeps to the limit, so the crowd may return sooner.
+            self._most_in_flight += 0.5
         self._last_good_most = self._most_in_flight
 
-    def refused(self, turn: Turn, refusal: Refusal) -> bool:
+    def refused(self, turn: Turn, refusal: Refusal, attempts: int) -> bool:
         """Slows down. Says whether this looks like a limit that will pass, rather than a failure."""
         now = self._clock()
+        self._window.take_back(turn.start)
+        if self._chance.explains(turn, now, attempts):
+            return True
         self._refusals += 1
         is_first_in_a_row = self._streak > 0
         self._streak = 0
         self._is_rate_limited, self._last_wait = refusal.status == 429, refusal.wait
-        self._window.take_back(turn.start)
         if self._most_in_flight >= self._in_flight + 1:
             self._most_in_flight = self._in_flight
         self._most_in_flight = max(self._most_in_flight - 1, 1)
@@ -110,26 +112,21 @@ class Throttle:
         # Afterwards, the first requests leave a refusal the time to come back before they follow each other.
         self._gap = min(4 * (now - turn.start), 0.5)
         closed_for = now - self._closed_at
-        if closed_for >= self._patience_for(refusal):
+        patience_left = self._patience_for(refusal) - closed_for
+        if patience_left <= 0:
             return False
         wait = refusal.wait
         # Some services name the same short wait, however much of the window is left.
         if not wait or self._lone_refusals > 2:
-            wait = max(wait, self._window.time_to_next_try(now, closed_for, self._lone_refusals))
+            to_next_try = self._window.time_to_next_try(now, closed_for, self._lone_refusals)
+            wait = max(wait, min(to_next_try, patience_left))
         self._not_before = now + wait
         return True
 
-    def _recover(self, turn: Turn) -> None:
-        """Refusals that come by chance, whatever the crowd, must not wear the limit down to one."""
-        ends_refusals = turn.refusals == self._refusals and not self._streak
-        if ends_refusals or not self._settled_most:
-            self._settled_most = max(self._settled_most, int(self._most_in_flight))
-        # Half a request more, or the limit would only ever come close to where it settled.
-        self._most_in_flight += max(1 - self._most_in_flight / (self._settled_most + 0.5), 0)
-
     def _patience_for(self, refusal: Refusal) -> float:
         if refusal.status == 429:
-            return self._patience
+            # A window that was closed before our first request opens within its own length.
+            return self._patience if self._successes else self._patience * 0.68
         # A gateway also answers 503 when nothing is behind it.
         return self._patience / (4 if self._successes else 30)
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from math import inf
 
 _LARGEST = 20_000
-_SHORT_CYCLE = 6
+_SHORT_CYCLE = 4
 _LONG_CYCLE = 20
 _ROUND_LENGTHS = (1, 2, 5, 10, 30, 60)
 # Requests do not all take equally long to arrive.
@@ -29,7 +29,7 @@ class Window:
         self._cycle_start = inf
         self._last_refused = -inf
         self._accepted = self._closings = 0
-        self._has_held_back = False
+        self.has_held_back = False
 
     @property
     def is_known(self) -> bool:
@@ -40,12 +40,15 @@ class Window:
         if not self.is_known or size > len(self._starts):
             return 0.0
         seconds = self._starts[-size] + self._seconds - now
-        self._has_held_back |= seconds > 0
+        self.has_held_back |= seconds > 0
         return seconds
 
     def grow(self, requests: float, caution: float) -> None:
         """A named wait is rounded up to a second, which matters less the longer the window is."""
         self._extra += min(requests / (1 + caution / max(self._seconds, 1)), 1)
+
+    def forget(self) -> None:
+        self._size, self.has_held_back = 0, False
 
     def add(self, start: float) -> None:
         self._starts.append(start)
@@ -65,17 +68,17 @@ class Window:
         accepted, self._extra = self._accepted - 1, 0.0
         self._closings += 1
         # Too few to measure a pace by, so the cycle goes on.
-        if accepted < (_LONG_CYCLE if self._has_held_back else _SHORT_CYCLE):
+        if accepted < (_LONG_CYCLE if self.has_held_back else _SHORT_CYCLE):
             return
         seconds = start - self._cycle_start
         # Windows last whole seconds, and the waits that servers name are rounded up.
-        is_one_window = self._closings == 1 and not self._has_held_back
+        is_one_window = self._closings == 1 and not self.has_held_back
         if is_one_window and self._cycle_start + int(seconds) > self._last_refused:
             seconds = int(seconds)
         # If holding back did not help, the cycle measures our own waiting, and the next would add to it.
-        is_futile = self._has_held_back and self._closings > accepted / 3
+        is_futile = self.has_held_back and self._closings > accepted / 3
         self._size, self._seconds = 0 if is_futile else accepted, seconds + _MARGIN
-        self._cycle_start, self._accepted, self._closings, self._has_held_back = start, 1, 0, False
+        self._cycle_start, self._accepted, self._closings, self.has_held_back = start, 1, 0, False
 
     def time_to_next_try(self, now: float, closed_for: float, tries: int) -> float:
         """How long to wait when the service does not say.
