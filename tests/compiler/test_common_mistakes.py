@@ -130,3 +130,11 @@ def test_only_a_written_null_removes_inherited_gates(project, edit):
     assert [each.code for each in check_suite(edit("groups:\n  # h: 1", "middle.yaml")).diagnostics] == [
         "type"
     ]
+
+
+def test_json_lines_are_not_taken_for_one_text(project):
+    project.write("banned.jsonl", ["secret", "refund"])
+    ban = {"type": "contains", "expected": {"file": "banned.jsonl"}, "negate": True}
+    project.suite([{"answer": "secret"}], {"clean": ban})
+    result = project.run()
+    assert (result.code, "is JSON lines" in result.text) == (2, True)

@@ -141,6 +141,10 @@ def _read_file(workspace: Workspace, node: Node, schema: Schema) -> Node | None:
         return None
     if schema.get("x-language") != "json-schema" and not _is_list_file(source.path, schema):
         return file_node(source, node.key)
+    if source.path.suffix.lower() == ".jsonl":
+        fix = "write its items as one list in a YAML or JSON file; to use it as one text, name it `.txt`"
+        workspace.report(name, "type", f"`{name.value}` is JSON lines, which only a dataset reads", fix)
+        return None
     parsed = parse(workspace, source)
     if parsed is None:
         return None
@@ -154,4 +158,8 @@ def _read_file(workspace: Workspace, node: Node, schema: Schema) -> Node | None:
 def _is_list_file(path: Path, schema: Schema) -> bool:
     """Where a mapping fits too, as in a request's body, the file's text is as good a value as its data."""
     types = allowed_types(schema) or set()
-    return "array" in types and "object" not in types and path.suffix.lower() in (".yaml", ".yml", ".json")
+    return (
+        "array" in types
+        and "object" not in types
+        and path.suffix.lower() in (".yaml", ".yml", ".json", ".jsonl")
+    )
