@@ -1,59 +1,12 @@
-"""The cases of wide.py. Each prepares a folder, untimed, and gives the command to time."""
+"""The commands that wide.py times. Each case prepares a folder, untimed, and gives the command."""
 
-import csv
-import json
-from collections.abc import Callable, Iterable
-from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple
+import shutil
+from collections.abc import Callable
 
 import yaml
 from harness import Command, measure
-from kinds import LOCAL_SCORERS, detailed_rows, remote_scorers, targets
-from workload import EXPR_SCORERS, RECORDED, Json, chat_target, rows, write_rows, write_suite
-
-
-class Project(NamedTuple):
-    programs: Path
-    folder: Path
-    size: int
-    url: str
-
-    @property
-    def env(self) -> dict[str, str]:
-        return {"ORQ_BASE_URL": self.url, "ORQ_API_KEY": "key-for-the-mock"}
-
-    def evalspec(self, *arguments: str) -> Command:
-        return [self.programs / "evalspec", *arguments]
-
-    def suite(self, records: Iterable[Json] | None = None, **blocks: Any) -> Command:
-        """Writes the rows and the suite, and gives the command that runs them."""
-        write_rows(self.folder, rows(self.size) if records is None else records)
-        write_suite(self.folder, **blocks)
-        return self.evalspec("run", "suite.yaml")
-
-    def save(self, report: str, *options: str) -> str:
-        command = self.evalspec("run", "suite.yaml", "--report", report, *options)
-        measure(command, self.folder, env=self.env)
-        return report
-
-    def reports(self, count: int) -> list[str]:
-        """Runs of one suite, in each of which another twentieth of the answers are bad."""
-        saved = []
-        for run in range(count):
-            self.suite(
-                (row | {"spoilt": number % 20} for number, row in enumerate(rows(self.size))),
-                target=RECORDED | {"answer": f'"Sorry." if row.spoilt == {run} else row.answer'},
-            )
-            saved.append(self.save(f"run{run}.json"))
-        return saved
-
-
-class Case(NamedTuple):
-    prepare: Callable[[Project], Command]
-    size: int = 5000
-    unit: str = "rows"
-    exits: tuple[int, ...] = (0,)
+from wide_project import Case, Project
+from workload import EXPR_SCORERS, Json, chat_target, rows, rows_passing, write_rows, write_suite
 
 
 def on_suite(*arguments: str) -> Callable[[Project], Command]:
@@ -75,9 +28,12 @@ def write_suites(project: Project, least: float) -> None:
         write_suite(project.folder, f"suite{number}.yaml", name=f"suite{number}", thresholds=thresholds)
 
 
-def validate_suites(project: Project) -> Command:
-    write_suites(project, 0.5)
-    return project.evalspec("validate")
+def on_suites(*arguments: str) -> Callable[[Project], Command]:
+    def prepare(project: Project) -> Command:
+        write_suites(project, 0.5)
+        return project.evalspec(*arguments)
+
+    return prepare
 
 
 def commit(project: Project) -> None:
@@ -117,15 +73,71 @@ def resume(project: Project) -> Command:
     return [*run, "--resume"]
 
 
+def reuse_among_files(project: Project) -> Command:
+    """With a target that is the user's code, a reuse compares all the files of the project."""
+    for number in range(project.size):
+        folder = project.folder / f"package{number // 50}"
+        folder.mkdir(exist_ok=True)
+        (folder / f"module{number}.py").write_text(f"NUMBER = {number}\n" * 200)
+    run = project.suite(rows(30), target={"type": "python", "function": "user_code.py:answer"})
+    (project.folder / ".gitignore").write_text("*.txt\n__pycache__\n")
+    commit(project)
+    return [*run, "--reuse", project.save("old.json")]
+
+
+def settle_calls(project: Project) -> Command:
+    """The rows are just at the limit, so that few calls are saved."""
+    blocks = {"target": chat_target(project.url), "thresholds": {"all_scorers": 0.8}}
+    return [*project.suite(rows_passing(project.size, 0.8), **blocks), "--settle"]
+
+
+def variants(project: Project) -> Command:
+    named = {f"v{number}": {"params": {"shortest": number}} for number in range(project.size)}
+    return [*suite_with_param(project, variants=named), "--report-dir", "reports"]
+
+
+def matrix(project: Project) -> Command:
+    values = ",".join(map(str, range(project.size)))
+    return [*suite_with_param(project), "--matrix", f"shortest={values}", "--report", "all.html"]
+
+
+def suite_with_param(project: Project, **blocks: Json) -> Command:
+    long_enough = {"type": "expr", "assert": "len(output.answer) > 50 + params.shortest"}
+    scorers = EXPR_SCORERS | {"long_enough": long_enough}
+    return project.suite(rows(100), params={"shortest": 0}, scorers=scorers, **blocks)
+
+
+def long_history(project: Project) -> Command:
+    nights = project._replace(size=200).reports(3)
+    for number in range(project.size):
+        shutil.copy(project.folder / nights[number % 3], project.folder / f"night{number}.json")
+    return project.evalspec("report", "--format", "html", *(f"night{n}.json" for n in range(project.size)))
+
+
+def in_new_folder(command: Command) -> Command:
+    """A new one for each round, for a command that overwrites nothing."""
+    return ["sh", "-c", 'cd "$(mktemp -d -p .)" && exec "$@"', "sh", *command]
+
+
 def init(project: Project) -> Command:
     write_rows(project.folder, rows(project.size))
-    # In a new folder for each round, since it overwrites nothing.
-    return [
-        "sh",
-        "-c",
-        'cd "$(mktemp -d -p .)" && exec "$0" init --dataset ../rows.jsonl',
-        *project.evalspec(),
-    ]
+    return in_new_folder(project.evalspec("init", "--dataset", "../rows.jsonl"))
+
+
+def import_promptfoo(project: Project) -> Command:
+    def test(row: Json) -> Json:
+        wanted = {"contains": row["order_id"], "icontains": row["decision"], "not-regex": r"@\w+"}
+        checks = [{"type": kind, "value": value} for kind, value in wanted.items()]
+        return {"vars": {"message": row["message"]}, "assert": checks}
+
+    provider = {"id": "openai:chat:mock", "config": {"apiBaseUrl": project.url}}
+    config = {
+        "prompts": ["{{message}}"],
+        "providers": [provider],
+        "tests": list(map(test, rows(project.size))),
+    }
+    (project.folder / "config.yaml").write_text(yaml.dump(config, Dumper=yaml.CSafeDumper))
+    return in_new_folder(project.evalspec("import", "promptfoo", "../config.yaml", "--output", "."))
 
 
 def sync(project: Project) -> Command:
@@ -163,59 +175,31 @@ def python_api(project: Project) -> Command:
     return [project.programs / "python", "-c", f"{imports}; {count}"]
 
 
-def file_format(suffix: str, project: Project) -> Command:
-    records, path = list(rows(project.size)), project.folder / f"rows.{suffix}"
-    table = [list(records[0]), *(list(record.values()) for record in records)]
-    if suffix == "xlsx":
-        from openpyxl import Workbook  # type: ignore[import-untyped]
-
-        sheet = (book := Workbook(write_only=True)).create_sheet()
-        for line in table:
-            sheet.append(line)
-        book.save(path)
-    elif suffix in ("csv", "tsv"):
-        with path.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file, delimiter="," if suffix == "csv" else "\t").writerows(table)
-    else:
-        path.write_text(json.dumps(records) if suffix == "json" else yaml.dump(records, Dumper=yaml.CDumper))
-    return project.suite(records, dataset={"type": "file", "path": path.name})
-
-
-def target(name: str, project: Project) -> Command:
-    scorers = {"answered": {"type": "expr", "assert": "len(output.answer) > 0"}}
-    return project.suite(detailed_rows(project.size), target=targets(project.url)[name], scorers=scorers)
-
-
-def scorer(name: str, project: Project) -> Command:
-    scorers = {"check": (LOCAL_SCORERS | remote_scorers(project.url))[name]}
-    recorded = RECORDED | {
-        "answer": "row.json" if name == "json" else "row.answer",
-        "tool_calls": "row.calls",
-    }
-    records = detailed_rows(project.size)
-    return project.suite(records, target=recorded, scorers=scorers, thresholds={"check": 0.1})
-
-
-TARGET_SIZES = {"recorded": 5000, "messages": 5000, "python": 5000, "python-async": 5000, "command": 100}
-CASES = {
+COMMAND_CASES = {
     "run": Case(Project.suite),
     "run-where": Case(on_suite("run", "suite.yaml", "--where", 'row.decision == "approved"')),
     "run-shard": Case(on_suite("run", "suite.yaml", "--shard", "1/4")),
     "run-fail-fast": Case(on_suite("run", "suite.yaml", "--fail-fast")),
     "run-settle": Case(on_suite("run", "suite.yaml", "--settle")),
+    "run-settle-calls": Case(settle_calls, 200),
     "run-baseline": Case(on_reports(1, "run", "suite.yaml", "--baseline")),
-    "run-reuse": Case(reuse, 1000),
-    "run-resume": Case(resume, 1000),
-    "run-repeats": Case(lambda p: repeats(p, p.size // 5), unit="calls"),
-    "run-many-repeats": Case(lambda p: repeats(p, 50), unit="calls"),
+    "run-reuse": Case(reuse, 500),
+    "run-reuse-files": Case(reuse_among_files, 1000, "files"),
+    "run-resume": Case(resume, 500),
+    "run-repeats": Case(lambda p: repeats(p, p.size // 5), 1000, "calls"),
+    "run-many-repeats": Case(lambda p: repeats(p, 50), 1000, "calls"),
     "run-groups": Case(groups, 100, "groups"),
     "run-scorers": Case(many_scorers, 50, "scorers"),
     "run-percentiles": Case(percentiles),
+    "run-variants": Case(variants, 5, "variants"),
+    "run-matrix": Case(matrix, 5, "values"),
+    "run-folder": Case(on_suites("run", ".", "--report-dir", "reports"), 10, "suites"),
     "python-api": Case(python_api),
-    "validate-suites": Case(validate_suites, 10, "suites"),
-    "validate-rows": Case(on_suite("validate", "suite.yaml")),
-    "init": Case(init),
-    "plan": Case(on_suite("plan", "suite.yaml")),
+    "validate-suites": Case(on_suites("validate"), 10, "suites"),
+    "validate-rows": Case(on_suite("validate", "suite.yaml"), 5000),
+    "init": Case(init, 5000),
+    "import-promptfoo": Case(import_promptfoo, 200, "tests"),
+    "plan": Case(on_suite("plan", "suite.yaml"), 5000),
     "diff-suites": Case(diff_suites, 10, "suites", exits=(1,)),
     "diff-rows": Case(diff_rows, exits=(1,)),
     "compare": Case(on_reports(2, "compare"), exits=(0, 1)),
@@ -223,16 +207,11 @@ CASES = {
     "merge": Case(merge),
     **{
         f"report-{name}": Case(on_reports(1, "report", "--format", name))
-        for name in ("text", "markdown", "junit", "html")
+        for name in ("text", "markdown", "junit", "html", "csv")
     },
-    "report-side-by-side": Case(on_reports(2, "report", "--format", "html")),
+    "report-side-by-side": Case(on_reports(2, "report", "--format", "html"), 1000),
+    "report-history": Case(on_reports(7, "report", "--format", "html"), 300),
+    "report-long-history": Case(long_history, 10, "runs"),
     "report-upload": Case(on_reports(1, "report", "--upload"), 500),
     "sync": Case(sync, 1000),
-    "orq-dataset": Case(lambda p: p.suite(dataset={"type": "orq", "id": str(p.size)}), 1000),
-    **{f"file-{suffix}": Case(partial(file_format, suffix)) for suffix in ("json", "csv", "tsv", "xlsx")},
-    "file-yaml": Case(partial(file_format, "yaml"), 1000),
-    "inline": Case(lambda p: p.suite(dataset={"type": "inline", "rows": list(rows(p.size))}), 500),
-    **{f"target-{name}": Case(partial(target, name), TARGET_SIZES.get(name, 500)) for name in targets("")},
-    **{f"scorer-{name}": Case(partial(scorer, name)) for name in LOCAL_SCORERS},
-    **{f"scorer-{name}": Case(partial(scorer, name), 500) for name in remote_scorers("")},
 }

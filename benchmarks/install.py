@@ -14,7 +14,7 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parent.parent
 PYTHON_SIDES = {
     # By path, because the name on PyPI belongs to another project.
-    "evalspec": ["--reinstall-package", "evalspec", f"{CHECKOUT}[dask]"],
+    "evalspec": ["--reinstall-package", "evalspec", f"{CHECKOUT}[dask,parquet]", "opentelemetry-sdk"],
     "evaluatorq": ["evaluatorq", "openai"],
     "pydantic-evals": ["pydantic-evals", "openai"],
     "inspect-ai": ["inspect-ai", "openai"],

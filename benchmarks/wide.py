@@ -9,7 +9,8 @@ import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
-from cases import CASES, Case, Project
+from cases import COMMAND_CASES
+from file_formats import FILE_CASES
 from harness import (
     BenchmarkError,
     Measurement,
@@ -23,7 +24,10 @@ from harness import (
     print_machine,
     print_row,
 )
+from kinds import KIND_CASES
+from wide_project import Case, Project
 
+CASES = COMMAND_CASES | FILE_CASES | KIND_CASES
 # With no start-up cost at all, linear work takes 10 times as long.
 TOO_STEEP = 13
 

@@ -106,7 +106,7 @@ def write_suite(folder: Path, file: str = "suite.yaml", **blocks: Any) -> Path:
         "scorers": EXPR_SCORERS,
     } | blocks
     suite.setdefault("thresholds", dict.fromkeys(suite["scorers"], 0.5))
-    for name in ("checks.py", "user_code.py"):
+    for name in ("checks.py", "user_code.py", "user_code.mjs", "traced_agent.py"):
         shutil.copy(PROGRAMS / name, folder)
     (folder / file).write_text(yaml.dump(suite, Dumper=yaml.CSafeDumper, sort_keys=False), encoding="utf-8")
     return folder / file

@@ -46,3 +46,11 @@ def answer_in_a_second(row: Texts) -> str:
 
 def answer_at_length(row: Texts) -> str:
     return (row["answer"] * (100_000 // len(row["answer"]) + 1))[:100_000]
+
+
+def open_order(row: Texts) -> Texts:
+    return {"order": row["order_id"]}
+
+
+def close_order(row: Texts, state: Texts) -> Texts:
+    return {"closed": state["order"]}
