@@ -1,9 +1,10 @@
 """A row's own checks. Each is scored, journalled and reused as a scorer, and then folded into one."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
+from msgspec.json import decode, encode
 from msgspec.structs import replace
 
 from evalspec.datasets.check_forms import FormIndex, checks_of, filled
@@ -16,6 +17,7 @@ from evalspec.runtime.lineup import Lineup
 from evalspec.runtime.scoring import SKIPPED, Scoring, explain
 
 _MOST_NAMED = 3
+_MOST_KEPT = 256
 
 
 class RowChecks:
@@ -32,6 +34,8 @@ class RowChecks:
         self._varies = [any(path != ("description",) for path in form.blanks) for form in self._index.forms]
         self._prepared: dict[int, Any] = {}
         self._stateful: set[int] = set()
+        # Rows repeat their checks, and building one takes longer than running it.
+        self._loaded = lru_cache(_MOST_KEPT)(self._load)
         self.forms = Lineup(has_seats=any(each.gives_seats for each in context.workers))
         """One check of each form, which tells what the rows will need."""
         for scoring, example in zip(self._scorings, self._examples, strict=True):
@@ -56,18 +60,11 @@ class RowChecks:
         if not checks:
             lineup.add(self._name, self._whole, partial(_fail, f"the row has no `{self._column}`."))
         for index, check in enumerate(checks):
-            name, found = check_name(self._name, index), self._index.find(check)
+            name, found = check_name(self._name, index), self._loaded(encode(check))
             if found is None:
                 lineup.add(name, self._whole, partial(_fail, "it changed after the suite was compiled."))
                 continue
-            number, values = found
-            scorer, built = self._index.forms[number].scorer, self._examples[number]
-            if self._varies[number]:
-                scorer = filled(self._index.forms[number], values)
-                built = self._built(scorer)
-            if scorer.step.calls and isinstance(built, Judge):
-                identity = digest((replace(scorer, description=None, when=None), self._prepared[number]))
-                built = _Identified(built, identity)
+            number, built = found
             lineup.add(name, self._scorings[number], built)
             if number in self._stateful:
                 lineup.stateful.append(name)
@@ -90,6 +87,21 @@ class RowChecks:
         ]
         usage = total_usage([part.score.usage for part in parts])
         return replace(self._verdict(parts), checks=parts, usage=usage)
+
+    def _load(self, encoded: bytes) -> tuple[int, Check | Judge] | None:
+        """The number of a check's form, and the check ready to run."""
+        found = self._index.find(decode(encoded))
+        if found is None:
+            return None
+        number, values = found
+        scorer, built = self._index.forms[number].scorer, self._examples[number]
+        if self._varies[number]:
+            scorer = filled(self._index.forms[number], values)
+            built = self._built(scorer)
+        if scorer.step.calls and isinstance(built, Judge):
+            identity = digest((replace(scorer, description=None, when=None), self._prepared[number]))
+            built = _Identified(built, identity)
+        return number, built
 
     def _verdict(self, parts: list[CheckScore]) -> Score:
         statuses = [part.score.status for part in parts]

@@ -5,6 +5,7 @@ from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
+from msgspec.json import encode
 from msgspec.structs import replace
 
 from evalspec.compiler.checks.languages import reads, roots
@@ -34,6 +35,8 @@ class CheckColumn:
         self._places = places
         self._block = block
         self._files_seen: list[set[Path]] = []
+        self._sound: dict[tuple[Path, bytes], Form] = {}
+        """Rows repeat their checks, and one that had no mistake need not be tested again."""
         self._count = self._calls = 0
 
     def compile(self, rows: Iterable[Row]) -> None:
@@ -89,10 +92,18 @@ class CheckColumn:
         return applies
 
     def _form_of(self, check: Any, file: Path, locate: Locate) -> Form | None:
-        found = self.index.find(check)
-        if found is None:
-            return self._new_form(check, file, locate)
-        number, values = found
+        key, problems = (file, encode(check)), self._workspace.reported
+        form = self._sound.get(key)
+        if form is None:
+            found = self.index.find(check)
+            form = self._known_form(*found, file, locate) if found else self._new_form(check, file, locate)
+            if form is not None and self._workspace.reported == problems:
+                self._sound[key] = form
+        if form is not None and form.respelt:
+            self._check_spelling(form, locate())
+        return form
+
+    def _known_form(self, number: int, values: list[Any], file: Path, locate: Locate) -> Form | None:
         form = self.forms[number]
         if values:
             with self._workspace.trial() as problems:
@@ -103,8 +114,6 @@ class CheckColumn:
         if file not in self._files_seen[number]:
             self._files_seen[number].add(file)
             self._check_same_files(form, locate)
-        if form.respelt:
-            self._check_spelling(form, locate())
         return form
 
     def _new_form(self, check: Any, file: Path, locate: Locate) -> Form | None:
@@ -119,8 +128,6 @@ class CheckColumn:
             self._files_seen.append({file})
             self.index.add(form.compiled)
             self.columns_read |= reads(form.block)
-            if form.respelt:
-                self._check_spelling(form, locate())
         return form
 
     def _check_same_files(self, form: Form, locate: Locate) -> None:
