@@ -64,6 +64,7 @@ def test_a_check_scores_as_the_same_scorer_does_whichever_check_came_before(proj
         lambda: {"type": "regex", "pattern": pick([r"\d{2}", "^days", "3.", "{{ row.answer | literal }}"])},
         lambda: {"type": "number", "expected": pick([30, 31, 29.5]), "tolerance": pick([0, 1])},
         lambda: {"type": "expr", "assert": f"len(output.answer) > {pick(range(5, 9))}"},
+        lambda: {"type": "expr", "value": "len(output.answer)", "cutoff": {"max": pick([3, 50])}},
         lambda: {"type": "similar", "expected": pick(words), "cutoff": {"min": pick([0.2, 0.9])}},
     ]
     checks = [pick(makers)() for _ in range(120)]

@@ -48,6 +48,7 @@ class Form:
         self._suite = suite
         self._languages = languages
         self._rules = rules_of(block)
+        self._options = scorer.step.options
         nodes = dict(block.walk())
         written = {path: value for path, value in leaves(example) if path in nodes}
         blanks = [path for path, value in written.items() if self._is_blank(nodes, path, value)]
@@ -95,7 +96,10 @@ class Form:
             return False
         if path == ("description",):
             return True
-        if path == ("when",) or self._rules.is_looked_up or "row" not in node.schema.get("x-sees", ()):
+        # `when` and `cutoff` belong to the scorer, and only its kind's options are filled in.
+        if path[0] not in self._options:
+            return False
+        if self._rules.is_looked_up or "row" not in node.schema.get("x-sees", ()):
             return False
         is_free = all(_LIMITS.isdisjoint(nodes[path[: end + 1]].schema) for end in range(len(path)))
         return is_free and language(node) in ("template", "pattern", "expression")
