@@ -187,7 +187,7 @@ def main():
     print("| Suite | At the limit: wrongly failed | One row short: wrongly passed |\n|---|---|---|")
     for name, scenario in SCENARIOS.items():
         wrong = [simulate(scenario, is_short, options.trials, options.risk) for is_short in (False, True)]
-        print(f"| {name} | {wrong[0]:.2%} | {wrong[1]:.2%} |", flush=True)
+        print(f"| {name} | {wrong[0]:.1%} | {wrong[1]:.1%} |", flush=True)
 
 
 if __name__ == "__main__":
