@@ -1,7 +1,6 @@
 """A problem in a suite, and how it reads."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from msgspec.structs import force_setattr
 
 from evalspec.errors import EvalspecError
 from evalspec.language.expr.suggest import did_you_mean
+from evalspec.phrases import screen_width
 
 _EXCERPT_WIDTH = 120
 _MOST_LISTED = 20
@@ -51,7 +51,7 @@ class Diagnostic(Struct, frozen=True, kw_only=True):
         if self.source:
             before, marked, after = self._excerpt(self.source)
             lines.append(f"  {self.line} | {before}{marked}{after}".rstrip())
-            lines.append(f"{margin} | {' ' * _width(before)}{'^' * max(_width(marked), 1)}")
+            lines.append(f"{margin} | {' ' * screen_width(before)}{'^' * max(screen_width(marked), 1)}")
         if self.fix:
             lines.append(f"{margin} = {self.fix}")
         return "\n".join(_printable(line) for line in lines)
@@ -96,9 +96,3 @@ def suggestion(word: str, candidates: Iterable[str], otherwise: str | None = Non
     if close := did_you_mean(word, names):
         return f"did you mean `{close}`?"
     return f"use {listing(names)}" if names else otherwise
-
-
-def _width(text: str) -> int:
-    return sum(
-        2 if unicodedata.east_asian_width(each) in "WF" else not unicodedata.combining(each) for each in text
-    )

@@ -54,7 +54,7 @@ def run_many(runs: Sequence[PlannedRun], options: RunOptions, folder: Path | Non
     code = max(report.exit_code for report in reports)
     for path in batch.documents:
         try:
-            write_text(_document(reports, list(tables.values()), check_path(path)), path)
+            write_text(render(reports, check_path(path), list(tables.values())), path)
         except EvalspecError as error:
             console.tell(f"error: {error}")
             code = process.ERROR_EXIT
@@ -75,17 +75,6 @@ def _named_report(member: Member) -> Report:
     return replace(member.report, suite=member.planned.suite)
 
 
-def _document(reports: list[Report], tables: list[Standings], name: str) -> Iterator[str]:
-    if name == "markdown":
-        from evalspec.reports.markdown import markdown
-
-        counts = _counts(reports)
-        opening = "\n".join([f"## evalspec: {counts}\n", *map(standings_views.markdown, tables), ""])
-        yield markdown(*reports, opening=opening)
-    else:
-        yield from render(reports, name)
-
-
 def _summary(
     suites: dict[Path, list[Member]], tables: dict[Path, Standings], folder: Path | None, code: int
 ) -> Iterator[str]:
@@ -96,7 +85,8 @@ def _summary(
             yield from standings_views.terminal(tables[file], pen, width)
         else:
             path = _shown(members[0].path) if members[0].path and members[0].has_started else None
-            yield summary(_named_report(members[0]), report_path=path, colour=colour, width=width)
+            report = _named_report(members[0])
+            yield summary(report, report_path=path, colour=colour, width=width, has_exit_code=False)
         for member in members:
             yield from _against_baseline(member, pen)
         if file in tables:
@@ -114,14 +104,8 @@ def _summary(
     verdict = _VERDICTS[code]
     reports = [member.report for member in members]
     cut = " (partial)" if any(report.partial for report in reports) else ""
-    yield f"{pen('verdict ', 'bold')}: {pen(f'{verdict}{cut}, {_counts(reports)} (exit {code})', verdict)}"
-
-
-def _counts(reports: Sequence[Report]) -> str:
-    found = Counter(report.verdict for report in reports)
-    text = f"{found['passed']} of {counted(len(reports), 'run')} passed"
-    text += f", {found['failed']} failed" if found["failed"] else ""
-    return text + (f", {found['error']} incomplete" if found["error"] else "")
+    text = f"{verdict}{cut}, {standings_views.runs_text(reports)} (exit {code})"
+    yield f"{pen('verdict ', 'bold')}: {pen(text, verdict)}"
 
 
 def _against_baseline(member: Member, pen: Pen) -> Iterator[str]:

@@ -23,6 +23,18 @@ from evalspec.results import Gate, Report
 _URGENCY = ("failed", "error", "warned", "passed", "skipped")
 
 
+def variant_tables(reports: Sequence[Report]) -> list[Standings]:
+    """The standings of each suite whose reports are whole runs, each of another variant."""
+    suites: dict[str, list[Report]] = {}
+    for report in reports:
+        suites.setdefault(report.suite, []).append(report)
+    return [
+        standings(own)
+        for own in suites.values()
+        if 1 < len(own) == len({report.variant for report in own if report.variant and not report.shard})
+    ]
+
+
 def standings(reports: Sequence[Report]) -> Standings:
     variants = [_standing(report) for report in reports]
     passing = [each for each in variants if each.report.verdict == "passed"]
@@ -39,6 +51,7 @@ def standings(reports: Sequence[Report]) -> Standings:
         gaps=_gaps(complete) if len(complete) > 1 else [],
         compared=[each.name for each in complete],
         unlike_scorers=list(dict.fromkeys(unlike)),
+        has_unlike_rows=len({each.report.fingerprints.dataset for each in complete}) > 1,
     )
 
 

@@ -1,6 +1,7 @@
 """Which rows someone should look at, and why."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from evalspec.gates.faults import errors_of
@@ -25,7 +26,7 @@ class Mark(NamedTuple):
 
 
 Failure = tuple[RowResult, dict[str, str]]
-"""A row, and what each scorer that counts against it said."""
+"""A row, and what each scorer or check that counts against it said."""
 
 
 class Blame:
@@ -130,7 +131,8 @@ def first_failures(report: Report, count: int) -> list[Failure]:
         names = pulling + [name for name, mark in marks.items() if mark.status == "failed"]
         is_wanted = len(behind if pulling else others) < count or unshown.intersection(pulling)
         if names and is_wanted:
-            said = {name: wording.score_text(marks[name].word, row.scores[name]) for name in names}
+            lines = (wording.score_lines(name, marks[name].word, row.scores[name]) for name in names)
+            said = dict(chain.from_iterable(lines))
             (behind if pulling else others).append((row, said))
             unshown.difference_update(pulling)
         if not unshown and len(behind if blame.missed else others) >= count:

@@ -3,9 +3,13 @@
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from evalspec.errors import EvalspecError
 from evalspec.results import Report, save_report, write_atomically
+
+if TYPE_CHECKING:
+    from evalspec.reports.standings import Standings
 
 FORMATS = {".json": "json", ".md": "markdown", ".xml": "junit", ".html": "html", ".csv": "csv"}
 
@@ -29,12 +33,15 @@ def write_text(chunks: Iterable[str], path: str | os.PathLike[str]) -> None:
     write_atomically(Path(path), (chunk.encode(errors="replace") for chunk in chunks))
 
 
-def render(reports: Sequence[Report], name: str) -> Iterable[str]:
-    """The reports as one `markdown`, `junit`, `csv` or `html` document, in chunks."""
+def render(reports: Sequence[Report], name: str, tables: "Sequence[Standings]" = ()) -> Iterable[str]:
+    """The reports as one `markdown`, `junit`, `csv` or `html` document, in chunks.
+
+    `tables` are the standings of those that are variants of one suite.
+    """
     if name == "markdown":
         from evalspec.reports.markdown import markdown
 
-        return [markdown(*reports)]
+        return [markdown(*reports, tables=tables)]
     if name == "junit":
         from evalspec.reports.junit import junit
 
@@ -47,4 +54,4 @@ def render(reports: Sequence[Report], name: str) -> Iterable[str]:
         return spreadsheet(reports[0])
     from evalspec.reports.html import html
 
-    return html(*reports)
+    return html(*reports, tables=tables)

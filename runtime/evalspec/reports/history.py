@@ -1,8 +1,9 @@
 """Many runs of one suite, oldest first."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
-from evalspec.phrases import clip, counted
+from evalspec.phrases import clip, counted, padded, screen_width
 from evalspec.reports import wording
 from evalspec.reports.ansi import Pen
 from evalspec.reports.gate_rows import GateKey, gates_by_key
@@ -21,6 +22,18 @@ def is_history(reports: Sequence[Report]) -> bool:
 def oldest_first(reports: Sequence[Report]) -> list[Report]:
     """A shell puts run-10.json before run-2.json."""
     return sorted(reports, key=lambda report: report.started)
+
+
+def has_started(report: Report) -> bool:
+    """The report of a run that could not start holds only its error."""
+    return bool(report.rules.scorers)
+
+
+def predecessors(reports: Sequence[Report]) -> list[int | None]:
+    """The index of the run before each, among those that started."""
+    started = [index for index, report in enumerate(reports) if has_started(report)]
+    before = {new: old for old, new in pairwise(started)}
+    return [before.get(index) for index in range(len(reports))]
 
 
 def run_name(report: Report, reports: Sequence[Report]) -> str:
@@ -54,15 +67,17 @@ def history_lines(reports: Sequence[Report], pen: Pen) -> Iterator[str]:
     overall = [key for key in gates if key.group is None] or list(gates)
     keys = sorted(overall, key=lambda key: -misses[key])[:_MOST_COLUMNS]
     table = [["", *(clip(wording.gate_name(gates[key]), 40) for key in keys), ""]]
-    for index, (report, run) in enumerate(zip(reports, runs, strict=True)):
+    for report, run, before in zip(reports, runs, predecessors(reports), strict=True):
         name = run_name(report, reports) or (report.git_commit or "")[:7]
-        remarks = [*_remarks(report, run, keys), *edits(reports[max(index - 1, 0)], report).values()]
+        remarks = list(_remarks(report, run, keys))
+        if before is not None:
+            remarks += edits(reports[before], report).values()
         cells = [_cell(run.get(key)) for key in keys]
         table.append(
             [f"{report.started:%Y-%m-%d %H:%M} {clip(name, 30)}".rstrip(), *cells, "; ".join(remarks)]
         )
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    head, *lines = ("  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table)
+    widths = [max(map(screen_width, column)) for column in zip(*table, strict=True)]
+    head, *lines = ("  ".join(map(padded, cells, widths)).rstrip() for cells in table)
     yield pen.heading(f"{reports[0].suite} · {counted(len(reports), 'run')}")
     yield pen.line("gates", head, "dim")
     for report, line in zip(reports, lines, strict=True):

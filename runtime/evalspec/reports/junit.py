@@ -77,8 +77,9 @@ def _rows_behind_gates(report: Report) -> dict[int, list[str]]:
         for name, mark in blame.marks(row).items():
             for lines in (found[id(gate)] for gate in mark.gates):
                 if len(lines) < MOST_ROWS:
-                    said = wording.score_text(mark.word, row.scores[name])
-                    lines.append(_public(f"{name_with_input(row, report)}: {name} {said}"))
+                    row_name = name_with_input(row, report)
+                    said = wording.score_lines(name, mark.word, row.scores[name])
+                    lines.append("\n".join(_public(f"{row_name}: {part} {text}") for part, text in said))
                     due -= 1
         if not due:
             break

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from evalspec.phrases import clip
-from evalspec.reports import content, overview, wording
+from evalspec.reports import content, overview, standings_views, wording
 from evalspec.reports.direction import direction_of
 from evalspec.reports.escape import markdown_text, masked, masked_value
 from evalspec.reports.failures import first_failures
 from evalspec.reports.figures import interval_text
+from evalspec.reports.standings import Standings
 from evalspec.results import Gate, Report, RowResult
 
 # GitHub takes 65,536 characters. Counting bytes is safe however it counts, and leaves room for a marker.
@@ -19,16 +20,20 @@ _MARKS = {"passed": "✅", "failed": "❌", "warned": "⚠️", "skipped": "➖"
 _URGENCY = ("failed", "error", "warned", "passed", "skipped")
 
 
-def markdown(*reports: Report, opening: str = "") -> str:
+def markdown(*reports: Report, tables: Sequence[Standings] = ()) -> str:
+    are_many = bool(tables) or len({report.suite for report in reports}) > 1
+    heading = f"## evalspec: {standings_views.runs_text(reports)}\n"
+    opening = "\n".join([heading, *map(standings_views.markdown, tables), ""]) if are_many else ""
     share = (MOST_BYTES - _size(opening)) // len(reports)
-    text = opening + "\n".join(_document(report, share) for report in reports)
+    text = opening + "\n".join(_document(report, share, has_exit_code=not are_many) for report in reports)
     # Only the headings of hundreds of reports can outgrow their shares.
     return text.encode(errors="replace")[:MOST_BYTES].decode(errors="ignore")
 
 
-def _document(report: Report, room: int) -> str:
+def _document(report: Report, room: int, *, has_exit_code: bool) -> str:
+    verdict = wording.verdict_text(report, has_exit_code=has_exit_code)
     title = _text(wording.title(report))
-    text = f"### {_MARKS[report.verdict]} {title}\n\n**{_text(wording.verdict_text(report))}**\n"
+    text = f"### {_MARKS[report.verdict]} {title}\n\n**{_text(verdict)}**\n"
     # Each section may take a share of what is left, so that a long one cannot push out the next.
     for section, share in ((_gates, 0.5), (_facts, 0.3), (_scorers, 0.3), (_errors, 0.5), (_failing_rows, 1)):
         text += section(report, int((room - _size(text)) * share))

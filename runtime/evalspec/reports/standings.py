@@ -57,3 +57,5 @@ class Standings(Struct, kw_only=True):
     """The variants that were tested for gaps: those that ran to their end without an error."""
     unlike_scorers: list[str]
     """Those that are not the same in all variants, so that a gap may not be the agent's."""
+    has_unlike_rows: bool
+    """Saved reports may be of different datasets."""

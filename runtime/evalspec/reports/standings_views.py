@@ -1,16 +1,19 @@
 """The standings of a suite's variants, for the terminal and in Markdown."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from math import floor, log10
 
-from evalspec.phrases import clip, counted
+from evalspec.phrases import clip, counted, padded, screen_width
 from evalspec.reports import overview, wording
 from evalspec.reports.ansi import Pen
 from evalspec.reports.escape import markdown_text, masked, terminal_text
 from evalspec.reports.figures import duration_text, figure
 from evalspec.reports.standings import Column, Gap, Standing, Standings
+from evalspec.results import Report
 
+PRICED_ROWS = 1000
 _SIGNS = {"passed": "", "failed": "✕", "warned": "△", "error": "!", "skipped": ""}
 _MOST_NAMED = 12
 _LONGEST_ERROR = 2000
@@ -33,6 +36,13 @@ def terminal(table: Standings, pen: Pen, width: int | None) -> list[str]:
     return lines
 
 
+def runs_text(reports: Sequence[Report]) -> str:
+    found = Counter(report.verdict for report in reports)
+    text = f"{found['passed']} of {counted(len(reports), 'run')} passed"
+    text += f", {found['failed']} failed" if found["failed"] else ""
+    return text + (f", {found['error']} incomplete" if found["error"] else "")
+
+
 def markdown(table: Standings) -> str:
     def line(cells: list[str]) -> str:
         return f"| {' | '.join(markdown_text(masked(cell)) for cell in cells)} |"
@@ -48,7 +58,7 @@ def markdown(table: Standings) -> str:
             line(["Variant", "Verdict", *header, "Cost of 1,000 rows", "Median latency"]),
             "|---" * (len(header) + 4) + "|",
             *(
-                line([*row, _cost(each), _latency(each)])
+                line([*row, cost_text(each), latency_text(each)])
                 for row, each in zip(rows, table.variants, strict=True)
             ),
             "",
@@ -76,6 +86,8 @@ def findings(table: Standings) -> Iterator[overview.Fact]:
     if table.unlike_scorers:
         scorers = wording.listed(table.unlike_scorers)
         yield "note", f"the variants are not scored alike by {scorers}, so a gap may be the scorer's"
+    if table.has_unlike_rows:
+        yield "note", "the variants did not all run on the same rows, so a gap may be the dataset's"
 
 
 def _cheapest(table: Standings) -> str:
@@ -137,12 +149,12 @@ def _grid(table: Standings, pen: Pen, width: int | None) -> Iterator[str]:
     ]
     columns += [_column(c.name, c.threshold, [_cell(each, c) for each in variants]) for c in table.columns]
     if any(each.cost is not None for each in variants):
-        columns.append(_column("cost", "1,000 rows", [(_cost(each), None) for each in variants]))
+        columns.append(_column("cost", "1,000 rows", [(cost_text(each), None) for each in variants]))
     if any(each.latency is not None for each in variants):
-        columns.append(_column("latency", "median", [(_latency(each), None) for each in variants]))
+        columns.append(_column("latency", "median", [(latency_text(each), None) for each in variants]))
     blocks = [[names]]
     for column in columns:
-        needed = sum(len(each[0][0] + _SPACE) for each in [*blocks[-1], column])
+        needed = sum(screen_width(each[0][0] + _SPACE) for each in [*blocks[-1], column])
         if width and needed > width and len(blocks[-1]) > 1:
             blocks.append([names])
         blocks[-1].append(column)
@@ -155,8 +167,8 @@ def _grid(table: Standings, pen: Pen, width: int | None) -> Iterator[str]:
 
 def _column(title: str, subtitle: str, cells: list[_Styled]) -> list[_Styled]:
     cells = [(terminal_text(text), style) for text, style in [(title, "bold"), (subtitle, "dim"), *cells]]
-    size = max(len(text) for text, _ in cells)
-    return [(text.ljust(size), style) for text, style in cells]
+    size = max(screen_width(text) for text, _ in cells)
+    return [(padded(text, size), style) for text, style in cells]
 
 
 def _cell(variant: Standing, column: Column) -> _Styled:
@@ -166,15 +178,15 @@ def _cell(variant: Standing, column: Column) -> _Styled:
     return f"{cell.text} {_SIGNS[cell.status]}".rstrip(), None if cell.status == "passed" else cell.status
 
 
-def _cost(variant: Standing) -> str:
+def cost_text(variant: Standing) -> str:
     if variant.cost is None:
         return "–"
-    cost = 1000 * variant.cost
+    cost = PRICED_ROWS * variant.cost
     decimals = max(2, 1 - floor(log10(cost))) if cost > 0 else 2
     return f"{'~' * variant.is_estimate}{cost:,.{decimals}f}"
 
 
-def _latency(variant: Standing) -> str:
+def latency_text(variant: Standing) -> str:
     if variant.latency is None:
         return "–"
     return f"{variant.latency:.2f} s" if variant.latency >= 1 else f"{variant.latency * 1000:.0f} ms"

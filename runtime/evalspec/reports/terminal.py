@@ -20,13 +20,20 @@ _FACT_STYLES = dict.fromkeys(overview.CAUTIONS, "warned")
 
 
 def summary(
-    report: Report, *, report_path: str | None, colour: bool, width: int | None = None, rows: int = MOST_ROWS
+    report: Report,
+    *,
+    report_path: str | None,
+    colour: bool,
+    width: int | None = None,
+    rows: int = MOST_ROWS,
+    has_exit_code: bool = True,
 ) -> str:
     pen = Pen(colour, width)
 
     def facts(items: Iterator[overview.Fact]) -> list[str]:
         return [pen.line(label, text, _FACT_STYLES.get(label)) for label, text in items]
 
+    verdict = wording.verdict_text(report, has_exit_code=has_exit_code)
     lines = [
         pen.heading(wording.title(report)),
         *facts(overview.scope_facts(report)),
@@ -37,7 +44,7 @@ def summary(
         *(_failing_rows(report, report_path, rows, pen) if rows else ()),
         *facts(overview.cost_facts(report)),
         *([pen.line("report", report_path)] if report_path else ()),
-        f"{pen('verdict ', 'bold')}: {pen(wording.verdict_text(report), report.verdict)}",
+        f"{pen('verdict ', 'bold')}: {pen(verdict, report.verdict)}",
     ]
     return "\n".join(lines)
 

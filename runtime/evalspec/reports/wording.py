@@ -11,6 +11,7 @@ from evalspec.reports.direction import Direction
 from evalspec.reports.figures import decimals_of, figure, interval_text
 from evalspec.results import Gate, Report, RowResult, Rules, Score, ScorerSummary, Settlement, Usage
 
+_MOST_CHECKS = 10
 GATE_LABELS = {"passed": "pass", "failed": "FAIL", "warned": "warn", "skipped": "skip", "error": "ERROR"}
 
 
@@ -82,8 +83,8 @@ def _standing(report: Report) -> str:
     return "every scorer at or above its threshold"
 
 
-def verdict_text(report: Report) -> str:
-    return f"{outcome(report)}, {grounds(report)} (exit {report.exit_code})"
+def verdict_text(report: Report, *, has_exit_code: bool = True) -> str:
+    return f"{outcome(report)}, {grounds(report)}" + f" (exit {report.exit_code})" * has_exit_code
 
 
 def scorer_name(item: Gate | ScorerSummary) -> str:
@@ -179,6 +180,18 @@ def score_word(word: str, score: Score) -> str:
 def score_text(word: str, score: Score) -> str:
     """Such as `failed: no refund` or `scored 0.4`."""
     return f"{word}: {score.reason}" if score.reason else word
+
+
+def score_lines(name: str, word: str, score: Score) -> list[tuple[str, str]]:
+    """A name and a text for the score, or for each of its row's checks that failed."""
+    failed = [
+        (f"{name}, check {number} ({check.label})", score_text("failed", check.score))
+        for number, check in enumerate(score.checks or (), 1)
+        if check.score.status == "failed"
+    ]
+    if len(failed) > _MOST_CHECKS:
+        failed[_MOST_CHECKS:] = [(name, f"failed in {counted(len(failed) - _MOST_CHECKS, 'more check')}")]
+    return failed or [(name, score_text(word, score))]
 
 
 def usage_text(usage: Usage) -> str:

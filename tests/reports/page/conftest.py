@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from evalspec.compare.variants import variant_tables
 from evalspec.reports.formats import render, write_text
 
 # Each `expect` waits for its condition, by default for only 5 s.
@@ -61,7 +62,7 @@ def show(tab, tmp_path):
 
     def open_page(*reports, address="", width=1280):
         path = tmp_path / f"page-{len(list(tmp_path.glob('*.html')))}.html"
-        write_text(render(reports, "html"), path)
+        write_text(render(reports, "html", variant_tables(reports)), path)
         if tab.viewport_size["width"] != width:
             tab.set_viewport_size({"width": width, "height": 720})
         tab.goto(path.as_uri() + address)

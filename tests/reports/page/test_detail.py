@@ -103,3 +103,30 @@ def test_failed_calls_agents_images_reasoning_and_cost(report_of, show):
     expect(page.locator(".transcript img")).to_have_js_property("naturalWidth", 1)
     for text in ("Image at http://127.0.0.1/cat.png", "It is too late.", "1,200 input tokens", "0.004"):
         expect(page.locator("#detail-body")).to_contain_text(text)
+
+
+def test_a_row_lists_its_own_checks_and_its_end_state(report_of, show):
+    checks = [
+        {"type": "contains", "expected": "30 days"},
+        {"type": "contains", "expected": "Sorry", "description": "<b>Apologises</b>"},
+        {"type": "contains", "expected": "x", "when": "row.id == 'other'"},
+    ]
+    report = report_of([{"answer": "Sorry.", "checks": checks}], {"own": {"type": "row_checks"}})
+    page = show(with_output(report, state={"cancelled": ["A1"]}), address="#row=r0")
+    expect(page.locator(".checks li")).to_have_text(
+        [
+            '✕contains faileddoes not contain "30 days"',
+            '✓<b>Apologises</b> passedcontains "Sorry"',
+            "–contains skipped",
+        ]
+    )
+    expect(page.locator("dt:text-is('state') + dd")).to_have_text('{"cancelled": ["A1"]}')
+
+
+def test_an_image_is_held_once(report_of, show):
+    chat = [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": PIXEL}}]}]
+    chat.append({"role": "assistant", "content": "yes"})
+    report = report_of([{"photo": PIXEL, "chat": chat}], target=CHAT)
+    page = show(report, report, address="#row=r0")
+    assert page.locator("#detail img").evaluate_all("all => all.map((each) => each.src)") == [PIXEL] * 3
+    assert "".join(page.locator("script").all_text_contents()).count(PIXEL) == 1

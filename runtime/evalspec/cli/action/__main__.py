@@ -10,6 +10,7 @@ import msgspec
 from evalspec.cli.action.privacy import scores_only, without_pii
 from evalspec.cli.action.waivers import Waivers
 from evalspec.cli.annotations import annotation
+from evalspec.compare.variants import variant_tables
 from evalspec.compiler.runs import plan_runs
 from evalspec.errors import EvalspecError
 from evalspec.gates import rules_of
@@ -65,7 +66,8 @@ class Steps:
     def finish(self) -> None:
         runs = self._runs()
         reports = [load_report(run.report) for run in runs]
-        write_text(render([without_pii(each) for each in reports], "html"), self._reports / "report.html")
+        public = [without_pii(each) for each in reports]
+        write_text(render(public, "html", variant_tables(public)), self._reports / "report.html")
         for run, report in zip(runs, reports, strict=True):
             if not self._waives_all:
                 self._waivers(run).check(report)

@@ -14,6 +14,7 @@ from evalspec.phrases import counted
 
 if TYPE_CHECKING:
     from evalspec.reports.row_listing import Selection
+    from evalspec.reports.standings import Standings
     from evalspec.results import Report
 
 
@@ -45,7 +46,7 @@ def command(
 ) -> int:
     """Show a saved report's failing rows, or render it as HTML, Markdown, JUnit XML or CSV.
 
-    Seven or more reports of one suite are shown as its history.
+    Seven or more reports of one suite are shown as its history, and its variants in a table.
     Exits 0 whatever the report's verdict. --scorer, --group and --id can be repeated.
 
     \b
@@ -55,6 +56,7 @@ def command(
       evalspec report run.json --upload
       evalspec report old.json new.json -o compare.html
       evalspec report nightly/*.json -o history.html
+      evalspec report reports/*.json -o variants.html
       evalspec report run.json -o rows.csv
       evalspec report run.json --format markdown >> "$GITHUB_STEP_SUMMARY"
     """
@@ -87,9 +89,10 @@ def command(
     elif name == "text":
         selection = Selection(scorers, groups, ids)
         _check_names(selection, reports)
-        chunks = _listing(reports, selection, limit, to_file=bool(output))
+        tables = [] if picks_rows else _tables(reports)
+        chunks = _listing(reports, tables, selection, limit, to_file=bool(output))
     else:
-        chunks = iter(formats.render(reports, name))
+        chunks = iter(formats.render(reports, name, _tables(reports) if name in ("html", "markdown") else ()))
     if output:
         formats.write_text(chunks, output)
         console.tell(f"wrote {output}")
@@ -97,6 +100,14 @@ def command(
         for chunk in chunks:
             console.show(chunk.removesuffix("\n"))
     return 0
+
+
+def _tables(reports: "list[Report]") -> "list[Standings]":
+    if len(reports) == 1:
+        return []
+    from evalspec.compare.variants import variant_tables
+
+    return variant_tables(reports)
 
 
 def _upload(report: "Report", path: Path, show: Callable[[str], None]) -> None:
@@ -118,8 +129,13 @@ def _upload(report: "Report", path: Path, show: Callable[[str], None]) -> None:
 
 
 def _listing(
-    reports: "list[Report]", selection: "Selection", limit: int | None, to_file: bool
+    reports: "list[Report]",
+    tables: "list[Standings]",
+    selection: "Selection",
+    limit: int | None,
+    to_file: bool,
 ) -> Iterator[str]:
+    from evalspec.reports import standings_views
     from evalspec.reports.ansi import Pen
     from evalspec.reports.failures import Blame
     from evalspec.reports.row_listing import row_text
@@ -140,6 +156,8 @@ def _listing(
             more = " There are more: raise --limit." if next(rows, None) else ""
             hint = " --id ID shows one in full." if shown else ""
             yield f"\n{counted(shown, 'failing row')} shown.{more}{hint}\n"
+    for table in tables:
+        yield "\n".join(["", *standings_views.terminal(table, pen, width), ""])
 
 
 def _check_names(selection: "Selection", reports: "list[Report]") -> None:

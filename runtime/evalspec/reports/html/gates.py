@@ -1,14 +1,15 @@
 """The page's data about gates, and about each scorer's mean in each group."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from evalspec.gates.outcomes import is_boolean, score_range
 from evalspec.plan import ALL_SCORERS, Bounds
 from evalspec.reports import wording
+from evalspec.reports.direction import Direction
 from evalspec.reports.failures import Blame
 from evalspec.reports.gate_rows import GateKey, gates_by_key
-from evalspec.results import Gate, Report, ScorerSummary
+from evalspec.results import Gate, Report, Rules, ScorerSummary
 
 View = dict[str, Any]
 GateNumbers = dict[GateKey, int]
@@ -41,13 +42,17 @@ def _gate(report: Report, key: GateKey, gate: Gate) -> View:
     }
 
 
+def has_pass_rate(rules: Rules, directions: Mapping[str, Direction | None]) -> bool:
+    """`all_scorers` asks that every boolean be true, which says nothing where true is not always wanted."""
+    return {each for name, each in directions.items() if is_boolean(rules, name)} == {"higher"}
+
+
 def summary_views(report: Report, blame: Blame, numbers: GateNumbers) -> list[View]:
     gates: dict[tuple[str, str | None], dict[int, Gate]] = {}
     for key, gate in gates_by_key(report).items():
         gates.setdefault((gate.scorer, gate.group), {})[numbers[key]] = gate
-    # `all_scorers` asks that every boolean be true, which says nothing where true is not always wanted.
-    booleans = {each for name, each in blame.directions.items() if is_boolean(report.rules, name)}
-    shows_all = booleans == {"higher"} or any(gate.scorer == ALL_SCORERS for gate in report.gates)
+    is_gated = any(gate.scorer == ALL_SCORERS for gate in report.gates)
+    shows_all = is_gated or has_pass_rate(report.rules, blame.directions)
     return [
         _summary(report, blame, each, gates.get((each.scorer, each.group), {}))
         for each in report.summaries

@@ -1,31 +1,34 @@
 """Joins markup, styles, script and data into one file that can load nothing else."""
 
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from pathlib import Path
 
 import msgspec
 
 from evalspec.phrases import counted
-from evalspec.reports import history, wording
+from evalspec.reports import history, standings_views, wording
 from evalspec.reports.ansi import Pen
 from evalspec.reports.escape import xml_text
-from evalspec.reports.html.gates import number_gates
+from evalspec.reports.html.images import Images
 from evalspec.reports.html.rows import RowViews
-from evalspec.reports.html.runs import Run, run_view
-from evalspec.reports.html.turns import turns_of
+from evalspec.reports.html.suites import Suite, suites_of
+from evalspec.reports.standings import Standings
 from evalspec.reports.terminal import summary
 from evalspec.results import Report
 
 _ASSETS = Path(__file__).with_name("assets")
-_STYLES = ("base.css", "overview.css", "history.css", "table.css", "detail.css")
+_STYLES = ("base.css", "overview.css", "history.css", "variants.css", "table.css", "detail.css")
 _SCRIPTS = (
     "dom.js",
     "model.js",
     "view.js",
     "overview.js",
     "history.js",
+    "suites.js",
+    "variants.js",
+    "plot.js",
     "filters.js",
     "table.js",
     "detail.js",
@@ -33,32 +36,53 @@ _SCRIPTS = (
 )
 
 
-def html(*given: Report) -> Iterator[str]:
-    is_history = history.is_history(given)
-    reports = history.oldest_first(given) if is_history else list(given)
+def html(*reports: Report, tables: Sequence[Standings] = ()) -> Iterator[str]:
+    suites = suites_of(reports, tables)
     style, script = _read(*_STYLES), _read(*_SCRIPTS)
     policy = (
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
         "img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
-    if is_history:
-        text = "\n".join(history.history_lines(reports, Pen(colour=False)))
-        outcome = f"{counted(len(reports), 'run')}, the last {wording.outcome(reports[-1])}"
-    else:
-        text = "\n\n".join(summary(report, report_path=None, colour=False) for report in reports)
-        outcome = " → ".join(map(wording.outcome, reports))
-    title = xml_text(f"{reports[-1].suite}: {outcome}")
+    is_alone = len(suites) == 1
+    name = suites[0].name if is_alone else counted(len(suites), "suite")
+    outcome = _outcome(suites[0]) if is_alone else standings_views.runs_text(reports)
+    text = "\n\n".join(_without_script(suite, is_alone=is_alone) for suite in suites)
+    title = xml_text(f"{name}: {outcome}")
     yield _read("page.html").format(policy=policy, title=title, style=style, summary=xml_text(text))
-    runs = [Run(reports, index, turns) for index, turns in enumerate(turns_of(reports))]
-    numbers = number_gates(reports)
-    views = {"isHistory": is_history, "runs": [run_view(run, numbers) for run in runs]}
-    yield f'<script type="application/json" id="runs">{_inert(msgspec.json.encode(views))}</script>\n'
-    rows = RowViews(runs, numbers)
-    for run in runs:
-        yield '<script type="application/x-ndjson" class="rows">\n'
-        yield from (_inert(row) + "\n" for row in rows.encoded(run))
-        yield "</script>\n"
+    views = [suite.view(is_alone=is_alone) for suite in suites]
+    yield _data("suites", {"name": name, "outcome": outcome, "suites": views})
+    images = Images()
+    for suite in suites:
+        rows = RowViews(suite, len(reports), images)
+        for run in suite.runs:
+            yield '<script type="application/x-ndjson" class="rows">\n'
+            yield from (_inert(row) + "\n" for row in rows.encoded(run))
+            yield "</script>\n"
+    yield _data("images", list(images.numbers))
     yield f'<script type="module">{script}</script>\n</body>\n</html>\n'
+
+
+def _outcome(suite: Suite) -> str:
+    if suite.kind == "variants":
+        return standings_views.runs_text(suite.reports)
+    if suite.kind == "history":
+        return f"{counted(len(suite.reports), 'run')}, the last {wording.outcome(suite.reports[-1])}"
+    return " → ".join(map(wording.outcome, suite.reports))
+
+
+def _without_script(suite: Suite, *, is_alone: bool) -> str:
+    pen = Pen(colour=False)
+    if suite.table:
+        return "\n".join(standings_views.terminal(suite.table, pen, None))
+    if suite.kind == "history":
+        return "\n".join(history.history_lines(suite.reports, pen))
+    return "\n\n".join(
+        summary(report, report_path=None, colour=False, has_exit_code=is_alone) for report in suite.reports
+    )
+
+
+def _data(name: str, value: object) -> str:
+    return f'<script type="application/json" id="{name}-data">{_inert(msgspec.json.encode(value))}</script>\n'
 
 
 def _read(*names: str) -> str:

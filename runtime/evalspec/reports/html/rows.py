@@ -1,35 +1,40 @@
 """The page's data about each result. Every judgement is made here, and the page only shows it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from evalspec.gates.outcomes import NOT_PRODUCED, Series
 from evalspec.reports import content, overview, wording
 from evalspec.reports.failures import Mark
 from evalspec.reports.gate_rows import NO_VALUE, GateRows, Outcomes
 from evalspec.reports.html import sizes
-from evalspec.reports.html.gates import GateNumbers, View
+from evalspec.reports.html.gates import View
+from evalspec.reports.html.images import Images
 from evalspec.reports.html.runs import Run
+from evalspec.reports.html.suites import Suite
 from evalspec.reports.transcript import transcript
 from evalspec.results import Output, RowResult, Score
+from evalspec.results.row import CheckScore
 
 
 class _Seen(NamedTuple):
-    """What the next run's result is held against."""
+    """What a later run's result is held against."""
 
     columns: dict[str, int]
     outcomes: Outcomes
 
 
 class RowViews:
-    """Words the results of the runs, which must come in order."""
+    """Words the results of a suite's runs, which must come in order."""
 
-    def __init__(self, runs: Sequence[Run], numbers: GateNumbers) -> None:
-        self._numbers = numbers
-        self._ids = sizes.chosen_ids(runs)
-        self._room = sizes.MOST_BYTES // len(runs)
+    def __init__(self, suite: Suite, runs_on_page: int, images: Images) -> None:
+        runs = suite.runs
+        self._numbers = suite.gate_numbers
+        self._images = images
+        self._ids = sizes.chosen_ids(runs, runs_on_page)
+        self._room = sizes.MOST_BYTES // runs_on_page
         self._trial_column = next(filter(None, (run.report.rules.trial_column for run in runs)), None)
         self._before: dict[tuple[str, str], _Seen] = {}
 
@@ -50,7 +55,7 @@ class RowViews:
             if self._ids is not None and row.id not in self._ids:
                 continue
             outcomes = run.blame.outcomes(row)
-            view: View = _row(row, outcomes, run) | {
+            view: View = _row(row, outcomes, run, self._images) | {
                 "repeat": wording.repeat_name(row, rules),
                 "flips": flips.get(row.id),
             }
@@ -59,7 +64,8 @@ class RowViews:
             encoded = sizes.within(_filled(view), room // max(left, 1))
             room, left = room - len(encoded), left - 1
             yield encoded
-        self._before = seen
+        if run.is_reference:
+            self._before = seen
 
     def _behind(
         self, row: RowResult, outcomes: Outcomes, gates: dict[str | None, list[GateRows]]
@@ -88,7 +94,7 @@ class RowViews:
         return _Seen(columns, outcomes)
 
 
-def _row(row: RowResult, outcomes: Outcomes, run: Run) -> View:
+def _row(row: RowResult, outcomes: Outcomes, run: Run, images: Images) -> View:
     """Values go as text, because a browser would round an integer of more than 15 digits."""
     inputs, expected = content.columns(row)
     errors = run.blame.errors(row)
@@ -96,8 +102,8 @@ def _row(row: RowResult, outcomes: Outcomes, run: Run) -> View:
         "id": row.id,
         "start": content.has_hashed_id(row) and content.main_input(row)[1][:100],
         "groups": row.groups,
-        "inputs": [(name, wording.plain(value)) for name, value in inputs.items()],
-        "expected": [(name, wording.plain(value)) for name, value in expected.items()],
+        "inputs": [(name, images.number_or_text(wording.plain(value))) for name, value in inputs.items()],
+        "expected": [(name, images.number_or_text(wording.plain(value))) for name, value in expected.items()],
         "leads": [content.lead(inputs), content.lead(expected)],
         "error": row.error,
         "errors": errors and run.blame.unscored_errors(row),
@@ -106,20 +112,27 @@ def _row(row: RowResult, outcomes: Outcomes, run: Run) -> View:
             _score(name, row.scores[name], mark) | {"harm": _harm(name, outcomes, run)}
             for name, mark in run.blame.marks(row).items()
         ],
-        **(_output(row.output) if row.output else {}),
+        **(_output(row.output, images) if row.output else {}),
     }
 
 
 def _score(name: str, score: Score, mark: Mark) -> View:
     gates = list(dict.fromkeys(map(wording.gate_name, mark.gates)))
-    said = {
+    said: View = {
         "number": wording.score_number(score),
         "reason": score.reason,
         "usage": score.usage and wording.usage_text(score.usage),
         "against": gates and wording.listed(gates, 3),
         "votes": [(vote.model, f"{wording.plain(vote.value)}: {vote.reason}") for vote in score.votes or ()],
+        "checks": [_check(each) for each in score.checks or ()],
     }
     return {"name": name, "status": mark.status, "word": mark.word, **_filled(said)}
+
+
+def _check(check: CheckScore) -> View:
+    """A check gives pass or fail, so its status is what it means."""
+    status = check.score.status
+    return _score(check.label, check.score, Mark(status, wording.score_word(status, check.score)))
 
 
 def _harm(name: str, outcomes: Outcomes, run: Run) -> float | None:
@@ -132,7 +145,7 @@ def _harm(name: str, outcomes: Outcomes, run: Run) -> float | None:
     return float(outcome if direction == "lower" else -outcome)
 
 
-def _output(output: Output) -> View:
+def _output(output: Output, images: Images) -> View:
     facts = {
         "latency": None if output.latency is None else f"{output.latency:.3g} s",
         "usage": output.usage and wording.usage_text(output.usage),
@@ -145,7 +158,7 @@ def _output(output: Output) -> View:
         "answer": output.answer,
         "reasoning": output.reasoning,
         "tools": [(call.name, isinstance(call.error, str)) for call in output.tool_calls or ()],
-        "turns": turns,
+        "turns": [asdict(turn) | {"images": list(map(images.number_or_text, turn.images))} for turn in turns],
         "calls": calls,
         "facts": [(label, text) for label, text in facts.items() if text],
     }

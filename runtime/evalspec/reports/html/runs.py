@@ -14,31 +14,45 @@ MOST_ERRORS = 5
 
 
 class Run:
-    """A report in its place on the page. `turns` are its rows' moves since the run before."""
+    """A report in its place on the page. `turns` are its rows' moves since the run it is held against."""
 
-    def __init__(self, reports: Sequence[Report], index: int, turns: dict[str, list[Turn]]) -> None:
+    def __init__(
+        self,
+        reports: Sequence[Report],
+        index: int,
+        befores: Sequence[int | None],
+        turns: dict[str, list[Turn]],
+    ) -> None:
         self.report = reports[index]
-        self.before = reports[index - 1] if index else None
+        self.before_index = befores[index]
+        self.before = None if self.before_index is None else reports[self.before_index]
+        self.is_reference = index in befores
+        """A later run is held against it."""
         self.turns = turns
         name = history.run_name(self.report, reports)
         self.name = name or ("" if len(reports) == 1 else f"{self.report.started:%Y-%m-%d %H:%M:%S}")
         # A scorer that this run does not gate points the way that it does in the run it is compared with.
-        others = [self.before] if self.before else reports[1:2]
+        later = [report for report, before in zip(reports, befores, strict=True) if before == index]
+        others = [self.before] if self.before else later[:1]
         self.blame = Blame(self.report, *(each.rules for each in others))
         messages = dict.fromkeys(error.message for error in self.report.errors if error.row is not None)
         self.error_numbers = {message: number for number, message in enumerate(messages, 1)}
         """For each distinct error that rows have."""
 
 
-def run_view(run: Run, numbers: GateNumbers) -> View:
+def status_of(report: Report) -> str:
+    return report.verdict or ("error" if report.errors else "skipped")
+
+
+def run_view(run: Run, numbers: GateNumbers, *, has_exit_code: bool) -> View:
     report = run.report
     return {
-        "suite": report.suite,
         "name": run.name,
         "date": f"{report.started:%Y-%m-%d}",
-        "status": report.verdict or ("error" if report.errors else "skipped"),
+        "status": status_of(report),
         "outcome": wording.outcome(report),
-        "grounds": f"{wording.grounds(report)} (exit {report.exit_code})",
+        "grounds": wording.grounds(report) + f" (exit {report.exit_code})" * has_exit_code,
+        "beforeIndex": run.before_index,
         "facts": [(label, clip(text, 400), label in overview.CAUTIONS) for label, text in _facts(report)],
         "errors": _errors(run),
         "notes": list(differences(run.before, report)) if run.before else [],
@@ -55,7 +69,7 @@ def run_view(run: Run, numbers: GateNumbers) -> View:
 
 
 def _facts(report: Report) -> list[overview.Fact]:
-    facts = overview.facts(report)
+    facts = overview.facts(report) if history.has_started(report) else []
     if report.params:
         params = (f"{key} {wording.plain(value)}" for key, value in report.params.items())
         facts.append(("params", ", ".join(params)))

@@ -29,9 +29,9 @@ _TEXTS = frozenset(
 )
 
 
-def chosen_ids(runs: Sequence[Run]) -> set[str] | None:
+def chosen_ids(runs: Sequence[Run], runs_on_page: int) -> set[str] | None:
     """Which rows to show: first those that turned red, then those that fail. None when all of them fit."""
-    room = min(MOST_RESULTS, MOST_RESULTS_IN_ALL // len(runs))
+    room = min(MOST_RESULTS, MOST_RESULTS_IN_ALL // runs_on_page)
     if all(len(run.report.rows) <= room for run in runs):
         return None
     sizes: dict[str, int] = {}

@@ -1,7 +1,7 @@
-"""The rows that `compare` lists as worse or better, for each run against the one before it."""
+"""The rows that `compare` lists as worse or better, for each run against an earlier one."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -19,21 +19,28 @@ class Turn(Struct, gc=False):
     text: str
 
 
-def turns_of(reports: Sequence[Report]) -> Iterator[dict[str, list[Turn]]]:
-    """For each run, by row id. Nothing turns in the first."""
-    yield {}
-    if len(reports) == 1:
-        return
-    for (old, before), (new, after) in pairwise((report, outcomes_by_row(report)) for report in reports):
-        turns: dict[str, list[Turn]] = {}
-        for name in shared_scorers(old.rules, new.rules):
-            rows = before[Series(name)], after[Series(name)]
-            if why_incomplete(old) or why_incomplete(new):
-                rows = _complete_rows(*rows)
-            for paired in pair(name, *rows, old.rules, new.rules):
-                for move in moves(paired) if paired.direction else ():
-                    turns.setdefault(move.id, []).append(_turn(paired, move))
-        yield turns
+def turns_of(reports: Sequence[Report], befores: Sequence[int | None]) -> Iterator[dict[str, list[Turn]]]:
+    """For each run, by row id. `befores` has the index of the run that each is held against, if any."""
+    outcomes = lru_cache(maxsize=2)(lambda index: outcomes_by_row(reports[index]))
+    for index, before in enumerate(befores):
+        if before is None:
+            yield {}
+        else:
+            yield _turns(reports[before], outcomes(before), reports[index], outcomes(index))
+
+
+def _turns(
+    old: Report, before: dict[Series, RowOutcomes], new: Report, after: dict[Series, RowOutcomes]
+) -> dict[str, list[Turn]]:
+    turns: dict[str, list[Turn]] = {}
+    for name in shared_scorers(old.rules, new.rules):
+        rows = before[Series(name)], after[Series(name)]
+        if why_incomplete(old) or why_incomplete(new):
+            rows = _complete_rows(*rows)
+        for paired in pair(name, *rows, old.rules, new.rules):
+            for move in moves(paired) if paired.direction else ():
+                turns.setdefault(move.id, []).append(_turn(paired, move))
+    return turns
 
 
 def _complete_rows(before: RowOutcomes, after: RowOutcomes) -> tuple[RowOutcomes, RowOutcomes]:

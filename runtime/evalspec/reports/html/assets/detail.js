@@ -15,7 +15,11 @@ function visitDetail(line, cell) {
 function openDetail(line, cell = "") {
   const { row, results } = (openLine = line);
   remember(placeOf(line, cell));
-  fill(byId("permalink"), "Link to this row").href = addressOf({ run: view.run, ...placeOf(line, cell) });
+  fill(byId("permalink"), "Link to this row").href = addressOf({
+    suite: view.suite,
+    run: view.run,
+    ...placeOf(line, cell),
+  });
   fill(byId("detail-title"), h("bdi", row.id), repeatNote(row), row.start && h("span.start", clip(row.start, 90)));
   const index = selection.indexOf(line);
   byId("earlier").disabled = index <= 0;
@@ -117,12 +121,24 @@ function scoreList(result, chosen) {
         " ",
         h("span.muted", score.word, score.against && ` · behind the missed gate ${score.against}`),
         result.moves.map((move) => move.scorer === score.name && h(`p.move.${move.kind}`, `The row ${move.text}`)),
-        score.reason && h("p.text", score.reason),
-        score.votes && pairList(score.votes),
-        score.usage && h("p.remark", score.usage),
+        score.checks ? h("ol.checks", score.checks.map(checkItem)) : scoreGrounds(score),
       ),
     );
   return [h("ul.scores", result.scores.map(item)), result.errors.map((text) => h("p.text.error-text", text))];
+}
+
+const scoreGrounds = ({ reason, votes, usage }) => [
+  reason && h("p.text", reason),
+  votes && pairList(votes),
+  usage && h("p.remark", usage),
+];
+
+function checkItem(check) {
+  return h(
+    "li",
+    sign(check.status),
+    h("div", h("b", check.name), " ", h("span.muted", check.word), scoreGrounds(check)),
+  );
 }
 
 function columnSections({ inputs, expected }, edited = [], run = null) {

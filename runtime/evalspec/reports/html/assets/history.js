@@ -12,7 +12,7 @@ function drawHistory() {
   );
   const head = h("thead", h("tr", h("th", { scope: "row" }, "Verdict"), h("td", verdictStrip())));
   const heading = h("div.heading", h("h2", `History of ${counted(runs.length, "run")}`), legend);
-  fill(byId("history"), heading, growingTable(head, ordered, historyRow, 6), editList()).hidden = false;
+  fill(byId("history"), heading, growingTable(head, ordered, historyRow, 6), editList());
   byId("history").style.setProperty("--columns", runs.length);
 }
 
@@ -99,31 +99,11 @@ function editList() {
   return edited.length && h("ul.edits", edited.slice(-12).map(item));
 }
 
-function chooseRun(run) {
-  visit({ run: String(run.number), ...NO_FILTERS, ...NO_ROW, page: "" });
-  followAddress();
-  byId("outcome").scrollIntoView({ block: "nearest" });
-}
-
 function markHistory() {
-  const { last, compared } = shown;
+  const { last } = shown;
   byId("history").style.setProperty("--chosen", last.number - 1);
   for (const button of byId("history").querySelectorAll(".strip button")) {
     button.setAttribute("aria-pressed", button.dataset.run === String(last.number));
   }
   byId("history").querySelectorAll("[data-gate]").forEach(showChosenValue);
-  const step = (label, run) => h("button", { disabled: run ? null : "", onclick: () => chooseRun(run) }, label);
-  const moved = (kind) => {
-    const count = countRows(shown.lines.filter((line) => hasMove(kind)(line, () => true)));
-    return (
-      count &&
-      h(`button.link.${kind}`, { onclick: () => showRows({ status: kind }) }, `${counted(count, "row")} turned ${kind}`)
-    );
-  };
-  fill(
-    byId("comparison"),
-    h("h2", `Run ${last.number}`, compared && ` against run ${last.number - 1}`),
-    h("p", moved("red"), moved("green")),
-    h("div", step("← Earlier", runs[last.number - 2]), " ", step("Later →", runs[last.number])),
-  ).hidden = false;
 }

@@ -2,7 +2,9 @@
 
 function followAddress() {
   readAddress();
-  const last = (isHistory && runs[view.run - 1]) || runs.at(-1);
+  const wanted = suites[view.suite - 1] ?? firstSuite();
+  if (wanted !== suite) drawSuite(wanted);
+  const last = (suite.kind !== "sequence" && runs[view.run - 1]) || firstRun();
   if (last !== shown?.last) drawRuns(last);
   const unknown = dropUnknown();
   tell(unknown);
@@ -12,10 +14,22 @@ function followAddress() {
   return unknown;
 }
 
+function drawSuite(wanted) {
+  [suite, runs, shown] = [wanted, wanted.runs, null];
+  if (suites.length > 1) markSuite();
+  fill(byId("history")).hidden = suite.kind !== "history";
+  fill(byId("variants")).hidden = suite.kind !== "variants";
+  byId("comparison").hidden = suite.kind === "sequence";
+  if (suite.kind === "history") drawHistory();
+  if (suite.kind === "variants") drawVariants();
+}
+
 function drawRuns(last) {
   showRuns(last);
   document.body.style.setProperty("--runs", shown.runs.length);
-  if (isHistory) markHistory();
+  if (suite.kind === "history") markHistory();
+  if (suite.kind === "variants") markVariants();
+  if (suite.kind !== "sequence") drawComparison();
   drawOverview();
   drawFilters();
 }
@@ -56,9 +70,9 @@ dialog.addEventListener("click", (event) => event.target === dialog && dialog.cl
 document.onkeydown = onShortcut;
 window.addEventListener("popstate", () => followAddress() && byId("experiment").scrollIntoView());
 
-byId("suite").textContent = unique(runs.map((run) => run.suite)).join(", ");
+byId("page-name").textContent = report.name;
 byId("without-script").remove();
 document.querySelector("main").hidden = false;
-if (isHistory) drawHistory();
+if (suites.length > 1) drawSuites();
 // A shared filter must be seen, and on a phone it lies several screens down.
 if (followAddress() || isFiltered()) byId("experiment").scrollIntoView();

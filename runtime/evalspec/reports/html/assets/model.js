@@ -1,19 +1,40 @@
 // The runs, and the results of those on show, joined into lines. Python has judged them all already.
 
-const { runs, isHistory } = JSON.parse(byId("runs").textContent);
-runs.forEach((run, index) => {
-  run.number = index + 1;
-  run.letter = isHistory || runs.length > 26 ? String(run.number) : String.fromCharCode(65 + index);
-  run.summaryOf = new Map(run.summaries.map((each) => [keyOf(each.scorer, each.group), each]));
-  run.gateOf = new Map(run.gates.map((gate) => [gate.number, gate]));
+const report = JSON.parse(byId("suites-data").textContent);
+const images = JSON.parse(byId("images-data").textContent);
+const { suites } = report;
+const rowScripts = [...document.querySelectorAll("script.rows")];
+suites.forEach((suite, index) => {
+  const { runs, kind } = Object.assign(suite, { number: index + 1 });
+  runs.forEach((run, index) => {
+    run.number = index + 1;
+    run.letter = kind === "history" || runs.length > 26 ? String(run.number) : String.fromCharCode(65 + index);
+    run.before = runs[run.beforeIndex];
+    run.script = rowScripts.shift();
+    run.summaryOf = new Map(run.summaries.map((each) => [keyOf(each.scorer, each.group), each]));
+    run.gateOf = new Map(run.gates.map((gate) => [gate.number, gate]));
+  });
 });
-const rowScripts = document.querySelectorAll("script.rows");
 
-/** A history shows one run beside the run before it. Any other page shows all its runs. */
+/** The suite on show, and its runs. */
+let suite = null;
+let runs = [];
+
+/** A short sequence shows all its runs. A history, or variants, show one beside the run it is held against. */
 let shown = null;
 
+/** The suite to open: the first that needs attention. */
+const firstSuite = () => suites.find(({ status }) => status === "failed" || status === "error") ?? suites[0];
+
+/** The run to open: the latest, or the variant that is most likely to be chosen. */
+function firstRun() {
+  if (!suite.variants) return runs.at(-1);
+  const held = runs.filter((run) => run.before);
+  return held.find((run) => suite.variants.lines[run.number - 1].isCheapest) ?? held[0] ?? runs[0];
+}
+
 function showRuns(last) {
-  const onShow = isHistory ? runs.slice(Math.max(last.number - 2, 0), last.number) : runs;
+  const onShow = suite.kind === "sequence" ? runs : [last.before, last].filter(Boolean);
   const rows = joinResults(onShow);
   const lines = [...rows.values()].flat();
   shown = {
@@ -35,9 +56,17 @@ const LISTS = "groups inputs expected errors errorNumbers flips edited moves too
 const EMPTY = { behind: {}, scores: [], ...Object.fromEntries(LISTS.map((name) => [name, []])) };
 
 function resultsOf(run) {
-  const texts = rowScripts[run.number - 1].textContent.split("\n").filter(Boolean);
+  const texts = run.script.textContent.split("\n").filter(Boolean);
   run.held = texts.length;
-  return texts.map((text) => ({ ...EMPTY, ...JSON.parse(text) }));
+  return texts.map((text) => withImages({ ...EMPTY, ...JSON.parse(text) }));
+}
+
+/** A number in place of a text stands for one of the page's images. */
+function withImages(result) {
+  const resolved = (value) => (typeof value === "number" ? images[value] : value);
+  for (const pair of [...result.inputs, ...result.expected]) pair[1] = resolved(pair[1]);
+  for (const turn of result.turns) turn.images = turn.images.map(resolved);
+  return result;
 }
 
 /** For each row id, a line for each of its repeats. */
@@ -86,13 +115,14 @@ const scoreOf = (result, name) => result?.scores.find((score) => score.name === 
 function searchText(line) {
   const values = (pairs = []) => pairs.map(([, value]) => value);
   const callWords = (call) => [call.name, call.arguments, call.result, call.error, call.agent];
+  const scoreWords = ({ reason, votes, checks = [] }) => [reason, values(votes), checks.map(scoreWords)];
   const words = (result) => [
     [result.id, result.error, result.errors, result.answer, result.reasoning],
     result.groups.map((group) => group.replace(/^[^=]*=/, "")),
     values([...result.inputs, ...result.expected, ...result.facts.filter(([name]) => name !== "usage")]),
     result.turns.map((turn) => [turn.text, turn.calls.map(callWords)]),
     result.calls.map(callWords),
-    result.scores.map((score) => [score.reason, values(score.votes)]),
+    result.scores.map(scoreWords),
   ];
   const isText = (word) => word && !isImage(word);
   return (line.text ??= line.results.filter(Boolean).map(words).flat(Infinity).filter(isText).join("\n").toLowerCase());

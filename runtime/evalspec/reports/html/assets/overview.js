@@ -8,19 +8,22 @@ const runTag = (run, always = false) =>
 
 function drawOverview() {
   fill(byId("verdicts"), shown.runs.map(verdictCard));
-  const notes = shown.runs.slice(1).flatMap((run, index) => {
-    const pair = h("span", runTag(shown.runs[index]), "→ ", runTag(run));
-    return run.notes.length
-      ? h(
-          "li",
-          pair,
-          h(
-            "div",
-            run.notes.map((note) => h("p", note)),
-          ),
-        )
-      : [];
-  });
+  const notes = shown.runs
+    .slice(1)
+    .filter((run) => run.before)
+    .flatMap((run) => {
+      const pair = h("span", runTag(run.before), "→ ", runTag(run));
+      return run.notes.length
+        ? h(
+            "li",
+            pair,
+            h(
+              "div",
+              run.notes.map((note) => h("p", note)),
+            ),
+          )
+        : [];
+    });
   fill(byId("notes"), notes).hidden = !notes.length;
   drawGates();
   drawHeatMap();

@@ -3,7 +3,7 @@
 // `gate` and `error` are numbers of a gate and of an error, in the run whose number is `of`.
 const NO_FILTERS = { status: "", scorer: "", group: "", gate: "", error: "", of: "", q: "" };
 const NO_ROW = { row: "", repeat: "", cell: "" };
-const view = { run: "", ...NO_FILTERS, ...NO_ROW, order: "", page: "" };
+const view = { suite: "", run: "", ...NO_FILTERS, ...NO_ROW, order: "", page: "" };
 
 const isFiltered = () => Object.keys(NO_FILTERS).some((name) => view[name]);
 const chosenRun = () => shown.runs.find((run) => String(run.number) === view.of) ?? shown.last;
@@ -37,6 +37,7 @@ function readAddress() {
 /** Drops the parts of the view that name nothing on this page, and says which they were. */
 function dropUnknown() {
   const finders = {
+    suite: () => suites[view.suite - 1],
     run: () => runs[view.run - 1],
     status: () => STATUSES.some((status) => status.name === view.status),
     scorer: () => shown.scorers.has(view.scorer),
