@@ -5,8 +5,6 @@ from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
 
-_MEASURES = ("input_tokens", "output_tokens", "cost")
-
 
 class ToolCall(Struct, gc=False):
     name: str
@@ -72,23 +70,31 @@ class Output(Struct, omit_defaults=True, gc=False):
 
 def total_usage(parts: Iterable[Usage | None]) -> Usage | None:
     """The sum of each measure over the parts that report it."""
-    known = [part for part in parts if part is not None]
-    if not known:
-        return None
-    total = Usage(estimated=any(part.estimated for part in known))
-    for measure in _MEASURES:
-        if values := [value for part in known if (value := getattr(part, measure)) is not None]:
-            setattr(total, measure, sum(values))
+    total = None
+    for part in parts:
+        if part is None:
+            continue
+        total = total or Usage()
+        if part.input_tokens is not None:
+            total.input_tokens = (total.input_tokens or 0) + part.input_tokens
+        if part.output_tokens is not None:
+            total.output_tokens = (total.output_tokens or 0) + part.output_tokens
+        if part.cost is not None:
+            total.cost = (total.cost or 0) + part.cost
+        total.estimated |= part.estimated
     return total
 
 
 def whole_usage(parts: Sequence[Usage | None]) -> Usage | None:
     """The sum of each measure that every part reports. A sum with a gap would slip under a `max`."""
     total = total_usage(parts)
-    if total is None or None in parts:
-        return None
-    for measure in _MEASURES:
-        if any(getattr(part, measure) is None for part in parts):
-            setattr(total, measure, None)
-    total.estimated = total.estimated and total.cost is not None
+    for part in parts:
+        if total is None or part is None:
+            return None
+        if part.input_tokens is None:
+            total.input_tokens = None
+        if part.output_tokens is None:
+            total.output_tokens = None
+        if part.cost is None:
+            total.cost, total.estimated = None, False
     return total

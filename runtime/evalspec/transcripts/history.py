@@ -13,7 +13,7 @@ def after_history(messages: list[dict[str, Any]], given: Iterable[Any]) -> list[
     """What follows the longest of the `given` values that is a chat which `messages` goes on from."""
     turns = _turns(messages)
     start = 0
-    for history in map(_turns, map(_as_chat, given)):
+    for history in (_turns(_as_chat(value)) for value in given if isinstance(value, list)):
         # One that ends with another role may be a reference transcript. Users' messages may be reworded.
         if (
             1 < len(history) < len(turns)
@@ -38,9 +38,9 @@ def is_chat(value: Any) -> bool:
     )
 
 
-def _as_chat(value: Any) -> list[dict[str, Any]]:
-    """Nothing for a value that is no list of messages."""
-    if not isinstance(value, list) or not all(type(each) is dict for each in value):
+def _as_chat(value: list[Any]) -> list[dict[str, Any]]:
+    """Nothing for a list of other things than messages."""
+    if not all(type(each) is dict for each in value):
         return []
     try:
         return read_messages(value).messages

@@ -108,7 +108,7 @@ def _metered(usage: dict[str, Any], models: tuple[str, ...]) -> Metered:
     for key in ("cache_creation", *_DETAILS):
         if type(usage.get(key)) is dict:
             details |= details.pop(key)
-    read, write, write_1h = (_detail(details, keys) for keys in (_READ, _WRITE, _WRITE_1H))
+    read, write, write_1h = _detail(details, _READ), _detail(details, _WRITE), _detail(details, _WRITE_1H)
     if inputs is not None:
         beside = _detail(usage, _READ_BESIDE) + _detail(usage, _WRITE_BESIDE)
         # A gateway that translates Anthropic's usage adds the cache in, and keeps its fields too.
@@ -129,7 +129,11 @@ def _tokens(usage: dict[str, Any], keys: Sequence[str]) -> int | None:
 
 
 def _detail(usage: dict[str, Any], keys: Sequence[str]) -> int:
-    return max([0, *(usage[key] for key in keys if type(usage.get(key)) is int)])
+    most = 0
+    for key in keys:
+        if key in usage and type(usage[key]) is int:
+            most = max(most, usage[key])
+    return most
 
 
 def _cost(usage: dict[str, Any]) -> float | None:
