@@ -15,6 +15,7 @@ from workload import Json, answer_to, rows
 
 LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
 USAGE = {"prompt_tokens": 30, "completion_tokens": 50, "total_tokens": 80}
+TOKENS = {"input_tokens": 30, "output_tokens": 50}
 TOTALS = {"calls": 0}
 
 
@@ -23,10 +24,31 @@ def completion(request: Json) -> Json:
     judging = request.get("model") == "judge"
     question = request["messages"][-1]["content"] if "messages" in request else request["inputs"]["message"]
     content = '{"reason": "It is polite.", "verdict": true}' if judging else answer_to(question)
-    message = {"role": "assistant", "type": "content", "content": content}
+    message = {"role": "assistant", "content": content}
+    if "inputs" in request or "key" in request:
+        message["type"] = "content"
     choices = [{"index": 0, "message": message, "finish_reason": "stop"}]
     envelope = {"id": "c1", "object": "chat.completion", "created": 1, "model": "mock", "is_final": True}
     return envelope | {"choices": choices, "usage": USAGE}
+
+
+def last_text(turns: str | list[Json]) -> str:
+    content = turns if isinstance(turns, str) else turns[-1]["content"]
+    return content if isinstance(content, str) else str(content[-1]["text"])
+
+
+def response(request: Json) -> Json:
+    part = {"type": "output_text", "text": answer_to(last_text(request["input"])), "annotations": []}
+    message = {"type": "message", "id": "m1", "status": "completed", "role": "assistant", "content": [part]}
+    details = {"input_tokens_details": {"cached_tokens": 0}, "output_tokens_details": {"reasoning_tokens": 0}}
+    envelope = {"id": "r1", "object": "response", "created_at": 1, "model": "mock", "status": "completed"}
+    return envelope | {"output": [message], "usage": TOKENS | {"total_tokens": 80} | details}
+
+
+def anthropic_message(request: Json) -> Json:
+    content = [{"type": "text", "text": answer_to(last_text(request["messages"]))}]
+    envelope = {"id": "m1", "type": "message", "role": "assistant", "model": "mock"}
+    return envelope | {"content": content, "stop_reason": "end_turn", "usage": TOKENS}
 
 
 @cache
@@ -60,10 +82,9 @@ def reply_to(target: str, request: Json) -> Json:
     if path.endswith("/embeddings"):
         return {"data": [{"index": n, "embedding": [0.5] * 256} for n in range(len(request["input"]))]}
     if path.endswith("/responses"):
-        asked = request["input"]
-        text = answer_to(asked if isinstance(asked, str) else asked[-1]["content"])
-        message = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
-        return {"id": "r1", "status": "completed", "output": [message]}
+        return response(request)
+    if path.endswith("/messages"):
+        return anthropic_message(request)
     if path.endswith("/invoke"):
         return {"type": "boolean", "value": True, "status": "passed", "explanation": "It is polite."}
     return {"reply": answer_to(request["message"])}

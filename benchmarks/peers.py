@@ -42,12 +42,24 @@ class Job(NamedTuple):
     ours: tuple[str, ...] = ("expr",)
     call_seconds: float | None = None
     in_flight: int = 0
+    api: str = "chat"
 
 
 JOBS = {
     "small": Job("29 recorded rows", 29, 3, 6),
     "large": Job("10,000 recorded rows", 10_000, 6, 12, ours=tuple(OURS)),
-    "chat": Job("2,000 chat calls of 100 ms, 200 in flight", 2000, 2.5, 5, call_seconds=0.1, in_flight=200),
+    **{
+        api: Job(
+            f"2,000 {name} calls of 100 ms, 200 in flight",
+            2000,
+            2.5,
+            5,
+            call_seconds=0.1,
+            in_flight=200,
+            api=api,
+        )
+        for api, name in {"chat": "chat", "responses": "Responses", "anthropic": "Anthropic"}.items()
+    },
     "verdict": Job(
         "The verdict on 10,000 rows, 5 points above the limit: calls of 200 ms, 50 in flight. "
         "evalspec settles at a risk of 1%; the peers make every call and take no risk",
@@ -85,7 +97,7 @@ def run_job(name: str, options: Namespace, scratch: Path, server: str) -> dict[s
 
     def run_once(label: str, side: Side, seed: int) -> Measurement:
         home = options.installed / side.package
-        work = Work(home, scratch / "work", url, name == "validate", job.in_flight, seed)
+        work = Work(home, scratch / "work", url, name == "validate", job.in_flight, seed, job.api)
         write_rows(work.folder, records)
         measurement = measure(side.prepare(work), work.folder, exits=side.exits, cap=options.cap)
         if not (work.validate or measurement.capped):

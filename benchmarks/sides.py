@@ -11,6 +11,12 @@ from programs.checks import EMAIL
 from workload import PROGRAMS, PYTHON_SCORERS, Json, chat_target, settling_blocks, write_suite
 
 Scores = dict[str, dict[str, bool]]
+TARGET_OPTIONS = {"chat": {}, "responses": {"api": "responses"}, "anthropic": {"type": "anthropic"}}
+PROMPTFOO_PROVIDERS = {
+    "chat": "openai:chat",
+    "responses": "openai:responses",
+    "anthropic": "anthropic:messages",
+}
 
 
 class Work(NamedTuple):
@@ -22,6 +28,7 @@ class Work(NamedTuple):
     validate: bool
     in_flight: int
     seed: int
+    api: str = "chat"
 
 
 class Side(NamedTuple):
@@ -37,9 +44,10 @@ def load(path: Path) -> Any:
 
 def evalspec(**blocks: Json) -> Callable[[Work], Command]:
     def prepare(work: Work) -> Command:
-        calls: Json = (
-            {"target": chat_target(work.url), "run": {"concurrency": work.in_flight}} if work.url else {}
-        )
+        calls: Json = {}
+        if work.url:
+            target = chat_target(work.url) | TARGET_OPTIONS[work.api]
+            calls = {"target": target, "run": {"concurrency": work.in_flight}}
         suite = write_suite(work.folder, **blocks, **calls)
         return [work.home / "bin/evalspec", "validate" if work.validate else "run", suite.name]
 
@@ -62,7 +70,7 @@ def evalspec_scores(work: Work) -> Scores:
 
 def python_peer(program: str) -> Callable[[Work], Command]:
     def prepare(work: Work) -> Command:
-        calls = [work.url, str(work.in_flight)] if work.url else []
+        calls = [work.url, str(work.in_flight), work.api] if work.url else []
         return [work.home / "bin/python", PROGRAMS / program, "rows.jsonl", *calls]
 
     return prepare
@@ -92,7 +100,8 @@ def inspect_scores(work: Work) -> Scores:
 
 
 def promptfoo(work: Work) -> Command:
-    chat = {"id": "openai:chat:mock", "config": {"apiBaseUrl": work.url, "apiKey": "unused"}}
+    address = {"apiBaseUrl": work.url, "apiKey": "unused"}
+    chat = {"id": f"{PROMPTFOO_PROVIDERS[work.api]}:mock", "config": address}
     assertions = [
         {"metric": "names_order", "type": "contains", "value": "{{order_id}}"},
         {"metric": "right_decision", "type": "icontains", "value": "{{decision}}"},
