@@ -7,8 +7,7 @@ from msgspec import Struct
 # Requests that overtake each other on the way give a false hint now and then, so hints fade.
 _HINT_DECAY = 0.85
 _ENOUGH_HINTS = 1.5
-# If full speed did not last, it takes more to try it again.
-_ENOUGH_HINTS_AGAIN = 2.5
+_WARINESS = 1.7
 _LONG_SPELL = 50
 _MOST_TEST_GAP = 32
 _SHARE_DECAY = 0.97
@@ -75,7 +74,9 @@ class Chance:
             self._test_gap = 0
         if self._hints < self._enough_hints:
             return False
-        self._allowance, self._hints, self._enough_hints = most_allowance, 0, _ENOUGH_HINTS_AGAIN
+        self._allowance, self._hints = most_allowance, 0
+        # A quick token bucket gives hints too. Unless full speed lasts, it takes more to try it again.
+        self._enough_hints *= _WARINESS
         return True
 
     def explains(self, turn: Turn, now: float, attempts: int) -> bool:
@@ -93,6 +94,8 @@ class Chance:
             return True
         self._count(is_refused=True)
         self._hints *= _HINT_DECAY
+        if turn.crowd == 1:
+            self._enough_hints = min(self._enough_hints, _WARINESS * _ENOUGH_HINTS)
         # Slowing down would give no hints, so a refusal is let pass as a test, ever more rarely.
         if turn.crowd > self._good_crowd or self._since_test < self._test_gap:
             return False
