@@ -15,9 +15,9 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 PYTHON_SIDES = {
     # By path, because the name on PyPI belongs to another project.
     "evalspec": ["--reinstall-package", "evalspec", f"{CHECKOUT}[dask,parquet]", "opentelemetry-sdk"],
-    "evaluatorq": ["evaluatorq", "openai"],
-    "pydantic-evals": ["pydantic-evals", "openai"],
-    "inspect-ai": ["inspect-ai", "openai"],
+    "evaluatorq": ["evaluatorq", "openai", "anthropic"],
+    "pydantic-evals": ["pydantic-evals", "openai", "anthropic"],
+    "inspect-ai": ["inspect-ai", "openai", "anthropic"],
 }
 SIDES = [*PYTHON_SIDES, "promptfoo"]
 
