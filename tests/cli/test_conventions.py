@@ -74,3 +74,4 @@ def test_an_offline_run_loads_no_network_library(project):
     loaded = {line.rpartition("|")[2].strip() for line in process.stderr.splitlines()}
     assert "lark" in loaded
     assert not loaded & {"asyncio", "httpx", "aiohttp", "orq_ai_sdk", "rich"}
+    assert not [name for name in loaded if "javascript" in name or name.endswith("check_forms")]

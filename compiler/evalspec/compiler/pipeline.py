@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -18,8 +18,6 @@ from evalspec.compiler.build.withheld import withheld_columns
 from evalspec.compiler.checks.dataset_scan import DatasetScan
 from evalspec.compiler.checks.languages import Languages, fields_read
 from evalspec.compiler.diagnostics import Diagnostic, InvalidSuiteError, Position, listing, suggestion
-from evalspec.compiler.row_checks.column import CheckColumn
-from evalspec.compiler.row_checks.forms import Surroundings
 from evalspec.compiler.row_checks.suite import with_check_columns
 from evalspec.compiler.schema.applying import apply_schema
 from evalspec.compiler.schema.keys import hoist_sections
@@ -35,6 +33,9 @@ from evalspec.language.expr.types import OBJECT
 from evalspec.plan import Group, OptionPath, OrqSettings, Plan, Price
 from evalspec.schemas import suite_schema
 
+if TYPE_CHECKING:
+    from evalspec.compiler.row_checks.column import CheckColumn
+
 
 class Compilation(Struct):
     plan: Plan | None
@@ -42,7 +43,7 @@ class Compilation(Struct):
     files: frozenset[Path]
     """Every file that the suite names, found or not: what it extends, its data, prompts and code."""
     root: Node
-    check_columns: dict[str, CheckColumn] = {}
+    check_columns: "dict[str, CheckColumn]" = {}
     """By the name of their `row_checks` scorer."""
     variants_section: Node | None = None
     variants: "dict[str, Compilation]" = {}
@@ -160,7 +161,9 @@ def _build_plan(workspace: Workspace, root: Node, defaults: dict[str, Node]) -> 
     target = build_step(workspace, files, root["target"]) if "target" in root else None
     blocks = root.section("scorers")
     scorers = {name: build_scorer(workspace, files, block, unreported) for name, block in blocks.items()}
-    if scan:
+    if scan and scan.with_checks.are_present:
+        from evalspec.compiler.row_checks.forms import Surroundings
+
         surroundings = Surroundings(workspace, files, defaults, row_type, unreported)
         workspace.check_columns = scan.with_checks.compile(surroundings, scorers)
     run = run_settings(workspace, root)

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from evalspec.compiler.checks.where import check_condition
 from evalspec.compiler.diagnostics import InvalidSuiteError, suggestion
 from evalspec.compiler.discovery import check_paths
-from evalspec.compiler.masking import MASK, masked_plan
 from evalspec.compiler.pipeline import Compilation, check_declared, check_suite
 from evalspec.compiler.source.nodes import display_path
 from evalspec.compiler.workspace import settled
@@ -135,4 +134,6 @@ def _combinations(
 
 
 def _masked_params(plan: Plan) -> list[str]:
+    from evalspec.compiler.masking import MASK, masked_plan
+
     return [name for name, value in masked_plan(plan).params.items() if value == MASK]

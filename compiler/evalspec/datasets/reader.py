@@ -68,7 +68,7 @@ class RowReader:
                         if checked:
                             if not seen.add(key):
                                 self._check_duplicate(key, count)
-                            if len(encoded) > 2 * MAX_DEPTH:
+                            if b"[" in encoded or encoded.rfind(b"{") > 0:
                                 _check_depth(values, encoded)
                     except DatasetError as error:
                         error.line = line

@@ -48,6 +48,8 @@ class Spending:
 
     def check_measurable(self, result: RowResult) -> None:
         """A budget that no call reports on would never stop anything, and a gate on cost could not pass."""
+        if not (self._is_limited or self._cost_gates):
+            return
         self._check_priced()
         if self._cost_gates and result.request is not None:
             self._check_cost_gates(result)

@@ -3,7 +3,7 @@
 from functools import partial
 from hashlib import blake2b
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
@@ -14,10 +14,12 @@ from evalspec.plan.fingerprints import encode_sorted
 from evalspec.results import RowResult
 from evalspec.runtime.journal.earlier_calls import UNPINNED
 from evalspec.runtime.lineup import Lineup
-from evalspec.runtime.row_checks import RowChecks
 from evalspec.runtime.scoring import Scoring
 from evalspec.services.slots import Slots
 from evalspec.targets._wrappers import wrapped
+
+if TYPE_CHECKING:
+    from evalspec.runtime.row_checks import RowChecks
 
 
 class LoadedSuite:
@@ -36,7 +38,7 @@ class LoadedSuite:
         for name, scorer in plan.scorers.items():
             try:
                 if name in plan.row_checks:
-                    self.row_checks[name] = RowChecks(name, context, partial(self._build, "scorers"))
+                    self.row_checks[name] = self._load_checks(name)
                 else:
                     self._common.add(name, Scoring(scorer), self._build("scorers", scorer.step))
             except EvalspecError as error:
@@ -120,6 +122,11 @@ class LoadedSuite:
     def _identify(self, scorer: str | None, definition: Any, prepared: Any) -> None:
         self._identities[scorer] = digest((definition, prepared))
         self._marks[scorer] = UNPINNED if isinstance(prepared, Unpinned) else ""
+
+    def _load_checks(self, name: str) -> "RowChecks":
+        from evalspec.runtime.row_checks import RowChecks
+
+        return RowChecks(name, self.context, partial(self._build, "scorers"))
 
     def _build(self, family: str, step: Step) -> Any:
         kind = import_module(f"evalspec.{family}.{step.type}")

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 from evalspec.compiler.checks.functions import resolve_function
-from evalspec.compiler.checks.javascript_functions import resolve_javascript
 from evalspec.compiler.checks.languages import fields_read, is_open_template, language, reads
 from evalspec.compiler.kinds import rules_of
 from evalspec.compiler.source.nodes import Node
@@ -101,6 +100,8 @@ def _check_options(workspace: Workspace, files: PythonFiles, node: Node, parent:
             for key, each in _check_options(workspace, files, child, node).items()
         }
     elif isinstance(node.value, str) and node.schema.get("x-javascript"):
+        from evalspec.compiler.checks.javascript_functions import resolve_javascript
+
         return resolve_javascript(workspace, node)
     elif isinstance(node.value, str) and (path := _check_text(workspace, files, node, parent)):
         return files.code(path)

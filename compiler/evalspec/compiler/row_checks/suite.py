@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from evalspec.compiler.build.dataset import is_remote
 from evalspec.compiler.checks.languages import fields_read
-from evalspec.compiler.row_checks.column import CheckColumn
-from evalspec.compiler.row_checks.forms import Surroundings
-from evalspec.compiler.row_checks.places import Places
-from evalspec.compiler.source.javascript_files import source_of
 from evalspec.compiler.source.nodes import Node
 from evalspec.compiler.workspace import Workspace
 from evalspec.datasets import Row
 from evalspec.plan import Dataset, Scorer
+
+if TYPE_CHECKING:
+    from evalspec.compiler.row_checks.column import CheckColumn
+    from evalspec.compiler.row_checks.forms import Surroundings
 
 _USUAL_COLUMNS = ("checks", "assert")
 _LIST_IN_A_CELL = re.compile(r"\s*\[\s*\{")
@@ -41,8 +42,16 @@ class RowsWithChecks:
                         self._first_unread.setdefault(name, (row, number))
         self._count += len(batch)
 
-    def compile(self, suite: Surroundings, scorers: dict[str, Scorer]) -> dict[str, CheckColumn]:
+    @property
+    def are_present(self) -> bool:
+        """Whether a scorer asks for checks, or a row has some."""
+        return bool(_scorer_blocks(self._root) or self._first_unread)
+
+    def compile(self, suite: "Surroundings", scorers: dict[str, Scorer]) -> "dict[str, CheckColumn]":
         """Gives each `row_checks` scorer what its checks need."""
+        from evalspec.compiler.row_checks.column import CheckColumn
+        from evalspec.compiler.row_checks.places import Places
+
         places = Places(suite.workspace, self._root["dataset"])
         columns = {
             name: CheckColumn(suite, places, block) for name, block in _scorer_blocks(self._root).items()
@@ -60,6 +69,8 @@ class RowsWithChecks:
 
     def _is_read_whole(self, workspace: Workspace, column: str, scorers: Iterable[Scorer]) -> bool:
         """A function gets the whole row, and reads the column if its code names it."""
+        from evalspec.compiler.source.javascript_files import source_of
+
         naming = re.compile(rf"""["']{column}["']|\.{column}\b(?![.(])""")
         files = {name for scorer in scorers for name in scorer.step.code}
         return any(naming.search(source_of(workspace.folder / name)) for name in files)

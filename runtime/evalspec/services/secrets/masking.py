@@ -66,7 +66,10 @@ class Secrets:
 
     def may_leak(self, encoded: bytes) -> bool:
         """A quick test of a JSON text, to spare most rows the walk that `redact` takes."""
-        return any(map(encoded.__contains__, self._telltales)) or bool(_MAY_HOLD_URL_PASSWORD(encoded))
+        for telltale in self._telltales:
+            if telltale in encoded:
+                return True
+        return b"@" in encoded and _MAY_HOLD_URL_PASSWORD(encoded) is not None
 
     def redact(self, value: Any) -> Any:
         """A copy of a JSON value with every secret masked."""
