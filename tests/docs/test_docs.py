@@ -62,8 +62,9 @@ def test_a_suite_without_its_public_data_says_where_to_get_it(checkout):
     assert result.stdout.count("error[missing-file]") == result.stdout.count("specs/README.md") == 3
 
 
-def test_the_guide_works_in_an_empty_folder(project):
-    follow(project, REPOSITORY / "docs/guide.md")
+@pytest.mark.parametrize("page", ["guide.md", "promptfoo.md"])
+def test_a_guide_works_in_an_empty_folder(project, page):
+    follow(project, REPOSITORY / "docs" / page)
 
 
 @pytest.mark.parametrize("page", ["running.md", "scaling.md", "settling.md", "variants.md"])
