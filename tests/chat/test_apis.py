@@ -191,6 +191,11 @@ BAD_CALL = {"code": "tool_use_failed", "message": "no fit", "failed_generation":
         ("chat", chat("content_filter: RECITATION", message=HALF), "RECITATION"),
         ("chat", chat("function_call_filter: MALFORMED_FUNCTION_CALL"), "MALFORMED_FUNCTION_CALL"),
         ("chat", chat("sensitive", message=HALF), "content filter"),
+        (
+            "chat",
+            {"choices": [{"message": HALF, "finish_reason": "stop", "native_finish_reason": "MAX_TOKENS"}]},
+            "token limit",
+        ),
         ("chat", chat("insufficient_system_resource", message=HALF), "insufficient_system_resource"),
         ("chat", chat("a_new_reason", message=HALF), "a_new_reason"),
         ("chat", chat("tool_calls", message={}), "holds no call"),

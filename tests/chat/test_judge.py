@@ -192,3 +192,11 @@ def test_a_tie_or_a_missing_vote_is_an_error(judged, serve, replies, problem):
 def test_the_runs_usage_counts_each_reply_once_with_or_without_a_verdict(run, serve, replies):
     serve(*replies)
     assert run(ROWS, {"good": JUDGE}).report["usage"] == {"input_tokens": 20, "output_tokens": 10}
+
+
+def test_a_judge_is_told_when_tool_calls_are_hidden(judged, serve, project):
+    server = serve(TRUE)
+    reply = {"object": "chat.completion", "choices": [{"message": {"role": "assistant", "content": "Lima"}}]}
+    project.write("agent.py", f"def answer(row): return {reply}")
+    judged(target={"type": "python", "function": "agent.py:answer"})
+    assert "not shown" in sections(server.bodies[0])["tool_calls"]

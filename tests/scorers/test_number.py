@@ -197,3 +197,12 @@ def test_formatted_numbers_are_read_back(project):
             (number, rng.choice(["{}", "Of 3, ({}).", "${}!", "1. **{}** kg"]).format(written), "passed")
         )
     assert_outcomes(project, NUMBER, table)
+
+
+def test_an_open_range_is_no_answer(project):
+    table = [
+        (4, "4 or more", "not produced"),
+        (4, "It takes 4, or fewer", "not produced"),
+        (4, "4 orders", "passed"),
+    ]
+    assert_outcomes(project, {"type": "number", "expected": "{{ row.expected }}"}, table)

@@ -16,6 +16,7 @@ FOUND = {
         **«JANE@EXAMPLE.COM»**, _«j@example.com»_ or '«o'neil@example.ie»'
         [mail](mailto:«jane@example.com»?subject=hi)
         «jane\\_doe@example.com» and so on...«josé@bücher.example»
+        **«kim**@example.org», «kim\u200b@example.org», but not k**@example.org
         请联系«li@example.cn»谢谢
         https://shop.example/?to=«kim%40example.org»&x=1, «kim&#64;example.org», «kim\\@example\\.org»
         «kim [at] example [dot] org», «kim(at)example.org», «kim＠example.org», «kim@example.org»(work)

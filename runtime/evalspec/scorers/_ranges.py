@@ -18,7 +18,7 @@ _BETWEEN = re.compile(
 )
 _IN_WORDS = "zero|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"  # `One` is often a pronoun.
 _WORD_BEFORE = re.compile(rf"\b(?:one|{_IN_WORDS}),? (?:or|to) \Z", re.IGNORECASE)
-_WORD_AFTER = re.compile(rf",? (?:or|to|out of) (?:{_IN_WORDS})\b", re.IGNORECASE)
+_WORD_AFTER = re.compile(rf",? (?:(?:or|to|out of) (?:{_IN_WORDS})|or (?:more|less|fewer))\b", re.IGNORECASE)
 _UNIT = re.compile(rf"{_MARKUP}({_WORD})")
 
 
@@ -38,7 +38,7 @@ def joint_between(text: str, first_end: int, second: tuple[int, int]) -> tuple[i
 
 
 def range_with_word(text: str, start: int, end: int) -> str | None:
-    """As in `three or 4`."""
+    """As in `three or 4` and `4 or more`."""
     before = _WORD_BEFORE.search(text, max(0, start - 12), start)
     after = _WORD_AFTER.match(text, end)
     if not before and not after:

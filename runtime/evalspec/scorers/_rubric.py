@@ -78,6 +78,8 @@ def _work(output: Output, attachments: Attachments) -> dict[str, str]:
     if output.tool_calls is not None and (not in_transcript or in_transcript != len(output.tool_calls)):
         calls = attachments.take(msgspec.to_builtins(output.tool_calls))
         sections["tool_calls"] = _json_lines(calls) or "The agent called no tool."
+    if output.hidden:
+        sections["tool_calls"] = "The agent may have made tool calls that are not shown. They are unknown."
     return sections
 
 

@@ -24,6 +24,10 @@ _CAUSES = {
 }
 
 
+def is_known_fault(reason: Any) -> bool:
+    return str(reason).lower() in _CAUSES
+
+
 def why_unfinished(reason: Any) -> str | None:
     """`ending_fault`, with the fix where a suite's `body` has one."""
     fault = ending_fault(reason)

@@ -16,6 +16,8 @@ _COMMON_ENDING = lazy(r"(?i)com|org|net|edu|gov|info|example|[a-z]{2}")
 _CALL = lazy(r"\w{0,40}(?:\(|\[(?!\^?\d+\]))")
 _REVERSED_NAME = lazy(rf"(?:[{_LETTER}0-9%+'-]|_\\?|\.(?!\.))*[{_LETTER}0-9]")
 _LONGEST_NAME = 64
+_BOLD_NAME = lazy(r"(?<!\w)\*\*[\w.+-]+\*\*\Z")
+_WITHOUT_WIDTH = "\u200b\u200c\u200d\u2060\ufeff"
 _FILE_SUFFIXES = frozenset({"png", "jpg", "jpeg", "gif", "svg", "webp", "js", "css", "json"})
 
 
@@ -26,6 +28,9 @@ def find_emails(text: str) -> Iterator[tuple[int, int]]:
         end = domain.start()
         if text[end] in "[({" and text[end - 1 : end] == " ":
             end -= 1
+        before = text[max(0, end - _LONGEST_NAME) : end]
+        # `**kim**@` is bold, and `k**@` is masked.
+        end -= 2 if _BOLD_NAME().search(before) else len(before) - len(before.rstrip(_WITHOUT_WIDTH))
         name = _REVERSED_NAME().match(text[max(0, end - _LONGEST_NAME) : end][::-1])
         # `git@host.org` is a repository.
         if name and name[0][::-1] != "git" and not _is_code(text, domain):
