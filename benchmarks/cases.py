@@ -107,6 +107,14 @@ def suite_with_param(project: Project, **blocks: Json) -> Command:
     return project.suite(rows(100), params={"shortest": 0}, scorers=scorers, **blocks)
 
 
+def agents_in_folder(project: Project) -> Command:
+    write_rows(project.folder, rows(30))
+    agent = {"type": "python", "function": "user_code.py:answer"}
+    for number in range(project.size):
+        write_suite(project.folder, f"suite{number}.yaml", name=f"suite{number}", target=agent)
+    return project.evalspec("run", ".")
+
+
 def long_history(project: Project) -> Command:
     nights = project._replace(size=200).reports(3)
     for number in range(project.size):
@@ -194,6 +202,7 @@ COMMAND_CASES = {
     "run-variants": Case(variants, 5, "variants"),
     "run-matrix": Case(matrix, 5, "values"),
     "run-folder": Case(on_suites("run", ".", "--report-dir", "reports"), 10, "suites"),
+    "run-folder-python": Case(agents_in_folder, 3, "suites"),
     "python-api": Case(python_api),
     "validate-suites": Case(on_suites("validate"), 10, "suites"),
     "validate-rows": Case(on_suite("validate", "suite.yaml"), 5000),
