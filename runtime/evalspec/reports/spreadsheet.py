@@ -17,7 +17,7 @@ _LONGEST_CELL = 32_000
 _CUT = " [cut to fit a cell]"
 # A spreadsheet that splits on semicolons or tabs loses track of the quotes, so it starts cells there and at
 # line breaks too. The sign is optional so that a long gap is passed only once.
-_CELL_START = re.compile(r'((?:\A|[;\t\r\n])[\s\x00-\x1f"]*+)([-+=@－＋＝＠]?)')
+_CELL_START = re.compile(r'([;\t\r\n][\s\x00-\x1f"]*+)([-+=@－＋＝＠]?)')
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 
 Field = tuple[str, str]
@@ -91,8 +91,15 @@ def _line(cells: Iterable[str]) -> str:
 
 def _as_text(cell: str) -> str:
     if not _NUMBER.fullmatch(cell):
-        cell = _CELL_START.sub(lambda match: match[1] + GUARD + match[2] if match[2] else match[0], cell)
+        # The semicolon stands for the cell's start, since a pattern with an anchor is far slower to find.
+        cell = _CELL_START.sub(_guarded, f";{cell}")[1:]
+    if 2 * len(cell) <= _LONGEST_CELL:
+        return cell
     units = cell.encode("utf-16-le", errors="replace")
     if len(units) > 2 * _LONGEST_CELL:
         cell = units[: 2 * _LONGEST_CELL].decode("utf-16-le", errors="ignore") + _CUT
     return cell
+
+
+def _guarded(match: re.Match[str]) -> str:
+    return match[1] + GUARD + match[2] if match[2] else match[0]

@@ -1,8 +1,7 @@
 """One run, from its options to its report."""
 
-import subprocess
 from collections.abc import Coroutine, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -261,7 +260,7 @@ class Run:
             ended=datetime.now(UTC),
             label=secrets.redact(options.get("label")),
             variant=plan.variant,
-            git_commit=_git_commit(plan.folder),
+            git_commit=self._siblings.git_commit(plan.folder),
             selection=secrets.redact(" ".join(cuts)) if selection.partial else None,
             shard=options.get("shard"),
             stopped=stopped,
@@ -285,10 +284,3 @@ def _load(path: Any) -> Report | None:
 
 def _inputs(plan: Plan) -> list[Path]:
     return [Path(plan.folder, name) for name in (plan.file, *plan.dataset.files)]
-
-
-def _git_commit(folder: str) -> str | None:
-    with suppress(OSError, subprocess.CalledProcessError):
-        command = ["git", "rev-parse", "HEAD"]
-        return subprocess.check_output(command, cwd=folder, stderr=subprocess.DEVNULL, text=True).strip()
-    return None

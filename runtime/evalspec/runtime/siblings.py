@@ -1,8 +1,10 @@
 """What a run knows of the other runs of its command."""
 
 import os
+import subprocess
 from collections.abc import Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,6 +27,7 @@ class Siblings:
         """The same in the store of each, which is how `--resume` knows that they ran together."""
         self.outputs = outputs
         self.at_once = at_once
+        self.git_commit = cache(_git_commit)
         self._plans = plans
         self._pacers: dict[float | None, Pacer] = {}
 
@@ -50,3 +53,10 @@ class Siblings:
                 paths = (os.path.relpath(Path(other.folder, name), plan.folder) for name in names)
                 files |= dict.fromkeys(Path(path).as_posix() for path in paths)
         return replace(plan, files=tuple(files))
+
+
+def _git_commit(folder: str) -> str | None:
+    with suppress(OSError, subprocess.CalledProcessError):
+        command = ["git", "rev-parse", "HEAD"]
+        return subprocess.check_output(command, cwd=folder, stderr=subprocess.DEVNULL, text=True).strip()
+    return None

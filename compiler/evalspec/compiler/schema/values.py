@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 # Not `jsonschema`, whose import would be a fifth of a small run.
 from jsonschema_rs import Draft202012Validator, ValidationError
+from msgspec.json import decode, encode
 
 from evalspec.compiler.diagnostics import listing, suggestion
 from evalspec.compiler.source.nodes import Node
@@ -31,7 +33,7 @@ _SIZES = ("minItems", "minLength", "minProperties")
 def validate(workspace: Workspace, block: Node) -> None:
     """Drops each value that is wrong, so that later passes can trust the type of what is left."""
     wrong: dict[Node, Node] = {}
-    for error in _specific(Draft202012Validator(block.schema).iter_errors(block.plain())):
+    for error in _specific(_validator(encode(block.schema)).iter_errors(block.plain())):
         parent = node = block
         for key in error.instance_path:
             parent, node = node, node.value[key]
@@ -50,6 +52,11 @@ def validate(workspace: Workspace, block: Node) -> None:
             parent.value.remove(node)
         for key in [key for key, each in parent.entries.items() if each is node]:
             parent.drop(key)
+
+
+@cache
+def _validator(schema: bytes) -> Draft202012Validator:
+    return Draft202012Validator(decode(schema))
 
 
 def _specific(errors: Iterable[ValidationError]) -> Iterator[ValidationError]:
