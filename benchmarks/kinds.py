@@ -45,11 +45,8 @@ LOCAL_SCORERS: dict[str, Json] = {
 
 
 def remote_scorers(url: str) -> dict[str, Json]:
-    judge = {"type": "judge", "base_url": url, "model": "judge", "rubric": "The answer is polite."}
     return {
-        "judge": judge,
-        "judge-responses": judge | {"api": "responses"},
-        "judge-anthropic": judge | {"api": "anthropic"},
+        "judge": {"type": "judge", "base_url": url, "model": "judge", "rubric": "The answer is polite."},
         "embeddings": LOCAL_SCORERS["similar"] | {"base_url": url, "model": "mock"},
         "orq_evaluator": {"type": "orq_evaluator", "id": "polite"},
     }
