@@ -108,6 +108,11 @@ def test_five_requests_a_second_are_kept_to(kind):
     assert service.seconds / best_time(limit, 100, 8) < 1.2
 
 
+def test_the_crowd_returns_after_a_wait_that_every_call_was_told_while_answers_still_came():
+    limit = Limit("sliding", 100, says="Retry-After", latency=1, refusal_latency=1.2)
+    assert call(LimitedService(limit), 150).seconds / best_time(limit, 150, 8) < 1.2
+
+
 def test_a_minute_that_was_spent_before_the_run_is_waited_out():
     assert 60 < call(refusing(429, lambda now: now < 60), 8).seconds < 70
 

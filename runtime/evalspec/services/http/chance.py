@@ -6,6 +6,7 @@ from msgspec import Struct
 
 # Requests that overtake each other on the way give a false hint now and then, so hints fade.
 _HINT_DECAY = 0.85
+_FIRST_HINT = 0.4
 _ENOUGH_HINTS = 1.5
 _WARINESS = 1.7
 _LONG_SPELL = 50
@@ -70,7 +71,8 @@ class Chance:
             return False
         self._count(is_refused=False)
         if is_hint:
-            self._hints += 1
+            # The first requests open their connections together, and arrive in any order.
+            self._hints += 1 if turn.successes else _FIRST_HINT
             self._test_gap = 0
         if self._hints < self._enough_hints:
             return False

@@ -49,6 +49,10 @@ class Throttle:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(min(delay, LONGEST_WAIT)):
                         await self._changed.wait()
+        # Every call was told to wait, so none was left to be refused alone. A second may be mere rounding.
+        is_after_wait = self._last_wait > 1 and now - self._last_start > self._last_wait / 2
+        if is_after_wait and not (self._in_flight or self._streak) and self._closed_at is None:
+            self._closed_at = now
         self._in_flight += 1
         self._started += 1
         self._last_start = now
