@@ -39,6 +39,23 @@ def test_a_result_that_is_text_never_passes_for_one_without_an_error(project, so
 
 
 @pytest.mark.parametrize(
+    "test", ['"error" not in c.result', "not has(c.result.error)", 'get(c.result, "error", "") == ""']
+)
+def test_an_error_inside_a_list_never_passes_for_none(project, test):
+    failures = [["Error: x"], ["Started.", "IOError('down')"], ["ERROR"], [{"error": "down"}], [["error: x"]]]
+    table = [(None, [refund(result=result)], "not produced") for result in failures]
+    table += [(None, [refund(result=result)], "passed") for result in ([], ["A1"], ["terror", "error-log"])]
+    reasons = assert_calls(project, {"assert": f"all({test} for c in calls())"}, table)
+    assert "only inside an item" in reasons[0]
+
+
+def test_a_list_of_ids_can_still_be_asked_for_one(project):
+    outcomes = [(["A1", "A1 is late"], "passed"), (["A10", "BA1", "A1-2"], "failed")]
+    table = [(None, [refund(result=result)], outcome) for result, outcome in outcomes]
+    assert_calls(project, {"assert": '"A1" in calls()[0].result'}, table)
+
+
+@pytest.mark.parametrize(
     ("source", "result"),
     [
         ('"late" not in text(calls()[0].result)', "Done"),

@@ -70,8 +70,8 @@ def lenient_index(container: Term, inner: Run, key: Term) -> Run:
         try:
             return value[at]
         except (LookupError, TypeError):
-            if container.results == 1 and type(value) is str and type(at) is str:
-                raise container.text_result(value, at) from None
+            if container.results == 1 and type(at) is str:
+                container.check_can_lack(value, at)
             if container.is_tool_call and at == "error" and type(value) is dict:
                 raise _unknown_error(value) from None
             return None

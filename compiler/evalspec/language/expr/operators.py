@@ -166,8 +166,13 @@ def _membership(left: Term, right: Term, wanted: bool) -> Test:
 
     def test(a: Any, b: Any) -> bool:
         if type(b) is list:
-            if type(a) is str and (a in b or _TEXT_ONLY.issuperset(map(type, b))):
-                return (a in b) is wanted
+            if type(a) is str:
+                if a in b:
+                    return wanted
+                if right.results == 1:
+                    right.check_can_lack(b, a)
+                if _TEXT_ONLY.issuperset(map(type, b)):
+                    return not wanted
             if left.node.is_null or kind_of(a) in on_purpose:
                 return (identity(a) in map(identity, b)) is wanted
             if a is None:
@@ -186,8 +191,8 @@ def _membership(left: Term, right: Term, wanted: bool) -> Test:
             )
         if type(b) is str and (not a or (left.origin and a.isspace())):
             raise left.fault("is blank, which every text contains")
-        if type(b) is str and right.results == 1:
-            raise right.text_result(b, a)
+        if right.results == 1:
+            right.check_can_lack(b, a)
         if (
             may_be_list
             and type(b) is str

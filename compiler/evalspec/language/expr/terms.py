@@ -1,5 +1,6 @@
 """A compiled node, and whose fault it is when its value is unfit."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -8,7 +9,7 @@ from msgspec import Struct
 from evalspec.errors import EvalspecError, NotProducedError, RowError
 from evalspec.language.expr.nodes import Node
 from evalspec.language.expr.types import either
-from evalspec.language.expr.values import NUMBERS, describe, read_number
+from evalspec.language.expr.values import NUMBERS, as_text, describe, read_number
 
 Frame = dict[Any, Any]
 """A copy of the scope that also holds loop variables, computed lets and the budget."""
@@ -48,12 +49,16 @@ class Term(Struct):
         """Of a term that is asked for a call's field: no other value of the agent's has a fixed type."""
         return self.origin & (AGENT | LOOSE) == AGENT
 
-    def text_result(self, text: str, key: str) -> EvalspecError:
-        """A tool that gives objects gives its errors as text, where every key would seem to be absent."""
-        return self.fault(
-            f"is {describe(text)}, so it cannot be asked for the key `{key:.80}`. "
-            f"To search the text, write `text({self.label})`."
-        )
+    def check_can_lack(self, result: Any, key: str) -> None:
+        """A tool that gives objects gives its errors as text or in a list, where a key only seems absent."""
+        if type(result) is str:
+            complaint = f"is {describe(result)}, so it cannot be asked for the key `{key:.80}`"
+            raise self.fault(f"{complaint}. To search the text, write `text({self.label})`.")
+        if type(result) is list and _mentions(result, key):
+            raise self.fault(
+                f"is {describe(result)}, which has `{key:.80}` only inside an item. To search the text, "
+                f"write `text({self.label})`. To compare whole items, write `any(x == … for x in …)`."
+            )
 
     def fault(self, complaint: str) -> EvalspecError:
         return blame(self.origin, f"`{self.label}` {complaint}")
@@ -99,6 +104,14 @@ def clash(left: Term, a: Any, right: Term, b: Any, *, any_text: bool = False) ->
     if any(term.is_agents and term.origin & LOOSE for term in (left, right)):
         return NotProducedError(message)
     return RowError(f"{message}. Convert one side with number(…) or text(…).")
+
+
+def _mentions(items: list[Any], word: str) -> bool:
+    """In any case, as a whole word or as the last word of a name such as `ValueError`."""
+    folded = word.lower()
+    texts = [text for text in map(as_text, items) if folded in text.lower()]
+    pattern = rf"(?:(?<![\w-])|(?=[A-Z][a-z]))(?i:{re.escape(word)})(?![\w-])"
+    return any(re.search(pattern, text) for text in texts)
 
 
 def _is_unparsed(text: str, other: Any) -> bool:
