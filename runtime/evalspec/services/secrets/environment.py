@@ -16,6 +16,10 @@ from evalspec.plan.credentials import (
 from evalspec.services.secrets.masking import URL_PASSWORD, Secrets
 
 OWN_KEYS = ("OPENAI_API_KEY", "ORQ_API_KEY")
+_CONNECTION_PASSWORD = re.compile(r"(?i)\b(?:password|pwd|AccountKey|SharedAccessKey)=([^\s;&]+)")
+# As in `OPENAI_API_KEY_2` or `API_KEYS`. The name alone does not tell: `TOKEN_LIMIT` is no secret.
+_ONE_OF_MANY_KEYS = re.compile(r"(?i)(KEY|TOKEN)(S$|S?_|\d)")
+_LONGER_THAN_A_WORD = re.compile(r"[A-Za-z0-9]{16}")
 
 
 class Environment(Secrets):
@@ -41,7 +45,10 @@ class Environment(Secrets):
         for name, value in variables.items():
             value = value.encode(errors="replace").decode()
             passwords = [match[2] for match in URL_PASSWORD.finditer(value)]
+            passwords += _CONNECTION_PASSWORD.findall(value)
+            is_one_of_many = _ONE_OF_MANY_KEYS.search(name) and _LONGER_THAN_A_WORD.search(value)
             whole = [value] if is_named_like_credential(name) else []
+            whole += value.split(",") if is_one_of_many else []
             for secret in [*passwords, *map(unquote, passwords), *whole]:
                 if len(secret.strip()) >= SHORTEST_REAL_KEY:
                     self.protect(secret, f"env.{name}", credential=True)
