@@ -154,3 +154,36 @@ def test_the_store_keeps_fifty_finished_runs_and_every_unfinished_one(project, c
     project.run("--store", "kept", "--limit", 1)
     assert len(list(project.folder.glob("kept/test/*.json"))) == 51
     assert unfinished.with_suffix(".journal").exists() and not (project.folder / ".evalspec").exists()
+
+
+def test_a_linked_folder_is_compared_and_a_circle_of_links_is_no_trouble(project, tmp_path_factory):
+    prompts = tmp_path_factory.mktemp("prompts")
+    (prompts / "prompt.md").write_text("yes")
+    (prompts / "back").symlink_to(project.folder)
+    (project.folder / "prompts").symlink_to(prompts)
+    project.write("agent.py", "def answer(row): return open('prompts/prompt.md').read()")
+    project.suite(rows(1), {"yes": SAYS_YES}, {"type": "python", "function": "agent.py:answer"})
+    assert project.run(report="first.json").code == 0
+    (prompts / "prompt.md").write_text("no")
+    result = project.run("--reuse", "first.json")
+    assert result.code == 2 and "changed: prompts/prompt.md." in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("file", "path"),
+    [
+        ("kb/policy.md", "glob.glob('kb/*')[0]"),
+        ("policy.md", "'policy' + '.md'"),
+        ("settings/.env", "'settings/.env'"),
+    ],
+)
+def test_a_file_counts_although_a_scorer_names_it_or_it_is_another_dotenv(project, file, path):
+    project.write(file, "yes")
+    project.write("agent.py", f"import glob\ndef answer(row): return open({path}).read()")
+    project.write("checks.py", "# See policy.md.\ndef check(row, output): return output['answer'] == 'yes'")
+    scorers = {"mine": {"type": "python", "function": "checks.py:check"}}
+    project.suite(rows(1), scorers, {"type": "python", "function": "agent.py:answer"})
+    assert project.run(report="first.json").code == 0
+    project.write(file, "no")
+    result = project.run("--reuse", "first.json")
+    assert result.code == 2 and f"changed: {file}." in result.stderr

@@ -49,6 +49,9 @@ class ProjectFiles:
             *own,
             *written,
             *self._compiled_files(),
+            # Of these, only the settings count.
+            ".env",
+            self._name(Path.cwd() / ".env"),
             *(name for name in files if name.startswith(inside)),
         }
         self.digests = {name: each for name, each in files.items() if not _is_outside_project(name)}
@@ -73,15 +76,13 @@ class ProjectFiles:
     def _compiled_files(self) -> set[str]:
         """What the plan holds is compared call by call, unless the agent's code names the file too."""
         plan, agent = self._plan, self._source(self._plan.target)
-        unnamed = {name for name in plan.files if os.path.basename(name) not in agent}
+        unnamed = {name for name in plan.files if not _may_name(agent, name)}
         return {plan.file, *plan.dataset.files, *plan.target.code, *unnamed}
 
     def _only_for_scorers(self, names: Iterable[str]) -> set[str]:
         scorers = self._source(*(scorer.step for scorer in self._plan.scorers.values()))
-        named = set(re.findall(r"[\w.-]+\.\w+", scorers)) - set(
-            re.findall(r"[\w.-]+", self._source(self._plan.target))
-        )
-        return {name for name in names if os.path.basename(name) in named}
+        named, agent = set(re.findall(r"[\w.-]+\.\w+", scorers)), self._source(self._plan.target)
+        return {name for name in names if os.path.basename(name) in named and not _may_name(agent, name)}
 
     def _source(self, *steps: Step) -> str:
         texts = []
@@ -128,7 +129,7 @@ class ProjectFiles:
                     return {_TOO_MANY: "?"}
         return files
 
-    def _digests(self, path: Path) -> Iterator[tuple[str, str]]:
+    def _digests(self, path: Path, above: tuple[Path, ...] = ()) -> Iterator[tuple[str, str]]:
         name = self._name(path)
         if _is_outside_project(name):
             return
@@ -136,10 +137,11 @@ class ProjectFiles:
             if path.is_file():
                 yield name, _file_digest(path)
             elif not (path / "pyvenv.cfg").exists():
-                for child in path.iterdir():
-                    # A link to a folder may lead in a circle.
-                    if not (child.is_symlink() and child.is_dir()):
-                        yield from self._digests(child)
+                real = path.resolve()
+                # A link to a folder may lead in a circle.
+                if not any(each.is_relative_to(real) for each in above):
+                    for child in path.iterdir():
+                        yield from self._digests(child, (*above, real))
 
     def _name(self, path: Path) -> str:
         name = os.path.relpath(path, self._folder) if path.anchor == self._folder.anchor else str(path)
@@ -151,9 +153,15 @@ def runs_users_code(target: Step) -> bool:
     return bool(target.code) or any(key in block for key in _CODE_OPTIONS for block in blocks)
 
 
+def _may_name(source: str, name: str) -> bool:
+    """Code may also list a file's folder, or add the ending itself."""
+    path = Path(name)
+    words = "|".join(re.escape(word) for word in (path.stem, path.parent.name) if word.strip("."))
+    return path.name in source or bool(re.search(rf"""["'/]({words})["'/]""", source))
+
+
 def _is_outside_project(name: str) -> bool:
-    """Of `.env`, only the settings count."""
-    return bool(_NOT_THE_PROJECT.search(name)) or os.path.basename(name) == ".env"
+    return bool(_NOT_THE_PROJECT.search(name))
 
 
 def _differ(one: str | None, other: str | None) -> bool:
