@@ -9,6 +9,7 @@ from support.server import Reply, Server
 TOKEN = 's3cr3t/to"ken+Zq9'
 ENV = {"BOT_TOKEN": TOKEN}
 REPORTS = [part for suffix in ("md", "xml", "html") for part in ("--report", f"out.{suffix}")]
+ANY_ANSWER = {"any": {"type": "expr", "assert": "output.answer != ''"}}
 ECHOES = {"type": "expr", "assert": 'not ("s3c" in output.answer)'}
 
 
@@ -111,3 +112,38 @@ def test_a_credential_that_the_suite_does_not_name_never_refuses_a_run_or_garble
     project.suite(data, {"discreet": ECHOES})
     result = project.run(env={"CACHE_TOKEN": "the-default", "USE_AUTH": "true", "PWD": str(project.folder)})
     assert (result.code, result.report["rows"][0]["output"]["answer"]) == (0, data[0]["answer"])
+
+
+def test_a_key_that_the_agent_loads_itself_is_masked_from_then_on(project):
+    source = """
+        import os, time
+        def load(name, value):
+            os.environ[name] = value
+            print(value)
+            time.sleep(0.1)
+            return value
+        load("FIRST_API_KEY", "sk-" + "first1" * 4)
+        def answer(row): return load("SECOND_API_KEY", "sk-" + "second" * 4)
+    """
+    project.write("agent.py", source)
+    project.suite([{"id": 1}], ANY_ANSWER, {"type": "python", "function": "agent.py:answer"})
+    result = project.run()
+    assert "[env.FIRST_API_KEY]\n[env.SECOND_API_KEY]\n" in result.stderr
+    assert result.report["rows"][0]["output"]["answer"] == "[env.SECOND_API_KEY]"
+
+
+def test_numbered_keys_and_connection_strings_are_masked(project):
+    variables = {
+        "OPENAI_API_KEY_2": "sk-0123456789abcdefgh",
+        "API_KEYS": "first0123456789ab,second0123456789",
+        "DSN": "host=db password=hunter2hunter2 user=shop",
+        "TOKEN_ENCODING": "cl100k_base",
+    }
+    project.write(
+        "agent.py", f"import os\ndef answer(row): return ' '.join(map(os.getenv, {list(variables)}))"
+    )
+    project.suite([{"id": 1}], ANY_ANSWER, {"type": "python", "function": "agent.py:answer"})
+    assert project.run(env=variables).report["rows"][0]["output"]["answer"] == (
+        "[env.OPENAI_API_KEY_2] [env.API_KEYS],[env.API_KEYS] "
+        "host=db password=[env.DSN] user=shop cl100k_base"
+    )

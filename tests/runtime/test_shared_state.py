@@ -57,7 +57,7 @@ def test_a_changed_scorer_that_may_read_state_has_the_agent_run_again(shop, chec
     shop.write("checks.py", check)
     result = shop.run("--reuse", "first.json")
     assert (result.code, take_calls(shop)) == (1, ["r0", "r1", "r2"])
-    assert "shares a module with the agent" in result.stdout
+    assert "may read the agent's state" in result.stdout
 
 
 def test_a_changed_scorer_that_reads_only_the_output_costs_no_call(shop):
@@ -143,3 +143,118 @@ def test_scorers_may_import_each_other_and_use_their_package(project):
     scorers = {name: {"type": "python", "function": f"evals/{name}.py:check"} for name in ("one", "two")}
     project.suite(rows(3), scorers, TARGET)
     assert project.run().code == 0
+
+
+LOG_HANDLER = """
+import logging
+SEEN = []
+handler = logging.Handler()
+handler.emit = lambda record: SEEN.append(record.getMessage())
+logging.getLogger("shop").addHandler(handler)
+def check(row, output): return row["id"] not in SEEN
+"""
+
+
+@pytest.mark.parametrize(
+    ("leave", "check"),
+    [
+        ("if refunds: logging.getLogger('shop').warning(row['id'])", LOG_HANDLER),
+        (
+            "os.environ[row['id']] = 'x' * refunds",
+            "import os\ndef check(row, output): return not os.getenv(row['id'])",
+        ),
+        (
+            "answer.__dict__[row['id']] = refunds",
+            "import sys\ndef check(row, output): return not vars(sys.modules['agent'].answer).get(row['id'])",
+        ),
+        (
+            "open('.evalspec/last', 'w').write('x' * refunds)",
+            "LAST = '.evalspec/last'\ndef check(row, output): return not open(LAST).read()",
+        ),
+    ],
+)
+def test_state_outside_the_projects_modules_is_not_lost_on_reuse(shop, leave, check):
+    source = f"import logging, os\ndef answer(row):\n refunds = row['say'] == 'no'\n {leave}\n return 'yes'"
+    shop.write("agent.py", source)
+    shop.write("checks.py", check)
+    shop.suite(rows(3, failing=[1]), MINE, TARGET, run={"concurrency": 1})
+    assert shop.run(report="first.json").statuses("mine") == ["passed", "failed", "passed"]
+    assert shop.run("--reuse", "first.json").statuses("mine") == ["passed", "failed", "passed"]
+
+
+@pytest.mark.parametrize(
+    ("prefix", "concurrency", "leave", "read"),
+    [
+        ("", 1, "if refunds: ledger.VARIABLE.set(True)", "ledger.VARIABLE.get()"),
+        ("", 8, "if refunds: ledger.VARIABLE.set(True)", "ledger.VARIABLE.get()"),
+        ("async ", 8, "if refunds: ledger.VARIABLE.set(True)", "ledger.VARIABLE.get()"),
+        ("", 8, "ledger.LOCAL.refunds = refunds", "ledger.LOCAL.refunds"),
+    ],
+)
+def test_a_scorer_has_the_context_and_the_thread_of_its_own_row(shop, prefix, concurrency, leave, read):
+    ledger = "import contextvars, threading\nVARIABLE = contextvars.ContextVar('v', default=False)\n"
+    shop.write("ledger.py", ledger + "LOCAL = threading.local()")
+    steps = f"refunds = row['say'] == 'no'\n {leave}\n time.sleep(0.02)\n return 'yes'"
+    shop.write("agent.py", f"import ledger, time\n{prefix}def answer(row):\n {steps}")
+    shop.write("checks.py", f"import ledger\ndef check(row, output): return not {read}")
+    failing = range(1, 40, 7)
+    shop.suite(rows(40, failing=failing), MINE, TARGET, run={"concurrency": concurrency})
+    assert shop.run().statuses("mine") == ["failed" if n in failing else "passed" for n in range(40)]
+
+
+@pytest.mark.parametrize("remember", ["SEEN.append(answer)", "bisect.insort(SEEN, answer)"])
+def test_a_heavy_scorer_that_compares_rows_sees_every_earlier_one(project, remember):
+    source = f"""
+        import bisect
+        SEEN = []
+        def check(row, output):
+            answer = output["answer"]
+            is_new = answer not in SEEN
+            for _ in range(500_000): pass
+            {remember}
+            return is_new
+    """
+    project.write("checks.py", source)
+    project.suite([{"id": n, "answer": str(n // 2)} for n in range(12)], MINE)
+    assert project.run().statuses("mine") == ["passed", "failed"] * 6
+
+
+def test_a_scorer_that_keeps_state_and_waits_still_gets_its_concurrency(project):
+    source = """
+        import threading
+        SEEN, TOGETHER = [], threading.Barrier(4)
+        def check(row, output): SEEN.append(row); TOGETHER.wait(60); return True
+    """
+    project.write("checks.py", source)
+    project.suite([{"id": n, "answer": "yes"} for n in range(8)], MINE, run={"concurrency": 4})
+    assert project.run().code == 0
+
+
+def test_a_scorer_may_hand_its_own_function_to_a_spawned_process(shop):
+    source = """
+        import multiprocessing
+        from concurrent.futures import ProcessPoolExecutor
+        def is_yes(text): return text == "yes"
+        def check(row, output):
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                return pool.submit(is_yes, row["say"]).result()
+    """
+    shop.write("checks.py", source)
+    shop.suite(rows(2, failing=[1]), MINE, TARGET)
+    assert shop.run().statuses("mine") == ["passed", "failed"]
+
+
+@pytest.mark.parametrize("reaches", ["ledger", "logging"])
+def test_resume_hides_no_row_from_a_scorer_that_reads_state_and_compares_rows(shop, reaches):
+    source = f"""
+        import {reaches}
+        SEEN = []
+        def remember(word): SEEN.append(word)
+        def check(row, output): remember(row["say"]); return SEEN.count(row["say"]) == 1
+    """
+    shop.write("checks.py", source)
+    shop.suite(rows(3, failing=[1]), MINE, TARGET, run={"concurrency": 1})
+    down = shop.write(".evalspec/down", "")
+    assert shop.run().statuses("mine") == ["passed", "passed", "error"]
+    down.unlink()
+    assert shop.run("--resume").statuses("mine") == ["passed", "passed", "failed"]

@@ -244,8 +244,8 @@ HEAVY = """
 
 def test_waiting_for_a_turn_at_the_interpreter_is_not_a_scorers_time(project):
     project.write("agent.py", "def answer(row): return 'yes'")
-    project.write("checks.py", HEAVY.format("", "", 0.3))
-    project.suite(rows(10), MINE, TARGET, run={"timeout": 2, "concurrency": 10})
+    project.write("checks.py", HEAVY.format("", "", 0.15))
+    project.suite(rows(20), MINE, TARGET, run={"timeout": 2, "concurrency": 20})
     assert project.run().code == 0
 
 
@@ -335,3 +335,14 @@ def test_an_edit_that_keeps_a_files_size_and_time_is_run(project):
     file.write_text("def answer(row): return 'not'")
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert project.run(env=caching).code == 1
+
+
+def test_the_api_keeps_a_patch_beneath_what_the_agent_imports(project, monkeypatch):
+    def refuse(self):
+        raise ValueError("patched")
+
+    source = "from urllib.request import urlopen\ndef answer(row): return urlopen({!r}).read().decode()"
+    with Server(lambda request: "yes") as server:
+        plan = compile_suite(agent(project, source.format(server.url)))
+        monkeypatch.setattr("http.client.HTTPConnection.connect", refuse)
+        assert all("ValueError: patched" in row.error for row in run(plan).rows)

@@ -1,5 +1,6 @@
 """A plan's target and scorers, built and ready to call."""
 
+import os
 from functools import partial
 from hashlib import blake2b
 from importlib import import_module
@@ -89,6 +90,9 @@ class LoadedSuite:
         for name, _, _ in self._common.beside_agent:
             if any(each.may_read_agent_state(plan.scorers[name].step) for each in context.workers):
                 self._common.stateful.append(name)
+                if any(each.remembers_rows(plan.scorers[name].step) for each in context.workers):
+                    # It would not see a row whose score was kept, so no later run may keep one.
+                    self._definitions[name] = os.urandom(8).hex()
             self.watches_agent |= any(
                 each.may_watch_agent(plan.scorers[name].step) for each in context.workers
             )

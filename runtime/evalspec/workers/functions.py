@@ -57,7 +57,7 @@ class Functions:
             await self.pool.close()
 
     def may_read_agent_state(self, scorer: Step) -> bool:
-        """Whether the scorer shares a module of the project with the agent, which must then have run."""
+        """Whether the scorer shares a module, a log or a file with the agent, which must then have run."""
         if not (self.has_agent and self._holds(scorer)):
             return False
         shared = self._files(scorer) & self._files(self._plan.target)
@@ -66,6 +66,10 @@ class Functions:
     def may_watch_agent(self, scorer: Step) -> bool:
         """Whether the scorer can see anything that the agent's last call left behind, in a module or not."""
         return self._holds(scorer) and (self.may_read_agent_state(scorer) or self._reaches_outside(scorer))
+
+    def remembers_rows(self, scorer: Step) -> bool:
+        """Whether its score may rest on the rows that it has scored before."""
+        return False
 
     def _holds(self, scorer: Step) -> bool:
         return any(each.scorer is scorer for each in self._functions)

@@ -14,13 +14,20 @@ from evalspec.workers.python.faults import RefusalError
 from evalspec.workers.python.loading import Loader
 from evalspec.workers.python.server import Server
 
+# They patch what lies beneath the suite's imports, or deeper than a module's own names.
+_MOCKING = frozenset(
+    ("aioresponses", "freezegun", "httpretty", "moto", "pytest_httpx", "requests_mock", "responses", "respx")
+) | {"time_machine", "vcr"}
+
 
 def is_imported_here(files: Iterable[str], packages: Iterable[str]) -> bool:
     """Whether this program has any of the suite's files, or of the packages that they import.
 
     Every program has the standard library, so a module of that counts only if it is patched.
     """
-    for package in packages:
+    if not _MOCKING.isdisjoint(sys.modules):
+        return True
+    for package in {*packages, "http", "socket"}:
         if package not in sys.stdlib_module_names:
             if package in sys.modules:
                 return True
@@ -40,11 +47,18 @@ def _is_patched(module: object) -> bool:
     for name, value in list(getattr(module, "__dict__", {}).items()):
         if name.startswith("_") or (module is sys and name.endswith("hook")):
             continue
-        if type(value).__module__ == "unittest.mock":
+        if _is_foreign(value):
             return True
-        if type(value) is FunctionType and str(value.__module__).split(".")[0] not in sys.stdlib_module_names:
+        if isinstance(value, type) and any(map(_is_foreign, list(vars(value).values()))):
             return True
     return False
+
+
+def _is_foreign(value: object) -> bool:
+    if type(value).__module__ == "unittest.mock":
+        return True
+    home = getattr(value, "__module__", None) if issubclass(type(value), FunctionType | type) else None
+    return home is not None and str(home).split(".")[0] not in sys.stdlib_module_names
 
 
 class BorrowedProcess:

@@ -8,6 +8,7 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable
 from functools import partial
+from itertools import count
 from typing import Any, TypeVar
 
 from evalspec.errors import RowError
@@ -28,9 +29,13 @@ class Seat:
     worker: Worker | None = None
     lost_to: Death | None = None
     has_timed_out = False
+    lane: int | None = None
 
 
 class Pool:
+    has_lanes = False
+    """A row's calls share a thread and their `ContextVar`s, where a scorer may look for the agent's state."""
+
     def __init__(self, start_worker: StartWorker, settings: RunSettings, *, may_spread: bool) -> None:
         self._start_worker = start_worker
         self._settings = settings
@@ -39,6 +44,8 @@ class Pool:
         self._size = 1
         self._largest = min(_cores(), settings.concurrency) if may_spread else 1
         self._lone: Worker | None = None
+        self._free_lanes: list[int] = []
+        self._new_lanes = count()
         self._one_at_a_time = asyncio.Lock()
         self._is_tried = self._largest == 1
         self._first_call: asyncio.Event | None = None
@@ -87,7 +94,8 @@ class Pool:
         worker = seat.worker or self._sit(seat, self._least_busy())
         if worker.libraries is None:
             worker = await self._loaded(worker, seat)
-        reply = await worker.call(function, args, kwargs, self._settings.concurrency // self._size)
+        lane = self._lane_of(seat) if self.has_lanes else None
+        reply = await worker.call(function, args, kwargs, self._settings.concurrency // self._size, lane)
         if not self._is_tried:
             self._note_load(needs_cpu=False)
         if isinstance(reply, Death):
@@ -95,6 +103,13 @@ class Pool:
             return reply.cause
         seat.has_timed_out |= reply.timed_out
         return (reply.value, reply.seconds) if reply.error is None else reply.error
+
+    def _lane_of(self, seat: Seat) -> tuple[int, bool]:
+        """Its number, and whether the row is new in it."""
+        if seat.lane is not None:
+            return seat.lane, False
+        seat.lane = self._free_lanes.pop() if self._free_lanes else next(self._new_lanes)
+        return seat.lane, True
 
     async def _loaded(self, worker: Worker, seat: Seat) -> Worker:
         await worker.loaded.wait()
@@ -159,6 +174,8 @@ class Pool:
 
     def _leave(self, seat: Seat) -> None:
         worker = seat.worker
+        if seat.lane is not None:
+            self._free_lanes.append(seat.lane)
         if worker is not None:
             worker.seats -= 1
             if worker.is_retired and not worker.seats:

@@ -15,7 +15,7 @@ from evalspec.services.secrets.environment import Environment
 from evalspec.workers.functions import Function, Functions
 from evalspec.workers.interpreters import import_advice
 from evalspec.workers.processes import Process, WorkerProcess
-from evalspec.workers.sharing import imported_packages, keeps_state, reaches_outside
+from evalspec.workers.sharing import imported_packages, keeps_state, may_meet, reaches_outside, remembers_rows
 from evalspec.workers.worker import LoadError
 
 if TYPE_CHECKING:
@@ -38,11 +38,12 @@ class PythonFunctions(Functions):
 
     async def start(self) -> None:
         _drop_stale_bytecode(self._files(*self._plan.steps))
-        request = self._load_request()
+        scorers = [each.scorer for each in self._functions if each.scorer]
+        may_compare_rows = keeps_state(self._files(*scorers))
+        request = self._load_request() | {"scorers_take_turns": may_compare_rows}
         if self._python is None:
             self._borrow_this_process(request)
-        scorers = [each.scorer for each in self._functions if each.scorer]
-        may_spread = not (self.has_agent or self._host or keeps_state(self._files(*scorers)))
+        may_spread = not (self.has_agent or self._host or may_compare_rows)
         try:
             self._libraries = (await self._start_pool(request, may_spread=may_spread)).libraries or []
         except LoadError as error:
@@ -51,16 +52,22 @@ class PythonFunctions(Functions):
             raise FatalError(
                 f"{error} {import_advice(self._python or sys.executable, self._folder)}"
             ) from None
+        self.pool.has_lanes = any(map(self.may_read_agent_state, scorers))
 
     async def close(self) -> None:
         await super().close()
         if self._host:
             self._host.give_back()
 
+    def remembers_rows(self, scorer: Step) -> bool:
+        return remembers_rows(self._files(scorer), scorer.options["function"].rpartition(":")[2])
+
     def _shares_otherwise(self, scorer: Step) -> bool:
         agents = {_package(each.reference) for each in self._functions if each.scorer is None}
         foreign = self._foreign_packages(scorer)
-        return bool(foreign & agents or foreign - set(self._libraries))
+        if foreign & agents or foreign - set(self._libraries):
+            return True
+        return may_meet(self._files(scorer), self._files(self._plan.target))
 
     def _reaches_outside(self, scorer: Step) -> bool:
         return reaches_outside(self._files(scorer))

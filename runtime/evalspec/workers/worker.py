@@ -3,7 +3,8 @@
 They speak JSON lines over a socket. The first line says what to load, and the worker answers with `libraries`
 or a `refusal`. Each further line is a call, `{id, function, args, kwargs, limit}`, and is answered by a
 `Reply`. A call waits in the worker while `limit` others of its function run, which lets scorers' calls
-travel in batches. The worker also reports many times a second, so that silence shows it to be stuck.
+travel in batches. Calls with the same `lane` share a thread and a context.
+The worker also reports many times a second, so that silence shows it to be stuck.
 It ends when the socket closes.
 """
 
@@ -46,6 +47,8 @@ class Reply(msgspec.Struct, gc=False):
     """The place."""
     variables: dict[str, str] | None = None
     """Those that user code has set."""
+    waits: bool = False
+    """It goes on once a blank line says that they are masked."""
 
 
 class Death(msgspec.Struct):
@@ -101,7 +104,9 @@ class Worker(asyncio.Protocol):
         self._connecting = loop.create_task(loop.create_connection(lambda: self, sock=self._ours))
         self._timer = loop.call_later(1, self._check_silence)
 
-    def call(self, function: int, args: Any, kwargs: Any, limit: int) -> asyncio.Future[Reply | Death]:
+    def call(
+        self, function: int, args: Any, kwargs: Any, limit: int, lane: tuple[int, bool] | None
+    ) -> asyncio.Future[Reply | Death]:
         """For a worker that has `loaded`."""
         if self.refusal:
             raise self.refusal
@@ -112,6 +117,8 @@ class Worker(asyncio.Protocol):
         self._last_id = number = self._last_id + 1
         self.calls[number] = answer
         request = {"id": number, "function": function, "args": args, "kwargs": kwargs, "limit": limit}
+        if lane:
+            request["lane"] = lane
         _encode_into(request, self._unsent, -1)
         self._unsent += b"\n"
         # The calls of one turn of the loop leave together, or in parts so that both ends work at once.
@@ -171,6 +178,9 @@ class Worker(asyncio.Protocol):
     def _take(self, reply: Reply) -> None:
         if reply.variables:
             self._on_variables(reply.variables)
+        if reply.waits:
+            self._unsent += b"\n"
+            self._flush()
         if reply.timed_out:
             reply.error = self._timeout_text()
         if reply.id is not None:

@@ -103,7 +103,7 @@ class EarlierCalls:
             )
         else:
             reason = (
-                f"the scorer {scorer} shares a module with the agent and has no score yet, so it needs the "
+                f"the scorer {scorer} may read the agent's state and has no score to keep, so it needs the "
                 "agent to run. To keep the calls, have it read only the output"
             )
         self.not_reused[f"for the target: {reason}"] += 1

@@ -19,6 +19,7 @@ class Call:
     """Seconds in which it waited for its turn, which do not count towards the timeout."""
     thread = 0
     task: Any = None
+    lane: Any = None
 
     def __init__(self, request: dict[str, Any], function: Callable[..., Any], is_scorer: bool) -> None:
         self.id: int = request["id"]
@@ -27,11 +28,14 @@ class Call:
         self.kwargs: dict[str, Any] = request["kwargs"]
         self.limit: int = request["limit"]
         self.function = function
+        self.request = request
         self.is_scorer = is_scorer
 
 
 class Calls:
     start: Callable[[list[Call]], None]
+    scorers_take_turns = False
+    """A scorer that compares rows would miss those that it is scoring at the same time."""
 
     def __init__(self, timeout: float, outbox: Outbox) -> None:
         self.timeout = timeout
@@ -47,6 +51,9 @@ class Calls:
         """Starts each call whose function is under its limit. The others wait for a place."""
         admitted = []
         with self._lock:
+            if self.scorers_take_turns:
+                for call in batch:
+                    call.limit = 1 if call.is_scorer else call.limit
             for call in batch:
                 self._unstarted.add(call.id)
                 if self._admitted[call.index] < call.limit:
@@ -55,6 +62,15 @@ class Calls:
                 else:
                     self._waiting[call.index].append(call)
         self.start(admitted)
+
+    def end_turns(self) -> None:
+        with self._lock:
+            self.scorers_take_turns = False
+            waiting = [call for calls in self._waiting.values() for call in calls]
+            self._waiting.clear()
+        for call in waiting:
+            call.limit = call.request["limit"]
+        self.admit(waiting)
 
     def begin(self, call: Call) -> None:
         call.started, call.thread = perf_counter(), get_ident()
@@ -68,7 +84,7 @@ class Calls:
         elif self._end(call):
             try:
                 self.outbox.add_result(call.id, to_json(value), seconds)
-            except Exception as error:
+            except BaseException as error:
                 problem = f"returned something that JSON cannot hold ({error})"
                 self.outbox.send(
                     {"id": call.id, "error": f"{problem}. Return text, numbers, lists and dicts."}

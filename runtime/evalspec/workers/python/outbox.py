@@ -28,9 +28,10 @@ class Outbox:
         self._lines.append(f'{{"id":{call},"value":{text},"seconds":{seconds:.6f}}}\n'.encode())
 
     def send(self, message: Reply) -> None:
-        if "needs_cpu" not in message:
+        if "needs_cpu" not in message and "variables" not in message:
             # User code may load keys of its own, and the runtime must know them to mask them.
-            variables = dict(os.environ)
+            # Another thread may delete one meanwhile.
+            variables = {name: os.environ.get(name, "") for name in os.environ}
             message["variables"] = dict(variables.items() - self._variables.items())
             self._variables = variables
         self._lines.append(_encode(message).encode(errors="replace") + b"\n")

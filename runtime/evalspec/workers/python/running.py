@@ -5,6 +5,7 @@ async ones share an event loop on the main thread.
 """
 
 import threading
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from contextvars import Context, copy_context
@@ -15,6 +16,14 @@ from typing import Any
 from .calls import Call, Calls
 
 _IS_COROUTINE = 0x80
+
+
+class Lane:
+    """Where one row after another runs, so that its scorers find the agent's thread and `ContextVar`s."""
+
+    context: Context
+    queue: "SimpleQueue[Call | None] | None" = None
+    is_busy = False
 
 
 class Runner:
@@ -31,8 +40,15 @@ class Runner:
         self.busy_threads: set[int] = set()
         self._unfinished = 0
         self._closed = False
+        self._lanes: defaultdict[int, Lane] = defaultdict(Lane)
 
     def start(self, batch: list[Call]) -> None:
+        for call in batch:
+            if "lane" in call.request:
+                number, is_new = call.request["lane"]
+                call.lane = self._lanes[number]
+                if is_new:
+                    call.lane.context = self._context
         if self.serial:
             for call in batch:
                 self._on_main.put(partial(self._run, call))
@@ -41,6 +57,8 @@ class Runner:
         for call in batch:
             if _is_async(call.function):
                 coroutines.append(call)
+            elif call.lane and not call.lane.is_busy:
+                self._to_lane(call)
             else:
                 self._to_thread(call)
         if coroutines:
@@ -55,8 +73,23 @@ class Runner:
         self._closed = True
         for _ in range(self._threads):
             self._queue.put(None)
+        for lane in list(self._lanes.values()):
+            if lane.queue:
+                lane.queue.put(None)
         if self.loop is not None:
             self.loop.call_soon_threadsafe(self.loop.stop)
+
+    def _to_lane(self, call: Call) -> None:
+        lane = call.lane
+        lane.is_busy = True
+        if lane.queue is None:
+            lane.queue = SimpleQueue()
+            threading.Thread(target=self._take_lane, args=(lane,), name="evalspec-call", daemon=True).start()
+        lane.queue.put(call)
+
+    def _take_lane(self, lane: Any) -> None:
+        for call in iter(lane.queue.get, None):
+            self._run(call, lane)
 
     def _to_thread(self, call: Call) -> None:
         """There is a thread for each call that was admitted."""
@@ -74,8 +107,8 @@ class Runner:
             with self._lock:
                 self._unfinished -= 1
 
-    def _run(self, call: Call) -> None:
-        context = self._context.copy()
+    def _run(self, call: Call, own_lane: Lane | None = None) -> None:
+        context = (call.lane.context if call.lane else self._context).copy()
         self._calls.begin(call)
         self.busy_threads.add(call.thread)
         try:
@@ -85,6 +118,10 @@ class Runner:
             return
         finally:
             self.busy_threads.discard(call.thread)
+            if own_lane:
+                own_lane.is_busy = False
+        if call.lane:
+            self._hand_on(call, context)
         if not hasattr(type(value), "__await__"):
             self._calls.succeed(call, value)
         elif self.serial:
@@ -111,7 +148,7 @@ class Runner:
 
     def _start_tasks(self, batch: list[Call]) -> None:
         for call in batch:
-            self._start_task(call, None, self._context)
+            self._start_task(call, None, call.lane.context if call.lane else self._context)
 
     def _start_task(self, call: Call, awaitable: Awaitable[Any] | None, context: Context) -> None:
         # A task copies the context in which it is made.
@@ -126,7 +163,14 @@ class Runner:
         except BaseException as error:
             self._calls.fail(call, error)
         else:
+            if call.lane:
+                self._hand_on(call, copy_context())
             self._calls.succeed(call, value)
+
+    def _hand_on(self, call: Call, context: Context) -> None:
+        """After a timeout, the lane may be another row's."""
+        if call.id in self._calls.running:
+            call.lane.context = context
 
 
 def _is_async(function: Callable[..., Any]) -> bool:

@@ -20,6 +20,7 @@ from .running import Runner
 from .watchdog import Watchdog
 
 _PATIENCE_SECONDS = 0.5
+_NOTING_SECONDS = 5
 
 
 class Server:
@@ -32,6 +33,7 @@ class Server:
         self._outbox = Outbox(channel)
         self._functions: list[Callable[..., Any]] = []
         self._is_scorer: list[bool] = []
+        self._noted = threading.Semaphore(0)
 
     def serve(self) -> None:
         """Returns once the runtime has hung up, unless user code holds this thread."""
@@ -42,6 +44,20 @@ class Server:
     def calling_threads(self) -> set[int]:
         return self._runner.busy_threads.copy() if self._runner else set()
 
+    def announce_variables(self) -> None:
+        """User code may load a key and print it at once, so setting one waits until the runtime masks it."""
+        process, assign = os.getpid(), type(os.environ).__setitem__
+        known = set(os.environ.items())
+
+        def assign_and_announce(variables: Any, name: Any, value: Any) -> None:
+            assign(variables, name, value)
+            if (name, value) not in known and os.getpid() == process and not self.ended.is_set():
+                self._outbox.send({"variables": {os.fsdecode(name): os.fsdecode(value)}, "waits": True})
+                self._noted.acquire(timeout=_NOTING_SECONDS)
+                known.add((name, value))
+
+        type(os.environ).__setitem__ = assign_and_announce  # type: ignore[method-assign]
+
     def _read(self) -> None:
         pending = bytearray()
         try:
@@ -49,7 +65,11 @@ class Server:
                 pending += data
                 if b"\n" in data:
                     *lines, pending = pending.split(b"\n")
-                    self._take(json.loads(b"[%b]" % b",".join(lines)))
+                    while not all(lines):
+                        lines.remove(bytearray())
+                        self._noted.release()
+                    if lines:
+                        self._take(json.loads(b"[%b]" % b",".join(lines)))
         except OSError:
             pass
         finally:
@@ -93,6 +113,7 @@ class Server:
         self._calls = calls = Calls(request["timeout"], self._outbox)
         self._runner = Runner(calls, self._on_main, serial=request["concurrency"] == 1)
         calls.start = self._runner.start
+        calls.scorers_take_turns = request["scorers_take_turns"]
         watch = partial(Watchdog(calls, self._runner).watch, self.ended)
         threading.Thread(target=watch, name="evalspec-watchdog", daemon=True).start()
         self._outbox.send({"libraries": list(filter(is_library, request["packages"]))})
@@ -101,6 +122,7 @@ class Server:
 def serve_process(channel: socket.socket) -> None:
     """Ends as a script does, so that exit hooks flush the user's traces and coverage."""
     server = Server(channel, Loader())
+    server.announce_variables()
     exiting = threading.Event()
 
     def end_despite_threads() -> None:

@@ -1,6 +1,7 @@
 """The script that starts a worker process. Its argument is the socket to the runtime."""
 
 import sys
+from importlib.machinery import ModuleSpec
 
 _PACKAGE = "_evalspec_worker"
 
@@ -29,7 +30,21 @@ def main() -> None:
     server.serve_process(channel)
 
 
-if __name__ == "__main__":
+class _ScorerFinder:
+    """In a child that `multiprocessing` spawns, a pickle may name a scorer's file by its private name."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> "ModuleSpec | None":
+        import importlib.util
+
+        public, marker, _ = name.partition("__evalspec_")
+        spec = importlib.util.find_spec(public) if marker else None
+        return spec and importlib.util.spec_from_file_location(name, spec.origin)
+
+
+if __name__ == "__mp_main__":
+    sys.meta_path.append(_ScorerFinder)
+elif __name__ == "__main__":
     if sys.version_info < (3, 10):  # noqa: UP036
         sys.exit("evalspec's worker needs Python 3.10 or later, and this is " + sys.version.split()[0])
     main()

@@ -12,12 +12,15 @@ _TICK_SECONDS = 0.05
 # Low, because other processes may hold the cores.
 _BUSY_SHARE = 0.2
 _HEAVY_CALL_SECONDS = 0.001
+_IDLE_SHARE = 0.05
+_IDLE_SECONDS = 0.25
 
 
 class Watchdog:
     def __init__(self, calls: Calls, runner: Runner) -> None:
         self._calls = calls
         self._runner = runner
+        self._idle = 0.0
         self._unanswered_since: float | None = None
         """When the event loop was sent a callback that it has yet to run."""
 
@@ -28,13 +31,18 @@ class Watchdog:
             elapsed, used, done = perf_counter() - now, process_time() - cpu, calls.finished - finished
             now, cpu, finished = now + elapsed, cpu + used, finished + done
             running = list(calls.running.values())
-            is_busy = used > elapsed * _BUSY_SHARE
+            is_busy, is_idle = used > elapsed * _BUSY_SHARE, used < elapsed * _IDLE_SHARE
             calls.outbox.send({"needs_cpu": bool(running) and is_busy and used > done * _HEAVY_CALL_SECONDS})
             if _is_debugging(running):
                 self._unanswered_since = None
                 _excuse(running, elapsed)
                 continue
-            if is_busy:
+            if calls.scorers_take_turns and any(call.is_scorer for call in running):
+                # One that waits for a service needs its concurrency.
+                self._idle = self._idle + elapsed if is_idle else 0
+                if self._idle > _IDLE_SECONDS:
+                    calls.end_turns()
+            if not is_idle:
                 # Threads take turns at the interpreter. An agent's time is its latency, whatever holds it up.
                 threaded = [call for call in running if call.task is None]
                 _excuse(
