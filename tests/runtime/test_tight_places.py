@@ -40,3 +40,10 @@ def test_a_full_stdout_is_one_line_and_the_report_is_kept(project, counting):
     result = shell('"$0" run suite.yaml --report report.json > /dev/full')
     assert (result.returncode, result.stderr.count("\n")) == (2, 1) and "No space left" in result.stderr
     assert (project.folder / "report.json").exists()
+
+
+def test_closed_streams_leave_the_exit_code_to_the_verdict(project):
+    project.write("agent.py", "def answer(row): print(row); return row['say']")
+    project.suite(rows(2), {"yes": SAYS_YES}, {"type": "python", "function": "agent.py:answer"})
+    codes = [shell(f'"$0" run suite.yaml {closed}').returncode for closed in (">&-", "2>&-", "<&- >&- 2>&-")]
+    assert codes == [0, 0, 0]

@@ -1,6 +1,7 @@
 """The entry point, and the one place where errors become exit codes."""
 
 import gc
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -53,6 +54,10 @@ def evalspec() -> None:
 def main() -> NoReturn:
     # Rows are many small objects without cycles; collecting at the default rate only costs time.
     gc.set_threshold(100_000, 20, 100)
+    for name in ("stdin", "stdout", "stderr"):
+        # A closed one would give its number to the next file that is opened.
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "r+", encoding="utf-8"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
