@@ -158,6 +158,23 @@ def test_the_example_is_not_told_to_allow_leaks(project):
     assert kept["no_pii_leak"]["min"] == 1 > loosened["no_pii_leak"]["min"]
 
 
+def test_a_variant_is_calibrated_against_its_own_definition(project):
+    rows = [{"id": n, "a": "yes" if n % 9 else "no", "b": "yes" if n % 3 else "no"} for n in range(90)]
+    variants = {name: {"target": {"answer": f"row.{name}"}} for name in "ab"}
+    scorers = {"ok": {"type": "equals", "expected": "yes"}}
+    target = {"type": "recorded", "answer": "row.a"}
+    project.suite(rows, scorers, target, variants=variants, thresholds={"ok": 0.5})
+    project.evalspec("run", "suite.yaml", "--repeats", 3, "--report-dir", "out")
+    results = {
+        name: project.evalspec("calibrate", "suite.yaml", f"out/suite@{name}.json", "--variant", name)
+        for name in "ab"
+    }
+    limits = {name: yaml.safe_load(each.stdout)["thresholds"]["ok"]["min"] for name, each in results.items()}
+    assert limits["a"] > 2 / 3 >= limits["b"]
+    unnamed = project.evalspec("calibrate", "suite.yaml", "out/suite@a.json")
+    assert (unnamed.code, "Name one: `a` or `b`" in unnamed.stderr) == (2, True)
+
+
 def test_too_little_evidence_gives_no_yaml():
     suite = rules({"min": 0.5})
     calibration = calibrated(suite, [T, T])

@@ -104,6 +104,15 @@ def test_a_dry_run_writes_nothing(orq, write, sync):
     assert not orq.writes
 
 
+def test_a_variant_publishes_its_own_instructions(orq, write, sync):
+    variants = {name: {"target": {"instructions": f"Be {name}."}} for name in ("kind", "brief")}
+    write(target=AGENT, variants=variants)
+    with pytest.raises(EvalspecError, match="Name one: `kind` or `brief`"):
+        sync("--publish")
+    sync("--publish", "--variant", "brief")
+    assert [each.json["instructions"] for each in orq.sent("PATCH")] == ["Be brief."]
+
+
 def test_differences_are_told_and_left(orq, write, sync):
     theirs = [
         {"id": "same", "message": "a"},

@@ -34,6 +34,30 @@ def test_the_table_names_the_cheapest_that_passes_and_the_real_gaps(models, repo
     assert "medium" in (folder / "all.html").read_text()
 
 
+def test_saved_reports_give_the_same_table(models):
+    models.write("large", "medium", "small")
+    ran = models.run("--report-dir", "out", "--report", "all.md", "--report", "all.html")
+    paths = [f"out/suite@{name}.json" for name in ("large", "medium", "small")]
+    shown = models.project.evalspec("report", *paths)
+    assert [line(shown, start) for start in ("│ small", "cheapest", "differs")] == [
+        line(ran, start) for start in ("│ small", "cheapest", "differs")
+    ]
+    for suffix in ("md", "html"):
+        models.project.evalspec("report", *paths, "-o", f"saved.{suffix}")
+        made, saved = ((models.project.folder / f"{name}.{suffix}").read_text() for name in ("all", "saved"))
+        assert (made == saved, "medium is the cheapest" in saved) == (True, True)
+    models.project.write("rows.jsonl", [{"id": "r0", "text": "30"}])
+    models.run("--variant", "small", "--report-dir", "out")
+    assert "did not all run on the same rows" in models.project.evalspec("report", *paths).stdout
+
+
+def test_wide_names_keep_the_columns_straight(project):
+    project.suite([{"answer": "yes"}], YES, params={"n": "a"})
+    result = project.evalspec("run", "suite.yaml", "--matrix", "n=大型模型,abcdefgh,a")
+    table = [each.replace("大型模型", "12345678") for each in result.stdout.splitlines() if "│ n=" in each]
+    assert [each.index("passed") for each in table] == [14] * 3
+
+
 def test_an_unknown_cost_is_not_the_lowest(models):
     models.write("large", "free")
     assert (
@@ -183,6 +207,17 @@ def test_runs_learn_a_hosts_limit_together(project):
     assert len(refused) < 20
 
 
+def test_runs_share_a_rate_limit(project):
+    """Each run makes one call, so by itself none would wait."""
+    arrivals = []
+    with Server(lambda request: arrivals.append(time.monotonic()) or {"said": "yes"}) as server:
+        body = {"n": "{{ params.n }}"}
+        target = {"type": "http", "url": server.url, "body": body, "answer": "response.said"}
+        project.suite([{"id": "a"}], YES, target, params={"n": 0}, run={"rate_limit": "2/s"})
+        assert project.evalspec("run", "suite.yaml", "--matrix", "n=1,2,3,4").code == 0
+    assert max(arrivals) - min(arrivals) > 0.75
+
+
 def test_an_interrupt_leaves_every_run_to_be_resumed(project, reports):
     stuck, released = threading.Barrier(3, timeout=30), threading.Event()
 
@@ -241,6 +276,7 @@ def test_suites_share_neither_environment_nor_workers(twins, reports):
     assert answers.pop("evals.one.suite") == ["first 1", "first 2"]
     assert list(answers.values()) == [["None 1", "None 2"]] * 3
     assert "pass    : test (evals/two/suite.yaml)" in result.stdout
+    assert result.stdout.count("(exit ") == 1
 
 
 def test_suites_of_one_name_resume_their_own_calls(twins, reports):
@@ -262,8 +298,22 @@ def test_suites_of_one_name_resume_their_own_calls(twins, reports):
         name: (each["target_calls"], each["rows"][0]["output"]["answer"]) for name, each in reports().items()
     }
     assert found == {"evals.one.suite": (1, "first 1"), "evals.two.suite": (1, "second 1")}
-    twins.write("notes.txt", "The agent may read this.")
-    assert "notes.txt" in twins.evalspec("run", "evals", "--reuse", "out").stdout
+
+
+@pytest.mark.parametrize("option", ["--resume", "--reuse=out"])
+def test_changed_files_in_one_suite_are_refused_before_another_pays(twins, reports, option):
+    for name in ("one", "two"):
+        twins.write(f"evals/{name}/.env", "BREAK=broken")
+    twins.write("broken", "")
+    command = ("run", "evals", "--report-dir", "out")
+    assert twins.evalspec(*command).code == 2
+    (twins.folder / "broken").unlink()
+    before = reports()
+    twins.write("evals/two/notes.txt", "The agent may read this.")
+    result = twins.evalspec(*command, option)
+    assert (result.code, "notes.txt" in result.stderr, reports()) == (2, True, before)
+    assert twins.evalspec(*command, option, "--assume-unchanged").code == 0
+    assert [each["target_calls"] for each in reports().values()] == [1, 1]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from math import comb, fsum
+from math import comb, fsum, lcm
 from statistics import median
 
 from msgspec.structs import replace
@@ -11,12 +11,12 @@ from msgspec.structs import replace
 from evalspec.compare.model import LEVEL
 from evalspec.gates.baseline import outcomes_by_row, shared_scorers
 from evalspec.gates.outcomes import Series
-from evalspec.gates.stats.exact import as_float, exact_mean
+from evalspec.gates.stats.exact import UNROUNDED, as_float, exact_total
 from evalspec.gates.stats.paired import holm, sign_flip
 from evalspec.plan import ALL_SCORERS
 from evalspec.reports import wording
 from evalspec.reports.direction import Direction, direction_of
-from evalspec.reports.pairing import Paired, edited_scorers, pair
+from evalspec.reports.pairing import Paired, Scores, edited_scorers, pair
 from evalspec.reports.standings import Cell, Column, Gap, Standing, Standings
 from evalspec.results import Gate, Report
 
@@ -132,22 +132,31 @@ def _gaps(variants: list[Standing]) -> list[Gap]:
 
 def _gap(paired: Paired, variant: str, best: str) -> Gap:
     """Only the test of `compare`: its intervals and lists of rows would take much longer."""
-    differences: list[Fraction] = []
-    total = 0.0
-    for (before, after), alike in Counter(paired.rows.values()).items():
-        # Signs can be flipped only if both sides are equally noisy, so both give equally many repeats.
-        difference = exact_mean(after[: len(before)]) - exact_mean(before[: len(after)])
-        differences += [difference] * alike
-        total += as_float(difference) * alike
+    changes = [(_change(*row), alike) for row, alike in Counter(paired.rows.values()).items()]
+    # In a common unit the changes are integers, which are exact and far quicker than fractions.
+    unit = lcm(*{denominator for (_, denominator), _ in changes})
+    differences: list[int] = []
+    for (numerator, denominator), alike in changes:
+        if numerator:
+            differences += [numerator * (unit // denominator)] * alike
     return Gap(
         scorer=paired.scorer,
         is_of_produced=paired.measure == "produced",
         variant=variant,
         best=best,
-        change=total / len(differences),
+        change=as_float(Fraction(sum(differences), unit * len(paired.rows))),
         p=sign_flip(differences),
         has_direction=paired.direction is not None,
     )
+
+
+def _change(before: Scores, after: Scores) -> tuple[int, int]:
+    """How far a row's mean moved, as a numerator and a denominator."""
+    # Signs can be flipped only if both sides are equally noisy, so both give equally many repeats.
+    count = min(len(before), len(after))
+    change = UNROUNDED.subtract(exact_total(after[:count]), exact_total(before[:count]))
+    numerator, denominator = change.as_integer_ratio()
+    return numerator, denominator * count
 
 
 def _scorers(variants: list[Standing]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Two runs, row by row: which rows got worse or better, and what else differs between the runs."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from evalspec.gates.baseline import RowOutcomes, shared_scorers
@@ -30,12 +31,11 @@ class Move(NamedTuple):
 
 def pair(scorer: str, old: RowOutcomes, new: RowOutcomes, old_rules: Rules, rules: Rules) -> Iterator[Paired]:
     direction = direction_of(scorer, rules, old_rules)
-    rows = {
-        row_id: (before, after)
-        for row_id, outcomes in new.items()
-        if (after := _given(outcomes)) and (before := _given(old.get(row_id, ())))
-    }
-    incomplete = {row_id for row_id, (before, after) in rows.items() if NOT_PRODUCED in before + after}
+    old, new = _without_skipped(old), _without_skipped(new)
+    rows = {row_id: (old[row_id], after) for row_id, after in new.items() if row_id in old}
+    incomplete = set()
+    if _holds(old, NOT_PRODUCED) or _holds(new, NOT_PRODUCED):
+        incomplete = {row_id for row_id, (before, after) in rows.items() if NOT_PRODUCED in before + after}
     if is_boolean(rules, scorer):
         for row_id in incomplete:
             before, after = rows[row_id]
@@ -92,8 +92,16 @@ def edited_scorers(old: Report, new: Report) -> list[str]:
     return [name for name in shared if before.get(name) != after.get(name)]
 
 
-def _given(outcomes: tuple[Outcome, ...]) -> tuple[Outcome, ...]:
-    return outcomes if SKIPPED not in outcomes else tuple(each for each in outcomes if each != SKIPPED)
+def _holds(rows: RowOutcomes, outcome: Outcome) -> bool:
+    """Most runs have no skipped or missing score, and this finds so without a step in Python for each row."""
+    return outcome in set(chain.from_iterable(rows.values()))
+
+
+def _without_skipped(rows: RowOutcomes) -> RowOutcomes:
+    if not _holds(rows, SKIPPED):
+        return rows
+    given = {row_id: tuple(each for each in own if each != SKIPPED) for row_id, own in rows.items()}
+    return {row_id: own for row_id, own in given.items() if own}
 
 
 def _filled(outcomes: tuple[Outcome, ...], worst: bool) -> Scores:

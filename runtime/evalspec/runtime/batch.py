@@ -106,6 +106,9 @@ class Batch:
         if options.get("resume"):
             stores = [member.run.store for member in self.members if member.run]
             resume_together(stores, are_all=len(stores) == len(runs))
+        for member in self.members:
+            if member.run:
+                member.run.check_project_files()
 
     def interrupt(self, reason: str) -> None:
         for member in self.members:

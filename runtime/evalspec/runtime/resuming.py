@@ -36,6 +36,14 @@ class Resumption:
             project_files=self.files.digests if self.files else None,
         )
 
+    def check_files(self, store: Store, reusable: Report | None) -> None:
+        """Refuses as `open_journal` would if the project's files have changed, and opens nothing."""
+        if reusable is not None and reusable.fingerprints.target == self._header.target:
+            self._check_files(reusable.project_files, "--reuse")
+        if self._options.get("resume"):
+            for header in store.resumable(self._header):
+                self._check_files(header.project_files, "--resume")
+
     def open_journal(
         self, store: Store, reusable: Report | None, ids: Callable[[], Collection[str]]
     ) -> Journal:

@@ -91,6 +91,12 @@ class Run:
         is_online = self._plan.orq.upload or self._plan.dataset.row_count is None
         return is_online or self._suite is None or self._suite.waits
 
+    def check_project_files(self) -> None:
+        """A run does this as it starts, which for one of many may be after others have paid for calls."""
+        if self._plan.is_paid:
+            with self.environment.redacting():
+                self._resumption.check_files(self.store, self._reusable)
+
     def execute(self) -> Report:
         if self.waits or self._suite is None:
             return run_in_loop(self.execute_async())
@@ -271,7 +277,7 @@ class Run:
             usage_by=self._spending.by_spender,
             reused=resumption.earlier.summary(),
             not_reused=dict(resumption.earlier.not_reused),
-            notes=(*self.notes, *resumption.notes),
+            notes=tuple(dict.fromkeys([*self.notes, *resumption.notes])),
             project_files=resumption.files.digests if resumption.files else None,
             orq=plan.orq,
             rows=rows,

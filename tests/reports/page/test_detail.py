@@ -126,7 +126,7 @@ def test_a_row_lists_its_own_checks_and_its_end_state(report_of, show):
 def test_an_image_is_held_once(report_of, show):
     chat = [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": PIXEL}}]}]
     chat.append({"role": "assistant", "content": "yes"})
-    report = report_of([{"photo": PIXEL, "chat": chat}], target=CHAT)
+    report = report_of([{"photo": PIXEL, "album": [PIXEL], "chat": chat}], target=CHAT)
     page = show(report, report, address="#row=r0")
     assert page.locator("#detail img").evaluate_all("all => all.map((each) => each.src)") == [PIXEL] * 3
     assert "".join(page.locator("script").all_text_contents()).count(PIXEL) == 1

@@ -23,13 +23,13 @@ def mcnemar(lost: int, gained: int) -> float:
     return min(2 * tail, 1.0)
 
 
-def whole_multiples(differences: Sequence[Fraction]) -> list[int]:
+def whole_multiples(differences: Sequence[Fraction | int]) -> list[int]:
     """Those that are not 0, in a common unit: integers add far quicker than fractions."""
     unit = math.lcm(*{each.denominator for each in differences})
     return [each.numerator * (unit // each.denominator) for each in differences if each]
 
 
-def sign_flip(differences: Sequence[Fraction]) -> float:
+def sign_flip(differences: Sequence[Fraction | int]) -> float:
     """The chance of a total so far from 0, if each difference is as likely to have the other sign."""
     whole = whole_multiples(differences)
     sizes = Counter(map(abs, whole))

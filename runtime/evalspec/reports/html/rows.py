@@ -102,8 +102,8 @@ def _row(row: RowResult, outcomes: Outcomes, run: Run, images: Images) -> View:
         "id": row.id,
         "start": content.has_hashed_id(row) and content.main_input(row)[1][:100],
         "groups": row.groups,
-        "inputs": [(name, images.number_or_text(wording.plain(value))) for name, value in inputs.items()],
-        "expected": [(name, images.number_or_text(wording.plain(value))) for name, value in expected.items()],
+        "inputs": [(name, images.number_or_text(_column_text(value))) for name, value in inputs.items()],
+        "expected": [(name, images.number_or_text(_column_text(value))) for name, value in expected.items()],
         "leads": [content.lead(inputs), content.lead(expected)],
         "error": row.error,
         "errors": errors and run.blame.unscored_errors(row),
@@ -114,6 +114,13 @@ def _row(row: RowResult, outcomes: Outcomes, run: Run, images: Images) -> View:
         ],
         **(_output(row.output, images) if row.output else {}),
     }
+
+
+def _column_text(value: object) -> str:
+    """A list of objects, such as a row's checks, gets a line for each."""
+    if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
+        return "\n".join(map(wording.plain, value))
+    return wording.plain(value)
 
 
 def _score(name: str, score: Score, mark: Mark) -> View:

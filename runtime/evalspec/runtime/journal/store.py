@@ -71,6 +71,12 @@ class Store:
                     run.journal.discard()
             return journal
 
+    def resumable(self, header: Header) -> list[Header]:
+        """The headers of the runs that `resumed_journal` would take, unless it would refuse them."""
+        with locked(self.folder / ".lock"), ExitStack() as opened, suppress(EvalspecError):
+            return [run.header for run in self._unfinished(header, opened)]
+        return []
+
     def prune(self) -> None:
         finished = [path for path in self._runs("*.json") if not path.with_suffix(".journal").exists()]
         for path in finished[RUNS_KEPT:]:

@@ -4,7 +4,7 @@ function drawSuites() {
   const card = (each) =>
     h(
       `button.panel.${each.status}`,
-      { onclick: () => choose({ suite: String(each.number), run: "" }) },
+      { onclick: () => chooseSuite(each) },
       sign(each.status),
       h("b", each.name),
       h("span.muted", each.grounds),
@@ -23,6 +23,11 @@ function markSuite() {
 function choose(changes) {
   visit({ ...changes, ...NO_FILTERS, ...NO_ROW, page: "" });
   followAddress();
+}
+
+function chooseSuite({ number }) {
+  choose({ suite: String(number), run: "" });
+  byId("suites").lastChild.scrollIntoView({ block: "nearest" });
 }
 
 function chooseRun(run) {
