@@ -32,3 +32,16 @@ def test_a_stored_list_must_be_declared(orq, write, run, scorer):
         scorers={"good": scorer},
     )
     assert run().verdict == ("passed" if scorer.get("negate") else "failed")
+
+
+@pytest.mark.parametrize("column", ["checks", "assert"])
+def test_stored_checks_that_nothing_reads_are_refused(orq, project, write, run, column):
+    checks = '[{"type": "contains", "expected": "30 days"}]'
+    orq.add_dataset("rows", [{"answer": "a", column: "[]"}, {"answer": "b", column: checks}])
+    write(dataset={"type": "orq", "name": "rows"})
+    with pytest.raises(EvalspecError, match=f"has a list under `{column}`, which nothing reads"):
+        run()
+    project.write("own.py", f"def fine(row, output):\n    return bool(row['{column}'])\n")
+    own = {"type": "python", "function": "own.py:fine"}
+    write(dataset={"type": "orq", "name": "rows"}, scorers={"own": own})
+    assert run().verdict == "passed"

@@ -7,6 +7,7 @@ from evalspec.datasets import DatasetError, Row, RowReader
 from evalspec.datasets.list_lookalikes import ListLookalike
 from evalspec.datasets.misspellings import column_suspects, misspelt
 from evalspec.datasets.near_labels import refuse_near_labels
+from evalspec.datasets.unread_checks import holds_checks, is_read_by_code, unread_columns, unread_message
 from evalspec.errors import FatalError
 from evalspec.kinds import Context
 from evalspec.language.expr.suggest import did_you_mean
@@ -37,6 +38,7 @@ async def fetch_dataset(context: Context) -> tuple[DatasetInfo, list[dict[str, A
     stored = StoredDataset(dataset, layout, datapoints)
     stored.check_columns()
     stored.check_spellings(context.plan)
+    stored.refuse_unread_checks(context.plan, context.folder)
     return DatasetInfo(source=f"{name} on orq", rows=len(stored.rows), orq_id=found), stored.records
 
 
@@ -94,6 +96,13 @@ class StoredDataset:
             suspect = ListLookalike(column, is_ban=is_ban)
             if suspect.may_be_list(self.rows) and suspect.example:
                 raise self._error(suspect.error().explanation)
+
+    def refuse_unread_checks(self, plan: Plan, folder: Path) -> None:
+        for column in unread_columns(self._dataset):
+            row = next((row for row in self.rows if holds_checks(row.values.get(column))), None)
+            if row and not is_read_by_code(column, plan.scorers.values(), folder):
+                fix = "Keep such rows in a file and add a `row_checks` scorer, or rename the column."
+                raise self._error(f"{unread_message(row, column)}. {fix}")
 
     def check_columns(self) -> None:
         """A column may be missing from some rows, unless the suite reads it and every local row has it."""

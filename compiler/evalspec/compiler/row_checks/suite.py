@@ -1,6 +1,5 @@
 """The suite's side of its rows' checks: which columns hold them, and that none goes unread."""
 
-import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -11,14 +10,12 @@ from evalspec.compiler.checks.languages import fields_read
 from evalspec.compiler.source.nodes import Node
 from evalspec.compiler.workspace import Workspace
 from evalspec.datasets import Row
+from evalspec.datasets.unread_checks import holds_checks, is_read_by_code, unread_columns, unread_message
 from evalspec.plan import Dataset, Scorer
 
 if TYPE_CHECKING:
     from evalspec.compiler.row_checks.column import CheckColumn
     from evalspec.compiler.row_checks.forms import Surroundings
-
-_USUAL_COLUMNS = ("checks", "assert")
-_LIST_IN_A_CELL = re.compile(r"\s*\[\s*\{")
 
 
 class RowsWithChecks:
@@ -29,7 +26,7 @@ class RowsWithChecks:
         self._keeps_all = bool(dataset.checks)
         self._rows: list[Row] = []
         self._count = 0
-        self._unread = [name for name in _USUAL_COLUMNS if name not in dataset.reads]
+        self._unread = unread_columns(dataset)
         self._first_unread: dict[str, tuple[Row, int]] = {}
 
     def take(self, batch: list[Row], columns: Iterable[str]) -> None:
@@ -38,7 +35,7 @@ class RowsWithChecks:
         for name in self._unread:
             if name in columns and name not in self._first_unread:
                 for number, row in enumerate(batch, self._count):
-                    if _holds_checks(row.values.get(name)):
+                    if holds_checks(row.values.get(name)):
                         self._first_unread.setdefault(name, (row, number))
         self._count += len(batch)
 
@@ -60,20 +57,12 @@ class RowsWithChecks:
             column.compile(self._rows)
             scorers[name] = column.with_needs(scorers[name])
         for name, (row, number) in self._first_unread.items():
-            if not self._is_read_whole(suite.workspace, name, scorers.values()):
+            if not is_read_by_code(name, scorers.values(), suite.workspace.folder):
                 option = "" if name == "checks" else f", column: {name}"
-                message = f"the row `{row.id}` has a list under `{name}`, which nothing reads"
+                message = unread_message(row, name)
                 fix = f"add the scorer `{{type: row_checks{option}}}`, or give the column another name"
                 suite.workspace.report(places.row_start(row, number), "unread-checks", message, fix)
         return columns
-
-    def _is_read_whole(self, workspace: Workspace, column: str, scorers: Iterable[Scorer]) -> bool:
-        """A function gets the whole row, and reads the column if its code names it."""
-        from evalspec.compiler.source.javascript_files import source_of
-
-        naming = re.compile(rf"""["']{column}["']|\.{column}\b(?![.(])""")
-        files = {name for scorer in scorers for name in scorer.step.code}
-        return any(naming.search(source_of(workspace.folder / name)) for name in files)
 
 
 def with_check_columns(workspace: Workspace, root: Node, dataset: Dataset) -> Dataset:
@@ -103,9 +92,3 @@ def with_check_columns(workspace: Workspace, root: Node, dataset: Dataset) -> Da
 def _scorer_blocks(root: Node) -> dict[str, Node]:
     blocks = root.section("scorers").items()
     return {name: each for name, each in blocks if each.get("type") == "row_checks" and "column" in each}
-
-
-def _holds_checks(cell: object) -> bool:
-    if isinstance(cell, str):
-        return _LIST_IN_A_CELL.match(cell) is not None
-    return bool(cell) and (isinstance(cell, list) or (isinstance(cell, dict) and "type" in cell))
