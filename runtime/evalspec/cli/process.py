@@ -4,11 +4,12 @@ import atexit
 import os
 import signal
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 ERROR_EXIT = 2
+_CERTIFICATES = "SSL_CERT_FILE"
 
 
 def on_interrupt(interrupt: Callable[[str], None]) -> None:
@@ -28,6 +29,22 @@ def raise_on_interrupt() -> None:
 def _handle_interrupts(handler: Callable[..., object]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, handler)
+
+
+@contextmanager
+def without_default_certificates() -> Iterator[None]:
+    """On import, aiohttp loads the system's certificates twice, and evalspec never uses those copies.
+
+    Only OpenSSL sees the change. It is not for the Python API, whose caller may use aiohttp too.
+    """
+    os.putenv(_CERTIFICATES, os.devnull)
+    try:
+        yield
+    finally:
+        if _CERTIFICATES in os.environ:
+            os.putenv(_CERTIFICATES, os.environ[_CERTIFICATES])
+        else:
+            os.unsetenv(_CERTIFICATES)
 
 
 def end(code: int) -> NoReturn:

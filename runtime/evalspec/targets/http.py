@@ -17,6 +17,7 @@ from evalspec.transcripts.outputs import FIELDS
 class _Http(Target):
     def __init__(self, options: Options, context: Context) -> None:
         self._context = context
+        self._http = context.http
         self._method = options.get("method", "POST" if "body" in options else "GET")
         self._url = options.template("url", url=True)
         self._headers = options.template("headers") if "headers" in options else lambda scope: {}
@@ -38,7 +39,7 @@ class _Http(Target):
         return {"method": self._method, "url": as_text(self._url(scope)), "headers": headers, "body": body}
 
     async def send(self, request: Any, call: Call) -> Output:
-        reply = await self._context.http.request(
+        reply = await self._http.request(
             request["method"],
             request["url"],
             headers=request["headers"] | ({"traceparent": call.watch.traceparent} if call.watch else {}),

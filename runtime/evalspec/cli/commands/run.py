@@ -106,7 +106,8 @@ def command(
         return run_many(runs, cast(RunOptions, options), report_dir, progress)
     plan = runs[0].checked_plan()
     (own,) = options_for_each(runs, cast(RunOptions, options), report_dir)
-    run = Run(plan, own)
+    with process.without_default_certificates():
+        run = Run(plan, own)
     process.on_interrupt(lambda reason: run.stop.request(reason, grace=0))
     try:
         report = run.execute()
