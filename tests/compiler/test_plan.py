@@ -17,15 +17,23 @@ def test_thresholds_in_every_form(plan_of):
           ok: [{min: 0.9, max_drop: 0.05, reason: Why.}, {metric: pass^3, min: 0.5, level: warn}]
           all_scorers: 0.8
         groups:
-          dear: {where: row.price > 5, by: row.q, thresholds: {ok: {metric: sum, max: 2}}}
+          dear: {where: row.price > 5, by: row.q, thresholds: {ok: {metric: sum, max: 1}}}
         """)
     assert plan.thresholds == (
         Threshold(scorer="ok", min=0.9, max_drop=0.05, reason="Why."),
         Threshold(scorer="ok", metric="pass^3", min=0.5, level="warn"),
         Threshold(scorer="all_scorers", min=0.8),
-        Threshold(scorer="ok", group="dear", metric="sum", max=2),
+        Threshold(scorer="ok", group="dear", metric="sum", max=1),
     )
     assert plan.groups == {"dear": Group(where="row.price > 5", by="row.q")}
+
+
+@pytest.mark.parametrize(
+    ("limit", "codes"),
+    [("max: 2", ["cannot-fail"]), ("max: 4", ["out-of-range"]), ("min: 4", ["out-of-range"]), ("min: 2", [])],
+)
+def test_repeats_do_not_widen_what_a_sum_can_be(codes_of, limit, codes):
+    assert codes_of(f"run: {{repeats: 3}}\nthresholds: {{ok: [{{metric: sum, {limit}}}]}}") == codes
 
 
 def test_recorded_trials_stand_in_for_repeats(plan_of):

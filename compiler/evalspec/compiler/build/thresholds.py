@@ -141,6 +141,7 @@ def _values(threshold: Threshold, subjects: Subjects) -> Bounds:
         return scores
     least = 0 if scores.min is not None and scores.min >= 0 else None
     rows = subjects.dataset and subjects.dataset.row_count
-    if least is None or scores.max is None or not rows or not subjects.repeats:
+    if least is None or scores.max is None or not rows:
         return Bounds(least)
-    return Bounds(least, scores.max * rows * subjects.repeats)
+    # A sum is that of one pass through the dataset, so repeats do not raise it.
+    return Bounds(least, scores.max * rows)
