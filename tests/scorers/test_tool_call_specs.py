@@ -123,6 +123,15 @@ def test_a_call_can_be_expected_to_work_or_to_fail(project):
     )
 
 
+def test_a_spreadsheets_word_for_false_does_not_ask_for_a_failure(project):
+    table = []
+    for cell, wants_failure in {"FALSE": False, "No": False, "0": False, "TRUE": True, "down": True}.items():
+        wanted = [{"name": "f", "error": cell}]
+        table.append((wanted, [call() | {"error": "down"}], "passed" if wants_failure else "failed"))
+        table.append((wanted, [call() | {"error": None}], "failed" if wants_failure else "passed"))
+    check(project, table)
+
+
 def test_too_many_calls_are_refused(project):
     choices = [call(a={"$one_of": [n, -n]}) for n in range(1000)]
     made = [call(a=0.5)] * 1000

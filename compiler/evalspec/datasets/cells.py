@@ -15,7 +15,7 @@ from evalspec.plan.model import ColumnType
 Converter = Callable[[Any], Any]
 """Gives UNSET for a value that is missing."""
 
-_BOOLEANS = {
+BOOLEAN_WORDS = {
     **dict.fromkeys(("true", "yes", "y", "t", "1", "1.0"), True),
     **dict.fromkeys(("false", "no", "n", "f", "0", "0.0"), False),
 }
@@ -85,9 +85,9 @@ def _boolean(value: Any) -> Any:
     word = "" if value is None else str(value).strip().lower()
     if not word:
         return UNSET
-    if word not in _BOOLEANS:
+    if word not in BOOLEAN_WORDS:
         raise DatasetError("is no boolean", "write true or false, yes or no, 1 or 0, or leave it blank")
-    return _BOOLEANS[word]
+    return BOOLEAN_WORDS[word]
 
 
 def _list(value: Any, separator: str | None = None) -> Any:

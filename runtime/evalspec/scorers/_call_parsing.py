@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import UNSET, Struct
 
+from evalspec.datasets.cells import BOOLEAN_WORDS
 from evalspec.errors import RowError
 from evalspec.kinds import parse_embedded_json
 from evalspec.results import ToolCall
@@ -69,7 +70,7 @@ class CallReader(Struct, frozen=True):
                 )
             wanted.result = _with_choices(result)
         if "error" in call:
-            wanted.error = "failed" if call["error"] and call["error"] != "false" else None
+            wanted.error = "failed" if _means_failure(call["error"]) else None
         return wanted
 
     def _advice(self, call: dict[str, Any], key: str, unknown: list[str]) -> str:
@@ -81,6 +82,11 @@ class CallReader(Struct, frozen=True):
             return f"To pass over the rest, set {ignore}."
         also = f" and {ignore}" if len(unknown) > 1 else ""
         return f"If `{holder}` holds the arguments, set `arguments_key: {holder}`{also}."
+
+
+def _means_failure(error: Any) -> bool:
+    """A spreadsheet writes false as text. Any other text is the message of a failure."""
+    return bool(error) and BOOLEAN_WORDS.get(str(error).strip().lower(), True)
 
 
 def _with_choices(value: Any) -> Any:
