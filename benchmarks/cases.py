@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import yaml
 from harness import Command, measure
+from mock_server import USAGE
 from wide_project import Case, Project
 from workload import EXPR_SCORERS, Json, chat_target, rows, rows_passing, write_rows, write_suite
 
@@ -68,9 +69,14 @@ def reuse(project: Project) -> Command:
 
 
 def resume(project: Project) -> Command:
-    run = project.suite(target=chat_target(project.url), run={"concurrency": 50})
-    project.save("half.json", "--limit", str(project.size // 2))
-    return [*run, "--resume"]
+    """A budget stops the first run half-way."""
+    target = chat_target(project.url)
+    first = project.suite(
+        target=target,
+        run={"concurrency": 50, "budget": {"tokens": USAGE["total_tokens"] * project.size // 2}},
+    )
+    measure(first, project.folder, exits=(2,), env=project.env)
+    return [*project.suite(target=target, run={"concurrency": 50}), "--resume"]
 
 
 def reuse_among_files(project: Project) -> Command:
@@ -122,14 +128,9 @@ def long_history(project: Project) -> Command:
     return project.evalspec("report", "--format", "html", *(f"night{n}.json" for n in range(project.size)))
 
 
-def in_new_folder(command: Command) -> Command:
-    """A new one for each round, for a command that overwrites nothing."""
-    return ["sh", "-c", 'cd "$(mktemp -d -p .)" && exec "$@"', "sh", *command]
-
-
 def init(project: Project) -> Command:
     write_rows(project.folder, rows(project.size))
-    return in_new_folder(project.evalspec("init", "--dataset", "../rows.jsonl"))
+    return project.evalspec("init", "--dataset", "rows.jsonl")
 
 
 def import_promptfoo(project: Project) -> Command:
@@ -145,7 +146,7 @@ def import_promptfoo(project: Project) -> Command:
         "tests": list(map(test, rows(project.size))),
     }
     (project.folder / "config.yaml").write_text(yaml.dump(config, Dumper=yaml.CSafeDumper))
-    return in_new_folder(project.evalspec("import", "promptfoo", "../config.yaml", "--output", "."))
+    return project.evalspec("import", "promptfoo", "config.yaml", "--output", "imported")
 
 
 def sync(project: Project) -> Command:
@@ -188,12 +189,12 @@ COMMAND_CASES = {
     "run-where": Case(on_suite("run", "suite.yaml", "--where", 'row.decision == "approved"')),
     "run-shard": Case(on_suite("run", "suite.yaml", "--shard", "1/4")),
     "run-fail-fast": Case(on_suite("run", "suite.yaml", "--fail-fast")),
-    "run-settle": Case(on_suite("run", "suite.yaml", "--settle")),
+    "run-settle": Case(on_suite("run", "suite.yaml", "--settle"), says="stopped after"),
     "run-settle-calls": Case(settle_calls, 200),
     "run-baseline": Case(on_reports(1, "run", "suite.yaml", "--baseline")),
-    "run-reuse": Case(reuse, 500),
-    "run-reuse-files": Case(reuse_among_files, 1000, "files"),
-    "run-resume": Case(resume, 500),
+    "run-reuse": Case(reuse, 500, says="reused  :"),
+    "run-reuse-files": Case(reuse_among_files, 1000, "files", says="reused  :"),
+    "run-resume": Case(resume, 500, says="reused  :"),
     "run-repeats": Case(lambda p: repeats(p, p.size // 5), 1000, "calls"),
     "run-many-repeats": Case(lambda p: repeats(p, 50), 1000, "calls"),
     "run-groups": Case(groups, 100, "groups"),

@@ -32,17 +32,22 @@ CASES = COMMAND_CASES | FILE_CASES | KIND_CASES
 TOO_STEEP = 13
 
 
-def time_case(case: Case, project: Project, rounds: int) -> Measurement:
+def time_once(case: Case, project: Project) -> Measurement:
     project.folder.mkdir()
     try:
-        command = case.prepare(project)
-        taken = [
-            measure(command, project.folder, exits=case.exits, cap=120, env=project.env)
-            for _ in range(rounds)
-        ]
+        taken = measure(case.prepare(project), project.folder, exits=case.exits, cap=120, env=project.env)
+        if not taken.capped and case.says not in (project.folder / "output.txt").read_text(errors="replace"):
+            raise BenchmarkError(
+                f"the command did not print `{case.says}`, so it did other work than is meant"
+            )
     finally:
         shutil.rmtree(project.folder)
-    return middle(taken)
+    return taken
+
+
+def time_case(case: Case, project: Project, rounds: int) -> Measurement:
+    """Each round is prepared anew, since a command may change what the next would find."""
+    return middle([time_once(case, project) for _ in range(rounds)])
 
 
 def print_case(name: str, case: Case, small: Measurement, large: Measurement) -> None:

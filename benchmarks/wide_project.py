@@ -49,3 +49,5 @@ class Case(NamedTuple):
     size: int = 2000
     unit: str = "rows"
     exits: tuple[int, ...] = (0,)
+    says: str = ""
+    """Text that the command prints only if it took the path that the case is about."""
