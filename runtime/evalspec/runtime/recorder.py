@@ -24,7 +24,8 @@ class Recorder:
         self._journal = journal
         self._on_row = on_row
         # Nameless, so the report's rows stay readable whatever becomes of the store.
-        self._rows = TemporaryFile(dir=folder, buffering=1 << 16)  # noqa: SIM115
+        # Rows that ran in a shuffled order are read back with a seek each, which refills the buffer.
+        self._rows = TemporaryFile(dir=folder, buffering=1 << 14)  # noqa: SIM115
         self._end = self._rows.write(b"\n")
         self._offsets = array("q")
         """For each position in the dataset. Zero where there is no result."""

@@ -1,6 +1,5 @@
 """Rows in a random order that a seed decides. They wait on disk, so memory holds one number for each."""
 
-import pickle
 import weakref
 from collections.abc import Collection, Iterator
 from hashlib import blake2b
@@ -8,11 +7,14 @@ from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from msgspec.json import Decoder, encode
+
 from evalspec.errors import FatalError
 from evalspec.results import RowResult
 
 _OFFSETS = 1 << 48
 _RANK_BYTES = 12
+_decode = Decoder(list[RowResult]).decode
 
 
 class ShuffledRows:
@@ -32,7 +34,7 @@ class ShuffledRows:
         rank = int.from_bytes(bytes([row_id not in self._first]) + drawn)
         self._places.append(rank * _OFFSETS + self._end)
         try:
-            self._end += self._file.write(pickle.dumps(results))
+            self._end += self._file.write(encode(results) + b"\n")
         except OSError as error:
             raise FatalError(f"cannot write in {self._folder}: {error.strerror}. Free some space.") from None
 
@@ -43,5 +45,5 @@ class ShuffledRows:
             row: list[RowResult] = []
             for place in places:
                 self._file.seek(place % _OFFSETS)
-                row += pickle.load(self._file)
+                row += _decode(self._file.readline())
             yield row
