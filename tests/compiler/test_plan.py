@@ -106,7 +106,8 @@ scorers:
 
 
 def test_inline_rows_are_data(plan_of):
-    rows = plan_of('dataset: {type: inline, rows: [{answer: "{{ 2*3 }}", note: {file: x}}]}').dataset.options
+    dataset = 'dataset: {type: inline, files: [], rows: [{answer: "{{ 2*3 }}", note: {file: x}}]}'
+    rows = plan_of(dataset).dataset.options
     assert rows == {"rows": [{"answer": "{{ 2*3 }}", "note": {"file": "x"}}]}
 
 
