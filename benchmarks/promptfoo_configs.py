@@ -201,12 +201,14 @@ def prompts(url):
         "A {#- note -#} B {% raw %}{{ q }}{% endraw %} {q} {{- q -}} !",
         "Data: {{ q | dump }} {{ people | dump(2) }}",
         "A{{ unset }} {{ unset | default('B') }}{% if unset %}C{% endif %} {{q}}",
+        "{{ history | dump }}",
         "Left open {{ q\nand {{q}}",
         '[{"role": "user", "content": {{ q | dump }}}]',
         json.dumps(messages),
     ]
     files = ["two.txt", "one.md", "chat.yaml", "chat.json", "make.cjs", "make.py:make"]
     shared = {"people": [{"name": "Ann"}, {"name": "Bo"}], "sizes": [1, 2.5], "flag": True, "count": 3.0}
+    shared["history"] = [{"role": "user", "content": "yes"}]
     tests = [
         {"vars": {"q": 'Is "it" <b>\\ok?\n', "tone": "dry"}},
         {"vars": {"q": ["yes", "no"], "tone": ["warm", "cold"]}},
@@ -248,6 +250,10 @@ def providers(url):
         {"id": "http", "config": http | {"transformResponse": "json.sent.text"}},
         {"id": "http", "config": http | {"transformResponse": "json.sent.q.join('-').toUpperCase()"}},
         {"id": "http", "config": http | {"transformResponse": "json"}, "transform": "output.sent.text"},
+        {
+            "id": "http",
+            "config": http | {"body": '{"text": {{ prompt | dump }}}', "transformResponse": "json.sent.text"},
+        },
         {"id": "file://agent.py", "config": {"tail": "!"}},
         {"id": "file://agent.mjs", "transform": "output.said"},
         "exec: sh agent.sh",

@@ -52,12 +52,17 @@ def test_every_refusal_comes_at_once_with_its_line_and_nothing_is_written(projec
         (SMALL | {"tests": [{"$ref": "#/tests"}]}, "cannot be followed"),
         (SMALL | {"tests": "file://make.py:tests"}, "no code is run"),
         (SMALL | {"defaultTest": {"vars": {"q": "file://.env"}}}, "may hold credentials"),
+        (SMALL | {"tests": "file://semicolons.csv"}, "with commas"),
+        (SMALL | {"tests": "file://twice.csv"}, "two columns are named"),
+        (SMALL | {"tests": [{"name": "a", "vars": {"q": 1}, "asserts": [1]}]}, "`asserts` in a test"),
         (SMALL | {"defaultTest": {"vars": {"api_key": "abcdef"}}}, "holds a key"),
         (SMALL | {"env": {"MY_TOKEN": "t" * 20}, "prompts": ["Use " + "t" * 20]}, "would copy it"),
     ],
 )
 def test_a_config_that_cannot_become_a_gate_is_refused(project, imported, config, message):
     project.write(".env", "A=b")
+    project.write("semicolons.csv", "q;__expected\na;b\n")
+    project.write("twice.csv", "__expected,__expected\na,b\n")
     result = imported(config)
     assert (result.code, message in result.stderr) == (2, True), result.text
 

@@ -128,3 +128,18 @@ def test_keys_become_env_references_and_are_written_nowhere(project, imported):
         assert project.run(suite="evals/suite.yaml", env=keys).code == 0
     (request,) = server.requests
     assert all(key in f"{request.path} {request.headers} {json.dumps(request.json)}" for key in keys.values())
+
+
+def test_an_http_body_gets_values_and_a_transform_picks_the_answer(project, verdicts):
+    with Server(lambda request: {"sent": request.json}) as server:
+        body = {"text": "{{ prompt | upper }}", "history": "{{ history | dump }}"}
+        config = {"url": server.url, "method": "POST", "body": body, "transformResponse": "json.sent"}
+        checks = [{"type": "javascript", "value": "output[0].said === 'a'"}]
+        test = {"vars": {"q": "hi", "history": [{"said": "a"}]}, "options": {"transform": "output.history"}}
+        providers = [{"id": "http", "config": config}]
+        passed = verdicts(
+            {"prompts": ["{{q}}"], "providers": providers, "tests": [test | {"assert": checks}]}
+        )
+    assert passed == {"hi": True}
+    assert server.requests[0].json == {"text": "HI", "history": [{"said": "a"}]}
+    assert "type: http" in (project.folder / "evals/suite.yaml").read_text()

@@ -1,5 +1,6 @@
 """Values as YAML that is pleasant to edit, and that evalspec reads back unchanged."""
 
+import io
 import re
 from typing import Any
 
@@ -28,8 +29,7 @@ def yaml_text(value: dict[str, Any] | list[Any]) -> str:
     entries = [{key: value[key]} for key in value] if isinstance(value, dict) else [[each] for each in value]
     text, was_long = "", False
     for entry in entries:
-        dumper = _Dumper(None)  # type: ignore[arg-type]
-        node = dumper.represent_data(entry)
+        node = _Dumper(io.StringIO()).represent_data(entry)
         node.flow_style = False  # type: ignore[attr-defined]
         part = yaml.serialize(node, Dumper=_Dumper, allow_unicode=True, width=_WIDTH)
         is_long = part.count("\n") > 1

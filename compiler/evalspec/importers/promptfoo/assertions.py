@@ -12,6 +12,7 @@ from evalspec.importers.promptfoo.modules import Language
 from evalspec.importers.promptfoo.nunjucks import rendered
 from evalspec.importers.promptfoo.reader import (
     DATA_SUFFIXES,
+    LABELS,
     RefusalError,
     is_file,
     number_of,
@@ -52,7 +53,7 @@ class Assertions:
         return any(isinstance(each.value, str) and is_template(each.value) for each in node["value"].items)
 
     def scorers(self, node: Node, row: Row, own_chain: Chain) -> list[Scorer]:
-        given = self._conversion.reader.entries(node, "an assertion", _KEYS)
+        given = self._conversion.reader.entries(node, "an assertion", _KEYS + LABELS)
         written = text_of(given.get("type", node), "an assertion's `type`")
         kind = written.removeprefix("not-")
         threshold = number_of(given["threshold"], "`threshold`") if "threshold" in given else None

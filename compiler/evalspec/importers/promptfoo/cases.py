@@ -7,7 +7,15 @@ from pathlib import Path
 
 from evalspec.compiler.source.nodes import Node
 from evalspec.importers.promptfoo.csv_cases import csv_tests
-from evalspec.importers.promptfoo.reader import DATA_SUFFIXES, Reader, RefusalError, number_of, parse, text_of
+from evalspec.importers.promptfoo.reader import (
+    DATA_SUFFIXES,
+    LABELS,
+    Reader,
+    RefusalError,
+    number_of,
+    parse,
+    text_of,
+)
 
 _TEST_KEYS = ("description", "vars", "assert", "options", "metadata", "threshold", "providerOutput")
 _OPTIONS = (
@@ -97,9 +105,11 @@ def _in_file(reader: Reader, named: Node, path: Path) -> list[Node]:
 
 
 def _case(reader: Reader, node: Node) -> Case:
-    given = reader.entries(node, "a test", _TEST_KEYS)
+    given = reader.entries(
+        node, "a test", _TEST_KEYS + (LABELS if "vars" in node or "assert" in node else ())
+    )
     case = Case(node, threshold=given.get("threshold"), recorded=given.get("providerOutput"))
-    case.description = " ".join(str(node.get("description") or "").split())
+    case.description = " ".join(str(node.get("description") or node.get("name") or "").split())
     case.options = reader.entries(given.get("options"), "a test's `options`", _OPTIONS)
     case.metadata = reader.entries(given.get("metadata"), "`metadata`")
     for part in given["vars"].items if "vars" in given else ():

@@ -46,7 +46,8 @@ def code_check(
         conversion.reader.note(claim.node, f"{message} Add a `return`.")
     options = _options(conversion, claim, language, chain, config)
     if file:
-        about = " ".join([file.name, *map(str, (config.plain() if config else {}).values())])
+        settings = config.entries.values() if config else ()
+        about = " ".join([file.name, *(str(each.plain()) for each in settings)])
         function = modules.function(claim.node, file, "checks", "get_assert")
     elif language == "javascript":
         function = javascript_function(claim.node, code)

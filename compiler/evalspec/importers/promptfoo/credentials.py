@@ -53,8 +53,8 @@ class Credentials:
             start = scheme[0] if scheme else ""
             return start + self.reference(node, text.removeprefix(start), "API_TOKEN" if scheme else name)
         if "://" in text:
-            return _IN_URL.sub(lambda found: self._in_url(node, found), text)
-        return text
+            text = _IN_URL.sub(lambda found: self._in_url(node, found), text)
+        return _KEY_SHAPE.sub(lambda found: self.reference(node, found[0], "API_KEY"), text)
 
     def _in_url(self, node: Node, found: re.Match[str]) -> str:
         name, value = found.groups()

@@ -26,6 +26,7 @@ def csv_tests(source: Source) -> list[Node]:
     tests, line = [], 1
     try:
         header = [name.strip() for name in next(lines, [])]
+        _check_header(Node(None, source), header)
         line = lines.line_num + 1
         for cells in lines:
             place = Node(None, source, source.offset(line))
@@ -38,6 +39,16 @@ def csv_tests(source: Source) -> list[Node]:
     except csv.Error as error:
         raise RefusalError(Node(None, source, source.offset(line)), str(error), "mend the file") from None
     return tests
+
+
+def _check_header(place: Node, header: list[str]) -> None:
+    """Either mistake would lose a column of assertions."""
+    for name in header:
+        if name and header.count(name) > 1:
+            raise RefusalError(place, f"two columns are named `{name}`", "number them, as in `__expected2`")
+        if re.search(r"[;\t]|^_expected", name):
+            fix = "separate the columns with commas, and start `__expected` with two underscores"
+            raise RefusalError(place, f"`{name}` would be read as one variable", fix)
 
 
 def comma_separated(text: str) -> list[str]:

@@ -120,7 +120,7 @@ class Modules:
             helpers = ", ".join(
                 each
                 for each in _HELPERS[language, role].split()
-                if re.search(rf"\b{each}\(|\(\s*{each}\b", code)
+                if re.search(rf"(?<![\w.]){each}\(|provider\(\s*{each}\b", code)
             )
             if language == "python":
                 imports = sorted(module.imports | set(re.findall(r"\b(json|math)\.", code)))

@@ -199,6 +199,13 @@ class Template:
         if path.endswith(".length") and not path.startswith("loop."):
             return f"({self._path(path.removesuffix('.length'))} | length)"
         name = re.split(r"[.\[]", path)[0]
+        if name in self._fixed:
+            alone = re.fullmatch(r"\{\{ ([^{}]*) \}\}", self._fixed[name])
+            if not alone or path != name:
+                raise self._refusal(
+                    f"`{name}` is converted only on its own here", f"write `{{{{ {name} }}}}`"
+                )
+            return f"({alone[1]})"
         if name in self._locals or (name == "env" and self._sees_env):
             return path
         if name == "env":
@@ -211,7 +218,9 @@ class Template:
 
     def _is_unset(self, path: str) -> bool:
         name = re.split(r"[.\[]", path)[0]
-        if name in self._locals or name in ("env", "_conversation") or any(name in row for row in self._rows):
+        if name in (*self._locals, *self._fixed, "env", "_conversation") or any(
+            name in row for row in self._rows
+        ):
             return False
         self.unset.add(name)
         return True
@@ -221,6 +230,8 @@ class Template:
         if not re.fullmatch(_PATH, path):
             return []
         name, *steps = re.findall(r"\w+", path)
+        if name in self._fixed:
+            return [""]
         values = self._locals[name] if name in self._locals else [row.get(name) for row in self._rows]
         for step in steps:
             values = [_step(each, step) for each in values]

@@ -107,32 +107,40 @@ def _parts(conversion: Conversion, node: Node, path: Path) -> list[Node]:
 
 def _from_text(conversion: Conversion, node: Node, name: str) -> Prompt:
     prefix, suffix = _affix(conversion, "prefix"), _affix(conversion, "suffix")
-    data = node if isinstance(node.value, dict | list) else _as_json(conversion, node)
+    data = node if isinstance(node.value, dict | list) else as_json(conversion, node)
     if data is None:
         text = prefix + str(node.value) + suffix
         template = conversion.rows.template(node, text) if has_tags(text) else literal(text)
+        dumped = re.fullmatch(r"\s*\{\{ row\.(\w+) \| tojson \}\}\s*", template)
+        if dumped and all(_is_chat(row.get(dumped[1])) for row in conversion.rows.values):
+            return Prompt(node, name, set(), f"{{{{ row.{dumped[1]} }}}}")
         return Prompt(node, name, set(), template, is_built_chat=_builds_chat(conversion, node, text))
     if prefix or suffix:
         raise RefusalError(node, "a `prefix` or `suffix` would break this JSON", "put it in a message")
-    is_chat = isinstance(data.value, list) and all("role" in each for each in data.items)
-    return Prompt(node, name, set(), conversion.templates(data), is_built_chat=not is_chat)
+    return Prompt(node, name, set(), conversion.templates(data), is_built_chat=not _is_chat(data.plain()))
 
 
-def _as_json(conversion: Conversion, node: Node) -> Node | None:
+def _is_chat(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(each, dict) and "role" in each for each in value)
+
+
+def as_json(conversion: Conversion, node: Node, always_text: tuple[str, ...] = ()) -> Node | None:
+    """The data of a text that is JSON, with templates inside its strings."""
+
+    def quoted(found: re.Match[str]) -> str:
+        # `{{ x | dump }}` is how a template puts text into JSON.
+        name = found[2]
+        is_text = name in always_text or all(isinstance(row.get(name), str) for row in conversion.rows.values)
+        return f'{found[1]}"{{{{ {name} }}}}"' if is_text else found[0]
+
     text = str(node.value)
     if not text.lstrip().startswith(("[", "{")):
         return None
     try:
-        data = node.derive(json.loads(_DUMPED.sub(lambda found: _undumped(conversion, found), text)))
+        data = node.derive(json.loads(_DUMPED.sub(quoted, text)))
     except (ValueError, RecursionError):
         return None
     return conversion.reader.loaded(data) if node.source.path.suffix == ".json" else data
-
-
-def _undumped(conversion: Conversion, found: re.Match[str]) -> str:
-    """`{{ x | dump }}` is how a template puts text into JSON."""
-    is_text = all(isinstance(row.get(found[2]), str) for row in conversion.rows.values)
-    return f'{found[1]}"{{{{ {found[2]} }}}}"' if is_text else found[0]
 
 
 def _builds_chat(conversion: Conversion, node: Node, text: str) -> bool:

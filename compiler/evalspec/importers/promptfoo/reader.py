@@ -19,6 +19,8 @@ from evalspec.datasets.yaml.composer import compose
 
 FILE = "file://"
 DATA_SUFFIXES = (".yaml", ".yml", ".json")
+LABELS = ("id", "name", "title", "tags", "category", "comment", "notes", "reason", "message")
+"""Keys that people add to tests and assertions, and that promptfoo ignores."""
 _MAX_FILE_BYTES = 20_000_000
 _MOST_REFERENCES = 20
 

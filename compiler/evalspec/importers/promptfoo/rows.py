@@ -43,6 +43,8 @@ class Rows:
             with reader.collecting():
                 self.all += [self._row(case, variables) for variables in self._combinations(case)]
         self.values = [row.values for row in self.all]
+        # A template depends only on the types of the values, so one row of each shape will do.
+        self._unlike = list({_shape(values): values for values in self.values}.values())
         self.variables = {name for values in self.values for name in values}
         self._inline_mixed_columns()
         self.file_columns = frozenset(name for row in self.all for name in row.files)
@@ -56,7 +58,7 @@ class Rows:
         return [self.id_column, self.checks_column, self.metadata_column, self.output_column]
 
     def template(self, node: Node, text: str, **options: Any) -> str:
-        template = Template(node, self.values, trimmed=self.file_columns, **options)
+        template = Template(node, self._unlike, trimmed=self.file_columns, **options)
         converted = template.convert(text)
         if re.search(r"\| tojson(?!\(\s*\d)", converted):
             self._reader.note(node, "`dump` is now `tojson`, which puts a space after each comma and colon.")
@@ -146,3 +148,9 @@ class Rows:
                 for row in self.all:
                     if name in row.files and not row.values[name].startswith(FILE):
                         del row.files[name]
+
+
+def _shape(value: Any) -> object:
+    if isinstance(value, dict):
+        return frozenset((key, _shape(each)) for key, each in value.items())
+    return (list, frozenset(map(_shape, value))) if isinstance(value, list) else type(value)

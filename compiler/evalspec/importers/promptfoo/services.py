@@ -8,7 +8,7 @@ from typing import Any
 from evalspec.compiler.source.nodes import Node
 from evalspec.importers.promptfoo.conversion import Conversion
 from evalspec.importers.promptfoo.inline_code import JS_FUNCTION
-from evalspec.importers.promptfoo.prompts import Prompt
+from evalspec.importers.promptfoo.prompts import Prompt, as_json
 from evalspec.importers.promptfoo.reader import RefusalError, is_file, text_of
 
 _HTTP_KEYS = ("url", "method", "headers", "body", "queryParams", "transformResponse", "responseParser")
@@ -47,18 +47,42 @@ def http_request(
             name: str(conversion.templates(each, name, **options)) for name, each in headers
         }
     if "body" in config and method != "GET":
-        request["body"] = conversion.templates(_body(conversion, config["body"]), **options)
+        body = conversion.templates(_body(conversion, config["body"]), **options)
+        request["body"] = _as_values(conversion, config["body"], body)
     return request
 
 
 def _body(conversion: Conversion, node: Node) -> Node:
     node = conversion.reader.loaded(node)
-    if isinstance(node.value, str) and node.value.lstrip().startswith(("{", "[")):
-        try:
-            return node.derive(json.loads(node.value))
-        except ValueError:
-            return node
-    return node
+    data = as_json(conversion, node, always_text=("prompt",)) if isinstance(node.value, str) else None
+    if data is None and re.search(r"\|\s*dump\b", str(node.value)) and isinstance(node.value, str):
+        raise RefusalError(node, "this body is JSON only once it is filled in", "write it as a mapping")
+    return data or node
+
+
+def _as_values(conversion: Conversion, node: Node, body: Any) -> Any:
+    """promptfoo sends each text of a body that holds JSON as the parsed value."""
+    if isinstance(body, dict):
+        return {key: _as_values(conversion, node, each) for key, each in body.items()}
+    if isinstance(body, list):
+        return [_as_values(conversion, node, each) for each in body]
+    alone = re.fullmatch(r"\{\{ row\.(\w+)( \|[^{}]*)? \}\}", str(body))
+    values = [row.get(alone[1]) for row in conversion.rows.values] if alone else []
+    if alone and alone[2] == " | tojson" and all(isinstance(each, dict | list) for each in values):
+        return f"{{{{ row.{alone[1]} }}}}"
+    if alone and any(isinstance(each, str) and _holds_json(each) for each in values):
+        message = (
+            f"promptfoo sends the JSON text in `{alone[1]}` as a value, and evalspec would send the text"
+        )
+        conversion.reader.note(node, f"{message}. For the value, declare the column as `json`.")
+    return body
+
+
+def _holds_json(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text), dict | list)
+    except (ValueError, RecursionError):
+        return False
 
 
 def response_parser(config: dict[str, Node]) -> Node | None:
