@@ -29,6 +29,9 @@ class Suite:
         self.runs = [
             Run(reports, index, befores, turns) for index, turns in enumerate(turns_of(reports, befores))
         ]
+        if table:
+            for run, variant in zip(self.runs, table.variants, strict=True):
+                run.name = variant.name
 
     def view(self, *, is_alone: bool) -> View:
         # Only a command's last line has its exit code, and that is the worst of its runs.

@@ -1,21 +1,25 @@
 // A point for each variant: what it scores, against what it costs or how long it takes.
 
+// An axis is offered if some variant is above its `least`.
 const EXPENSES = [
-  { key: "cost", name: "cost", label: "Cost of 1,000 rows", tick: (value) => shortFigure(value) },
+  { key: "cost", name: "cost", least: 0, label: "Cost of 1,000 rows", tick: (value) => shortFigure(value) },
   {
     key: "latency",
     name: "latency",
+    least: 0.001,
     label: "Median latency",
     tick: (value) => (value < 1 ? `${shortFigure(1000 * value)} ms` : `${shortFigure(value)} s`),
   },
 ];
+// Long names, as of a matrix, differ at their ends, so a point has its whole name or only its letter.
+const LONGEST_LABEL = 32;
 const LABEL_SIDES = ["right", "left", "above", "below"];
 const shortFigure = (value) => value.toLocaleString("en", { maximumSignificantDigits: 4 });
 const plotResizes = new ResizeObserver(([entry]) => placeLabels(entry.target));
 
 function plotSection() {
   const { lines, measures } = suite.variants;
-  const expenses = EXPENSES.filter(({ key }) => lines.filter((line) => line[key] != null).length > 1);
+  const expenses = EXPENSES.filter(({ key, least }) => lines.some((line) => line[key] > least));
   if (!expenses.length || !measures.length) return null;
   const panel = h("div.panel");
   const draw = () => fill(panel, plot(measures[measure.selectedIndex], expenses[expense.selectedIndex]));
@@ -50,7 +54,7 @@ function plot({ points, limits }, { key, label, tick }) {
       `button.point.${run.status}.${line.isCheapest ? "best" : ""}`,
       { ...place, title, "aria-label": title, "data-run": run.number, onclick: () => chooseRun(run) },
       h("i", run.letter),
-      h("span", clip(run.name, 28)),
+      run.name.length <= LONGEST_LABEL && h("span", run.name),
     );
   };
   const area = h(
@@ -97,7 +101,7 @@ function expenseScale(values) {
 
 /** Puts each name on the first side of its point that is free. With none free, the letter must do. */
 function placeLabels(area) {
-  const bounds = area.getBoundingClientRect();
+  const bounds = { left: area.getBoundingClientRect().left, right: area.parentElement.getBoundingClientRect().right };
   const taken = [...area.querySelectorAll(".point")].map((point) => point.getBoundingClientRect());
   const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
   const isFree = (box) =>

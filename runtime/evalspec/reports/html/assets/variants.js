@@ -23,7 +23,7 @@ function drawVariants() {
       : h(
           "td.cause.error-text",
           { colspan: columns.length + figures.length || 1 },
-          clip(run.errors[0]?.message ?? "", 160),
+          h("span", clip(run.errors[0]?.message ?? "", 160)),
         );
     return h("tr", { "data-run": run.number, onclick: () => chooseRun(run) }, variantName(run, line), values);
   };
@@ -35,7 +35,6 @@ function drawVariants() {
   );
   const table = h(
     "section.standings",
-    { "--figures": columns.length + figures.length },
     h("div.heading", h("h2", counted(runs.length, "variant")), legend),
     h("div.panel", h("div.scroll", h("table", h("thead", head), h("tbody", runs.map(toRow)))), pairList(findings)),
   );
