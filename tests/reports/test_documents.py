@@ -7,6 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from evalspec.reports.escape import markdown_text, xml_text
+from evalspec.reports.formats import render
 from evalspec.reports.junit import junit
 from evalspec.reports.markdown import markdown
 
@@ -92,3 +93,15 @@ def test_a_hashed_id_comes_with_the_start_of_its_input(project, question):
         assert f'{row_id} "{question[:11]}' in text
         assert "kim@" not in text
     assert not re.search(rf"{row_id}(?!( \(repeat \d\))? &quot;Please)", junit)
+
+
+@pytest.mark.parametrize("name", ["markdown", "junit"])
+def test_each_failed_check_of_a_row_is_named(report_of, name):
+    checks = [
+        {"type": "contains", "expected": "yes" if number == 2 else "x" * 500, "description": f"rule {number}"}
+        for number in range(1, 14)
+    ]
+    report = report_of([{"answer": "yes", "checks": checks}], {"own": {"type": "row_checks"}})
+    text = "".join(render([report], name))
+    assert [number for number in range(1, 14) if f"(rule {number})" in text] == [1, *range(3, 12)]
+    assert "failed in 2 more checks" in text
