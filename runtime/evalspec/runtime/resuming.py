@@ -4,14 +4,15 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from evalspec.kinds import Context
-from evalspec.plan import digest, fingerprints
+from evalspec.plan import STATE_FUNCTIONS, Step, digest, fingerprints
 from evalspec.results import Report
 from evalspec.runtime.journal.earlier_calls import EarlierCalls
 from evalspec.runtime.journal.file import Header, Journal
-from evalspec.runtime.journal.project_files import ProjectFiles, runs_users_code
 from evalspec.runtime.journal.store import Store
 from evalspec.runtime.options import RunOptions
 from evalspec.runtime.siblings import Siblings
+
+_CODE_OPTIONS = ("function", "argv", *STATE_FUNCTIONS)
 
 
 class Resumption:
@@ -21,7 +22,9 @@ class Resumption:
         plan, environment = context.plan, context.environment
         self.earlier = EarlierCalls()
         self.files = None
-        if runs_users_code(plan.target):
+        if _runs_users_code(plan.target):
+            from evalspec.runtime.journal.project_files import ProjectFiles
+
             written = [*outputs, *siblings.outputs]
             self.files = ProjectFiles(siblings.with_their_files(plan), environment.settings, written)
         self.scorer_files = self.files.scorer_files if self.files else ""
@@ -74,3 +77,8 @@ class Resumption:
             self.notes.append("the earlier run did not record the project's files, so they were not compared")
         else:
             self.files.check_unchanged(earlier, option)
+
+
+def _runs_users_code(target: Step) -> bool:
+    blocks = [target.options, *target.options.get("tools", ())]
+    return bool(target.code) or any(key in block for key in _CODE_OPTIONS for block in blocks)

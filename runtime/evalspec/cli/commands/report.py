@@ -97,8 +97,9 @@ def command(
         formats.write_text(chunks, output)
         console.tell(f"wrote {output}")
     else:
-        for chunk in chunks:
-            console.show(chunk.removesuffix("\n"))
+        # Each print flushes, so one for each row would be slow.
+        while batch := list(islice(chunks, 64)):
+            console.show("\n".join(chunk.removesuffix("\n") for chunk in batch))
     return 0
 
 

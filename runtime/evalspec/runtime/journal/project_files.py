@@ -13,13 +13,12 @@ from hashlib import sha1
 from pathlib import Path
 
 from evalspec.errors import EvalspecError
-from evalspec.plan import STATE_FUNCTIONS, Plan, Step, digest
+from evalspec.plan import Plan, Step, digest
 
 MOST_FILES = 20_000
 """Without git, which knows the digests of its own."""
 _LARGEST_READ = 32 * 2**20
 _EXEMPT = ""
-_CODE_OPTIONS = ("function", "argv", *STATE_FUNCTIONS)
 _TOO_MANY = f"(more than {MOST_FILES:,} files, and no git to list them)"
 _NOT_THE_PROJECT = re.compile(
     r"(^|/)(\.git|\.evalspec|\.?venv|\.tox|node_modules|__pycache__|\.\w+_cache)(/|$)"
@@ -146,11 +145,6 @@ class ProjectFiles:
     def _name(self, path: Path) -> str:
         name = os.path.relpath(path, self._folder) if path.anchor == self._folder.anchor else str(path)
         return name.replace(os.sep, "/").encode(errors="replace").decode()
-
-
-def runs_users_code(target: Step) -> bool:
-    blocks = [target.options, *target.options.get("tools", ())]
-    return bool(target.code) or any(key in block for key in _CODE_OPTIONS for block in blocks)
 
 
 def _may_name(source: str, name: str) -> bool:
