@@ -101,7 +101,8 @@ def scorer_facts(report: Report) -> Iterator[Fact]:
     names = names_with_inputs(report, (row for each in totals(report) for row in each.flipped[:_MOST_FLIPS]))
     for summary in totals(report):
         if summary.skipped:
-            yield "skipped", f"{summary.scorer} on {counted(summary.skipped, 'row')}"
+            unit = "row" if report.rules.repeats == 1 else "result"
+            yield "skipped", f"{summary.scorer} on {counted(summary.skipped, unit)}"
         if flipped := summary.flipped:
             named = listed([names.get(row_id, row_id) for row_id in flipped], _MOST_FLIPS)
             rows = f"{counted(len(flipped), 'row')} between repeats: {named}"

@@ -48,7 +48,7 @@ class Repository:
             raise EvalspecError(f"this clone is shallow, and lacks {lacks}. {_DEEPEN}")
         if commit:
             raise EvalspecError(f"`{ref}` and HEAD share no commit. Name the branch that this one left.")
-        raise EvalspecError(f"git knows no commit `{ref}`. Fetch it, or name another, such as origin/main.")
+        raise EvalspecError(f"git knows no commit `{ref}`. Fetch it, or name one from `git branch --all`.")
 
     def tree(self, commit: str) -> dict[str, Entry]:
         """Every file, link and submodule of a commit, by its path."""
