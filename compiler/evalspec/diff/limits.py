@@ -9,6 +9,7 @@ from msgspec import Struct
 from evalspec.diff.meaning import Clause, Condition, clause, condition
 from evalspec.diff.side import Side
 from evalspec.plan import Group, OptionPath, Threshold
+from evalspec.plan.metrics import draws, is_percentile
 
 Bound = Literal["min", "max", "max_drop"]
 _BOUNDS: tuple[Bound, ...] = ("min", "max", "max_drop")
@@ -111,18 +112,18 @@ def _never_above(low: str, high: str, bound: Bound) -> bool:
         return True
     if "worst_row" in (low, high):
         # To a `min` it is the lowest of the rows' means, and to a `max` the highest.
-        other = _draws(high if low == "worst_row" else low)
+        other = _place(high if low == "worst_row" else low)
         if other is None:
             return False
         return (low == "worst_row" and other >= 0) if bound == "min" else (high == "worst_row" and other <= 0)
-    if low[1:].isdigit() and high[1:].isdigit():
+    if is_percentile(low) and is_percentile(high):
         return int(low[1:]) <= int(high[1:])
-    first, second = _draws(low), _draws(high)
+    first, second = _place(low), _place(high)
     return first is not None and second is not None and first <= second
 
 
-def _draws(metric: str) -> int | None:
+def _place(metric: str) -> int | None:
     """A place in the order … pass^3, pass^2, mean, pass@2, pass@3 …, in which the mean is 0."""
     if metric.startswith("pass"):
-        return (int(metric[len("pass@") :]) - 1) * (1 if "@" in metric else -1)
+        return (draws(metric) - 1) * (1 if "@" in metric else -1)
     return 0 if metric == "mean" else None

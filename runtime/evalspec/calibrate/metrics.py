@@ -8,11 +8,12 @@ from fractions import Fraction
 from evalspec.calibrate.evidence import Evidence, Rows
 from evalspec.calibrate.forecasts import Average, Forecast, Rank, Scale, Stance
 from evalspec.errors import EvalspecError
-from evalspec.gates.cell import Side, is_percentile
+from evalspec.gates.cell import Side
 from evalspec.gates.outcomes import NOT_PRODUCED, SKIPPED, Outcome, is_boolean, score_range
 from evalspec.gates.stats.agreement import disagreement_by_chance
 from evalspec.gates.stats.exact import as_float, exact_mean
 from evalspec.plan import Threshold
+from evalspec.plan.metrics import draws, is_percentile
 
 
 class TooFewRepeatsError(Exception):
@@ -90,11 +91,11 @@ def _forecast(
     if metric == "worst_row":
         means = [(tuple(as_float(exact_mean(run)) for run in row), count) for row, count in blocks]
         return Rank(means, 1, stance, 0, scale._replace(step=scale.step / fresh))
-    draws = int(metric[len("pass@") :])
-    if any(len(run) < draws for row, _ in blocks for run in row):
+    due = draws(metric)
+    if any(len(run) < due for row, _ in blocks for run in row):
         raise TooFewRepeatsError
-    chances = [(tuple(sign * _passes(run, metric[4], draws) for run in row), count) for row, count in blocks]
-    return Average(chances, 1, stance, scale._replace(counts=draws == fresh))
+    chances = [(tuple(sign * _passes(run, metric[4], due) for run in row), count) for row, count in blocks]
+    return Average(chances, 1, stance, scale._replace(counts=due == fresh))
 
 
 def _as_runs(row: tuple[float, ...], runs: int) -> list[tuple[float, ...]]:
@@ -103,9 +104,9 @@ def _as_runs(row: tuple[float, ...], runs: int) -> list[tuple[float, ...]]:
     return [row[start : start + size] for start in range(0, len(row) - size + 1, size)]
 
 
-def _passes(run: tuple[float, ...], kind: str, draws: int) -> float:
-    failed, ways = run.count(0), math.comb(len(run), draws)
-    return 1 - math.comb(failed, draws) / ways if kind == "@" else math.comb(len(run) - failed, draws) / ways
+def _passes(run: tuple[float, ...], kind: str, due: int) -> float:
+    failed, ways = run.count(0), math.comb(len(run), due)
+    return 1 - math.comb(failed, due) / ways if kind == "@" else math.comb(len(run) - failed, due) / ways
 
 
 def _agreement(rows: Rows, fresh: float, sign: int, stance: Stance, scale: Scale) -> Forecast:

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from evalspec.errors import EvalspecError
-from evalspec.gates.cell import Cell, UndefinedError, draws
+from evalspec.gates.cell import Cell, UndefinedError
 from evalspec.gates.outcomes import ERROR, NOT_PRODUCED, SKIPPED, Outcome, OutcomeReader, Series, is_boolean
 from evalspec.gates.table import Repeat, definition
 from evalspec.plan import ALL_SCORERS, Threshold
+from evalspec.plan.metrics import draws
 from evalspec.plan.model import LEAST_PAIRED_PERCENT
 from evalspec.results import Report, Rules
 

@@ -2,9 +2,10 @@
 
 from fractions import Fraction
 
-from evalspec.gates.cell import Cell, Side, UndefinedError, is_percentile, measure
+from evalspec.gates.cell import Cell, Side, UndefinedError, measure
 from evalspec.gates.outcomes import NOT_PRODUCED
 from evalspec.gates.stats.exact import exact
+from evalspec.plan.metrics import is_percentile
 
 
 def best_case(cell: Cell, metric: str, side: Side, remaining: int) -> Fraction | None:

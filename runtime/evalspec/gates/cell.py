@@ -12,6 +12,7 @@ from evalspec.gates.stats.agreement import kappa
 from evalspec.gates.stats.exact import as_float, exact
 from evalspec.gates.stats.intervals import Interval, clustered_wilson, ranged_interval, t_interval
 from evalspec.gates.stats.sample import Sample
+from evalspec.plan.metrics import draws, is_percentile
 from evalspec.results import Rules
 
 Side = Literal["min", "max"]
@@ -130,15 +131,6 @@ class Cell:
 def _rating_order(item: tuple[tuple[float, Outcome, int], int]) -> tuple[float, float]:
     label, score, _ = item[0]
     return label, float("inf") if score == NOT_PRODUCED else score
-
-
-def is_percentile(metric: str) -> bool:
-    return metric[0] == "p" and metric[1:].isdigit()
-
-
-def draws(metric: str) -> int:
-    """The K of `pass@K` or `pass^K`."""
-    return int(metric[len("pass@") :])
 
 
 def measure(sample: Sample, metric: str, side: Side, repeats: int) -> Fraction:

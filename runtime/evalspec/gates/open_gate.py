@@ -4,12 +4,13 @@ import math
 from fractions import Fraction
 
 from evalspec.gates.bounds import worst_case
-from evalspec.gates.cell import Cell, Side, UndefinedError, draws, is_percentile
+from evalspec.gates.cell import Cell, Side, UndefinedError
 from evalspec.gates.gate import judged, limits, misses, out_of_reach
 from evalspec.gates.outcomes import Outcome, Series, is_boolean, score_range
 from evalspec.gates.stats.betting import Bet
 from evalspec.gates.stats.exact import exact
 from evalspec.plan import Threshold
+from evalspec.plan.metrics import draws, is_percentile
 from evalspec.results import Rules
 
 # Most rows look alike.

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from evalspec.gates.cell import Cell, is_percentile
+from evalspec.gates.cell import Cell
 from evalspec.gates.outcomes import NOT_PRODUCED, Outcome, Series
+from evalspec.plan.metrics import is_percentile
 from evalspec.results import Rules
 
 Repeat = tuple[tuple[str, ...], tuple[Outcome, ...]]

@@ -8,6 +8,7 @@ from evalspec.gates.outcomes import ERROR, NOT_PRODUCED, SKIPPED, Outcome, Outco
 from evalspec.gates.stats.exact import exact, exact_mean
 from evalspec.gates.table import definition
 from evalspec.plan import ALL_SCORERS
+from evalspec.plan.metrics import draws
 from evalspec.results import Gate, Report, RowResult
 
 Outcomes = dict[Series, Outcome]
@@ -91,7 +92,7 @@ class GateRows:
             return mean > limit if self._too_high else mean < limit
         # One false lowers pass^K and one true raises pass@K. The other way round it takes K.
         takes_one = self.gate.metric.startswith("pass@" if self._too_high else "pass^")
-        return scores.count(self._too_high) >= (1 if takes_one else int(self.gate.metric[len("pass@") :]))
+        return scores.count(self._too_high) >= (1 if takes_one else draws(self.gate.metric))
 
 
 def gates_by_key(report: Report) -> dict[GateKey, Gate]:

@@ -10,8 +10,9 @@ from evalspec.compiler.diagnostics import suggestion
 from evalspec.compiler.source.nodes import Node
 from evalspec.compiler.workspace import Workspace
 from evalspec.plan import ALL_SCORERS, Bounds, Dataset, Scorer, Threshold
+from evalspec.plan.metrics import draws, is_percentile
 
-_METRIC = re.compile(r"mean|sum|lowest|highest|worst_row|kappa|p[1-9][0-9]|pass[@^](?P<k>[1-9][0-9]{0,5})")
+_METRIC = re.compile(r"mean|sum|lowest|highest|worst_row|kappa|p[1-9][0-9]|pass[@^][1-9][0-9]{0,5}")
 _METRIC_SYNONYMS = {"average": "mean", "avg": "mean", "median": "p50", "min": "lowest", "max": "highest"}
 
 
@@ -105,16 +106,18 @@ def _check_metric(workspace: Workspace, block: Node, threshold: Threshold, subje
     returns = "boolean" if name == ALL_SCORERS else getattr(subjects.scorers[name], "returns", None)
     place = block.entries.get("metric", block)
     is_recorded = subjects.dataset is None or subjects.dataset.trial is not None
-    if not (parsed := _METRIC.fullmatch(metric)):
+    has_draws = metric.startswith("pass")
+    if not _METRIC.fullmatch(metric):
         message = f"there is no metric `{metric}`"
         fix = suggestion(_METRIC_SYNONYMS.get(metric, metric), place.schema["examples"])
-    elif (k := parsed["k"]) and returns == "number":
+    elif has_draws and returns == "number":
         message = f"`{metric}` needs a boolean, and `{name}` gives a number"
         fix = "give the scorer a `cutoff`"
-    elif metric[1:].isdigit() and returns == "boolean":
+    elif is_percentile(metric) and returns == "boolean":
         message = f"`{metric}` needs a number, and `{name}` gives a boolean"
         fix = "use `mean`, its pass rate"
-    elif k and not is_recorded and subjects.repeats and int(k) > subjects.repeats:
+    elif has_draws and not is_recorded and subjects.repeats and draws(metric) > subjects.repeats:
+        k = draws(metric)
         message = f"`{metric}` needs {k} results for each row, and `run.repeats` is {subjects.repeats}"
         fix = f"set `run: {{repeats: {k}}}`, or name the dataset's `trial` column"
     elif metric == "kappa" and "labels" not in block:
