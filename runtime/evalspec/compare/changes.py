@@ -8,7 +8,14 @@ from evalspec.compare.model import LEVEL, RowChange, ScorerChange, Status
 from evalspec.gates.stats.distributions import t_critical
 from evalspec.gates.stats.exact import as_float, exact_mean
 from evalspec.gates.stats.intervals import Interval, paired_shares, t_interval
-from evalspec.gates.stats.paired import fewest_significant_losses, holm, mcnemar, sign_flip, whole_multiples
+from evalspec.gates.stats.paired import (
+    fewest_significant_losses,
+    holm,
+    mcnemar,
+    sign_flip,
+    tested_change,
+    whole_multiples,
+)
 from evalspec.gates.stats.sample import Sample
 from evalspec.reports.pairing import Paired, moves
 
@@ -32,9 +39,8 @@ def _change(paired: Paired, level: float) -> tuple[ScorerChange, Status]:
         new.add(after, alike)
         difference = exact_mean(after) - exact_mean(before)
         spread.add((as_float(difference),), alike)
-        # Signs can be flipped only if both sides are equally noisy, so the test takes equally many repeats.
         if len(before) != len(after):
-            difference = exact_mean(after[: len(before)]) - exact_mean(before[: len(after)])
+            difference = Fraction(*tested_change(before, after))
         tested += [difference] * alike
     worse: list[RowChange] = []
     better: list[RowChange] = []

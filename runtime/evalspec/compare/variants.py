@@ -11,12 +11,12 @@ from msgspec.structs import replace
 from evalspec.compare.model import LEVEL
 from evalspec.gates.baseline import outcomes_by_row, shared_scorers
 from evalspec.gates.outcomes import Series
-from evalspec.gates.stats.exact import UNROUNDED, as_float, exact_total
-from evalspec.gates.stats.paired import holm, sign_flip
+from evalspec.gates.stats.exact import as_float
+from evalspec.gates.stats.paired import holm, sign_flip, tested_change
 from evalspec.plan import ALL_SCORERS
 from evalspec.reports import wording
 from evalspec.reports.direction import Direction, direction_of
-from evalspec.reports.pairing import Paired, Scores, edited_scorers, pair
+from evalspec.reports.pairing import Paired, edited_scorers, pair
 from evalspec.reports.standings import Cell, Column, Gap, Standing, Standings
 from evalspec.results import Gate, Report
 
@@ -83,9 +83,7 @@ def _cells(gates: list[Gate]) -> dict[Column, Cell]:
     columns: dict[tuple[Column, str], list[Gate]] = {}
     for gate in gates:
         group, is_split, _ = (gate.group or "").partition("=")
-        name = wording.gate_name(gate)
-        if is_split:
-            name = name.replace(f"[{gate.group}]", f"[{group}=…]")
+        name = wording.gate_name(replace(gate, group=f"{group}=…") if is_split else gate)
         threshold = wording.gate_threshold(gate)
         threshold = threshold if gate.max is not None else f"min {threshold}"
         threshold += ", warn" * (gate.level == "warn")
@@ -132,7 +130,7 @@ def _gaps(variants: list[Standing]) -> list[Gap]:
 
 def _gap(paired: Paired, variant: str, best: str) -> Gap:
     """Only the test of `compare`: its intervals and lists of rows would take much longer."""
-    changes = [(_change(*row), alike) for row, alike in Counter(paired.rows.values()).items()]
+    changes = [(tested_change(*row), alike) for row, alike in Counter(paired.rows.values()).items()]
     # In a common unit the changes are integers, which are exact and far quicker than fractions.
     unit = lcm(*{denominator for (_, denominator), _ in changes})
     differences: list[int] = []
@@ -148,15 +146,6 @@ def _gap(paired: Paired, variant: str, best: str) -> Gap:
         p=sign_flip(differences),
         has_direction=paired.direction is not None,
     )
-
-
-def _change(before: Scores, after: Scores) -> tuple[int, int]:
-    """How far a row's mean moved, as a numerator and a denominator."""
-    # Signs can be flipped only if both sides are equally noisy, so both give equally many repeats.
-    count = min(len(before), len(after))
-    change = UNROUNDED.subtract(exact_total(after[:count]), exact_total(before[:count]))
-    numerator, denominator = change.as_integer_ratio()
-    return numerator, denominator * count
 
 
 def _scorers(variants: list[Standing]) -> Iterator[str]:

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import UNSET, Struct
 
 from evalspec.errors import RowError
+from evalspec.language.expr.access import call_error_fault
 from evalspec.phrases import clip
 from evalspec.results import ToolCall
 from evalspec.scorers._json_values import Choice, Difference, differences
@@ -61,10 +62,7 @@ def arguments_of(call: ToolCall, wanted: ToolCall) -> Any:
 
 def failed_as_wanted(wanted: ToolCall, call: ToolCall) -> bool:
     if call.error is UNSET:
-        raise RowError(
-            f"the target does not say whether its call to {call.name} failed. "
-            "Have it give each call's `error`, or check the `result`."
-        )
+        raise call_error_fault(call.name)
     return (wanted.error is None) == (call.error is None)
 
 

@@ -20,6 +20,13 @@ def row_fault(label: str) -> RowError:
     return RowError(f"the row has no value for `{label}`. Fill it in, or guard the read.")
 
 
+def call_error_fault(tool: str | None) -> RowError:
+    return RowError(
+        f"the target does not say whether its call to {tool} failed. "
+        "Have it give each call's `error`, or check the `result`."
+    )
+
+
 def output_field(field: str) -> Run:
     def run(frame: Frame) -> Any:
         value = frame["output"].get(field)
@@ -73,7 +80,7 @@ def lenient_index(container: Term, inner: Run, key: Term) -> Run:
             if container.results == 1 and type(at) is str:
                 container.check_can_lack(value, at)
             if container.is_tool_call and at == "error" and type(value) is dict:
-                raise _unknown_error(value) from None
+                raise call_error_fault(value.get("name")) from None
             return None
 
     return run
@@ -124,20 +131,13 @@ def _key(key: Term, frame: Frame) -> str | int:
     return int(at)
 
 
-def _unknown_error(call: dict[str, Any]) -> RowError:
-    return RowError(
-        f"the target does not say whether its call to {call.get('name')} failed. "
-        "Have it give each call's `error`, or check the `result`."
-    )
-
-
 def _missing(container: Term, value: Any, key: Term, at: str | int, label: str) -> EvalspecError:
     if container.path == ("row",):
         return row_fault(label)
     if container.path == ("output", "usage"):
         return output_fault(f"usage.{at}")
     if container.is_tool_call and at == "error" and type(value) is dict:
-        return _unknown_error(value)
+        return call_error_fault(value.get("name"))
     what = f"field `{at:.80}`" if type(at) is str else f"item {at}"
     if type(value) not in ((dict,) if type(at) is str else (list, str)):
         # With a container of the wrong kind for its key, either may be the wrong one.

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 from random import Random
 
+from evalspec.gates.stats.exact import UNROUNDED, exact_total
+
 _EXACT_STEPS = 200_000
 _DRAWS = 9_999
 _BITS = 24
@@ -21,6 +23,15 @@ def mcnemar(lost: int, gained: int) -> float:
         tail += term
         term = term * count / (turned - count + 1)
     return min(2 * tail, 1.0)
+
+
+def tested_change(before: Sequence[float], after: Sequence[float]) -> tuple[int, int]:
+    """How far a row's mean moved, as a numerator and a denominator."""
+    # Signs can be flipped only if both sides are equally noisy, so both give equally many repeats.
+    count = min(len(before), len(after))
+    change = UNROUNDED.subtract(exact_total(after[:count]), exact_total(before[:count]))
+    numerator, denominator = change.as_integer_ratio()
+    return numerator, denominator * count
 
 
 def whole_multiples(differences: Sequence[Fraction | int]) -> list[int]:
