@@ -86,8 +86,7 @@ class _Columns:
         is_negated = self._old[0].plan.scorers[self._old[1]].negate
         for edit in edits(_definition(*self._old, before), _definition(*self._new, after)):
             effect = "review" if is_negated and edit.effect != "neutral" else edit.effect
-            details = [each for each in edit.details if not each.startswith("judges ")]
-            yield effect, f"a check's {edit.message}", "; ".join([_shown(before), *details])
+            yield effect, f"a check's {edit.message}", "; ".join([_shown(before), *edit.details])
 
     def _effect(self, *, passes_fewer: bool) -> Effect:
         old, name = self._old

@@ -31,6 +31,7 @@ class Definition:
     def __init__(self, side: Side, name: str, check: tuple[Scorer, Node, Step] | None = None) -> None:
         """`check` is one of those that the scorer takes from rows, with its block and its masked step."""
         self.side, self.name, self.params = side, name, side.plan.params
+        self.is_of_one_row = check is not None
         own = side.plan.scorers[name], side.root["scorers"][name], side.masked.scorers[name].step
         self.scorer, block, masked = check or own
         self.options = options(block, self.params, masked, _COMPARED_APART)
@@ -168,6 +169,8 @@ def _when_edit(old: Definition, new: Definition, limits: list[Limit]) -> tuple[E
 def _when_details(old: Definition, new: Definition) -> Iterator[str]:
     was, now = old.scorer.when, new.scorer.when
     yield before_and_after(described(was, old.params), described(now, new.params))
+    if old.is_of_one_row:
+        return
     before, after = old.side.count(was), new.side.count(now)
     if before is not None and after is not None:
         yield f"judges {counted(after, 'row')} instead of {before:,}"

@@ -43,8 +43,11 @@ class Lookup:
             self.problems.append(Problem(code, message, at.start, at.end, fix))
         return ANY
 
+    def written(self, node: Node) -> str:
+        return excerpt(self.source, node.start, node.end, 60)
+
     def quote(self, node: Node) -> str:
-        return f"`{excerpt(self.source, node.start, node.end, 60)}`"
+        return f"`{self.written(node)}`"
 
     def root(self, node: Node, field: str | None, others: Iterable[str] = ()) -> Type:
         """The type of a name from the scope. `field` is what is read of it; `others` are local names."""
@@ -89,7 +92,7 @@ class Lookup:
         close = did_you_mean(name, container.fields)
         fix = advice(name, container.fields, f"{word}s")
         if close and not close.isidentifier():
-            fix = f'Did you mean `{self.quote(node)[1:-1]}["{close}"]`?'
+            fix = f'Did you mean `{self.written(node)}["{close}"]`?'
         return self.report(f"unknown-{word}", message, key, fix)
 
     def unreported(self, field: str, at: Node) -> Type:

@@ -63,7 +63,7 @@ class TypeRules(Lookup):
         return self.report("type", message, node, self._conversion(node, found, kinds.split()[0]))
 
     def _conversion(self, node: Node, found: Type, wanted: str) -> str | None:
-        source = self.quote(node)[1:-1]
+        source = self.written(node)
         if found == TEXT and wanted in ("number", "boolean", "list") and (column := _column(node)):
             declare = _declare(column, wanted)
             return f'{declare} To test for text, write `{source} != ""`.' if wanted == "boolean" else declare
@@ -82,7 +82,7 @@ class TypeRules(Lookup):
         if fix := template_in_text(node.text or ""):
             return self.report("syntax", "an expression does not fill in braces", node, fix)
         escape = python_escape(node.text or "")
-        if escape and node not in self.patterns and self.quote(node).lstrip("`( ")[0] != "r":
+        if escape and node not in self.patterns and self.written(node).lstrip("( ")[0] != "r":
             fix = 'Type the character itself, or use `matches(…)`. To mean the backslash, write r"…".'
             return self.report("syntax", f"`{escape}` is no escape here, and stays as typed", node, fix)
         return Scalar(kind_of(node.value))
@@ -204,11 +204,11 @@ class TypeRules(Lookup):
         if TEXT in (left[1], right[1]) and other_type.kind in ("number", "boolean"):
             fix = "Convert one side with `number(…)` or `text(…)`."
             if text.kind == "literal":
-                fix = f"Leave out the quotes, or write `text({self.quote(other)[1:-1]})`."
+                fix = f"Leave out the quotes, or write `text({self.written(other)})`."
             elif (column := _column(text)) and not (prefix and text is right[0]):
                 fix = _declare(column, other_type.kind)
         elif prefix and right[1] == item_type(TOOL_CALLS) and left[1] == TEXT:
-            fix = f"To test for a call, write `len(calls({self.quote(text)[1:-1]})) > 0`."
+            fix = f"To test for a call, write `len(calls({self.written(text)})) > 0`."
         return self.report("type", message, node, fix)
 
     def _not_blank(self, node: Node) -> None:
@@ -265,7 +265,7 @@ class TypeRules(Lookup):
         if problem:
             self.report("regex", problem, node)
         elif value:
-            source = self.quote(value)[1:-1]
+            source = self.written(value)
             fix = f"Write `pattern({source})` for a regular expression, or `literal({source})` for the text."
             self.report("regex", f"`{source}` may be meant as a pattern or as literal text", value, fix)
 
