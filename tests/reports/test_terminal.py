@@ -193,3 +193,23 @@ def test_a_hashed_id_stands_beside_the_start_of_the_input(project):
     rows = [{"lang": "en", "question": "Where is\nmy order? " + "Please. " * 20, "answer": "no"}]
     project.suite(rows, {"ok": {"type": "contains", "expected": "yes"}})
     assert re.search(r"row     : [0-9a-f]{16} · Where is my order\? Please.{40,50}…\n", project.run().stdout)
+
+
+@pytest.mark.parametrize(("repeats", "count"), [("1", "1 row"), ("3", "3 results")])
+def test_skipped_repeats_are_not_counted_as_rows(project, repeats, count):
+    project.write(
+        "suite.yaml",
+        """
+        evalspec: 1
+        name: skips
+        dataset: {type: inline, rows: [{n: 1}, {n: 2}]}
+        target: {type: recorded, answer: text(row.n)}
+        scorers:
+          answers: {type: expr, assert: output.answer != ""}
+          second: {type: expr, when: row.n == 2, assert: output.answer == "2"}
+        thresholds: {second: 1.0}
+        """,
+    )
+    assert (
+        f"skipped : second on {count}\n" in project.evalspec("run", "suite.yaml", "--repeats", repeats).stdout
+    )

@@ -29,5 +29,8 @@ def import_advice(python: str, folder: Path) -> str:
             candidate = parent / name / _INSIDE_ENVIRONMENT
             if candidate.exists() and candidate.parent.resolve() != Path(python).parent.resolve():
                 shown = os.path.relpath(candidate) if candidate.anchor == Path.cwd().anchor else candidate
-                return f"If the agent's packages are in {name}, run with `--python {shown}`."
+                return (
+                    f"If the agent's packages are in {name}, run with `--python {shown}`. "
+                    "If the module is your own, add its folder to `python_path`."
+                )
     return "Run with `--python` and an interpreter that has that package, or add its folder to `python_path`."
