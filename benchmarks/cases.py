@@ -189,7 +189,7 @@ COMMAND_CASES = {
     "run-where": Case(on_suite("run", "suite.yaml", "--where", 'row.decision == "approved"')),
     "run-shard": Case(on_suite("run", "suite.yaml", "--shard", "1/4")),
     "run-fail-fast": Case(on_suite("run", "suite.yaml", "--fail-fast")),
-    "run-settle": Case(on_suite("run", "suite.yaml", "--settle"), says="stopped after"),
+    "run-settle": Case(on_suite("run", "suite.yaml", "--settle"), says="settled on"),
     "run-settle-calls": Case(settle_calls, 200),
     "run-baseline": Case(on_reports(1, "run", "suite.yaml", "--baseline")),
     "run-reuse": Case(reuse, 500, says="reused  :"),
