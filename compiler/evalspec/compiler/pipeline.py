@@ -117,7 +117,8 @@ def _check_one(path: Path, params: Mapping[str, Any], variant: str | None) -> tu
     root = plan = section = overlay = None
     variants: dict[str, Node] = {}
     with suppress(TooManyProblemsError):
-        if (root := load_suite(workspace)) is not None:
+        root = load_suite(workspace)
+        if root is not None:
             section = root.entries.get("variants")
             variants = take_variants(workspace, root)
             variant = next(iter(variants), None) if variant is None else variant

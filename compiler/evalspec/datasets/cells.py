@@ -57,7 +57,8 @@ def _number(value: Any) -> Any:
         if not text:
             return UNSET
         if plain := _PLAIN.fullmatch(text):
-            if math.isfinite(number := int(text) if plain[1] else float(text)):
+            number = int(text) if plain[1] else float(text)
+            if math.isfinite(number):
                 return number
         elif _GROUPED.fullmatch(text):
             return _number(text.replace(",", ""))

@@ -25,7 +25,8 @@ class CsvLines:
         # The limit is global to the process, so it is only ever raised.
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
         head = list(islice(stream, 2 * HEAD_LINES))
-        if head and (declared := _SEP_LINE.fullmatch(head[0])):
+        declared = _SEP_LINE.fullmatch(head[0]) if head else None
+        if declared:
             head[0] = "\n"
             delimiter = delimiter or declared[1]
         if delimiter in ("tab", "\\t"):

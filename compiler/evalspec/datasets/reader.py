@@ -111,9 +111,11 @@ class RowReader:
 
     def _key(self, row_id: str, values: dict[str, Any]) -> str:
         """What no two rows may share."""
-        if not (column := self.dataset.trial):
+        column = self.dataset.trial
+        if not column:
             return row_id
-        if not (trial := label(values.get(column), column)):
+        trial = label(values.get(column), column)
+        if not trial:
             raise _missing(values, column, "trial")
         return f"{row_id}\0{trial}"
 

@@ -35,7 +35,8 @@ def row_columns(file: Path, function: str) -> set[str] | None:
     )
     if not found or found.decorator_list or names.count(function) > 1 or {*_INTROSPECTION, "*"} & {*names}:
         return None
-    if not (parameters := [*found.args.posonlyargs, *found.args.args]):
+    parameters = [*found.args.posonlyargs, *found.args.args]
+    if not parameters:
         return None
     row, read = parameters[0].arg, []
     for node in ast.walk(found):

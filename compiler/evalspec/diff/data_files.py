@@ -45,7 +45,8 @@ def data_files(code: list[Path], folder: Path, top: Path, own: frozenset[Path]) 
     for root, named in named_paths(code, folder, top):
         for name in glob.glob(named, root_dir=root):
             path = Path(os.path.normpath(root / name))
-            if (name == named or path not in own) and (content := content_digest(path, folder, top)):
+            content = content_digest(path, folder, top) if name == named or path not in own else None
+            if content:
                 found.setdefault(name, set()).add(content)
     return found
 

@@ -14,7 +14,8 @@ from evalspec.diff.wording import some
 
 
 def env_changes(old: Side, new: Side, repository: Repository, snapshot: Snapshot) -> Iterator[Change]:
-    if not (readers := list(_readers(old))):
+    readers = list(_readers(old))
+    if not readers:
         return
     here = Path.cwd().relative_to(repository.top)
     before, after = (
@@ -29,7 +30,8 @@ def env_changes(old: Side, new: Side, repository: Repository, snapshot: Snapshot
     tracked = repository.tracked(after)
     for was, now in dict.fromkeys(zip(before, after, strict=True)):
         earlier = _content(old, was) if snapshot.has(was) else None
-        if earlier != (current := _content(new, now) if now in tracked else None):
+        current = _content(new, now) if now in tracked else None
+        if earlier != current:
             how = "removed" if current is None else "added" if earlier is None else "edited"
             yield Change(
                 effect="review",

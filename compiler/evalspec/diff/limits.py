@@ -68,7 +68,8 @@ def limits_of(
         group = Group() if each.group is None else side.plan.groups[each.group]
         path = (*(() if each.group is None else ("groups", each.group)), "thresholds", each.scorer)
         for bound in _BOUNDS:
-            if (value := getattr(each, bound)) is not None:
+            value = getattr(each, bound)
+            if value is not None:
                 labels = clause(each.labels, params) if each.labels else None
                 if labels and each.labels and bound == "max_drop":
                     # A baseline keeps its labels under the expression as it was spelt.

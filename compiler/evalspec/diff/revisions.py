@@ -91,7 +91,9 @@ class _Revisions:
                 file = display_path(self._top / name)
                 title = head.root.get("name", Path(name).stem)
                 yield SuiteDiff(name=title, file=file, changes=[], not_checked=[unread])
-            elif (origin := self._origin(head, gone) if name in added else name) is None:
+                continue
+            origin = self._origin(head, gone) if name in added else name
+            if origin is None:
                 side = _side(head, self._top)
                 yield suite_diff(side, side.change("stricter", ("evalspec",), "suite", "added"))
             else:
@@ -127,7 +129,8 @@ class _Revisions:
         if not self._heads and not earlier:
             raise EvalspecError("found no suite here or in the base. A suite starts with `evalspec: 1`.")
         declared = {name for head in self._heads.values() for name in head.declared_params}
-        if self._heads and (unknown := sorted(self._params.keys() - declared)):
+        unknown = sorted(self._params.keys() - declared)
+        if self._heads and unknown:
             raise EvalspecError(f"--set names `{unknown[0]}`, which no suite declares under `params`.")
 
     def _only_lacks_files(self, name: str) -> bool:

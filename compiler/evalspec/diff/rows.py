@@ -36,7 +36,8 @@ def row_changes(old: Side, new: Side) -> Iterator[Change]:
 
     def change(effect: Effect, ids: list[str], message: str, details: Iterable[str]) -> Change:
         found = new.change(effect, ("dataset",), "dataset", f"{counted(len(ids), 'row')} {message}", details)
-        if ids is removed or (row := rows[ids[0]][0]).file is None:
+        row = None if ids is removed else rows[ids[0]][0]
+        if row is None or row.file is None:
             return found
         return replace(found, file=display_path(settled(new.folder / row.file)), line=row.line)
 
@@ -51,7 +52,8 @@ def row_changes(old: Side, new: Side) -> Iterator[Change]:
         yield change(
             "review", list(copies), "added as a copy", [pairs, "copies of easy rows outweigh failures"]
         )
-    if fresh and (eased := list(_eased_by_more_rows(old))):
+    eased = list(_eased_by_more_rows(old)) if fresh else []
+    if eased:
         yield change("review", fresh, "added", [some(fresh), f"more rows alone can meet {some(eased)}"])
     elif fresh and has_max_drop and 100 * len(before.contents) < LEAST_PAIRED_PERCENT * len(after.contents):
         cause = (

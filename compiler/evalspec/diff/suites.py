@@ -63,11 +63,12 @@ def _dataset_changes(old: Side, new: Side) -> Iterator[Change]:
             for each in (before, after)
         )
         keys = ["type"] if before.type != after.type else was | now
-        if lines := [
+        lines = [
             f"{key}: {before_and_after(was.get(key), now.get(key))}"
             for key in keys
             if digest(was.get(key)) != digest(now.get(key))
-        ]:
+        ]
+        if lines:
             yield new.change("review", ("dataset",), "dataset", "the remote dataset changed", lines)
         elif before.files:
             yield from row_changes(old, new)

@@ -64,12 +64,16 @@ def _split(side: Side) -> tuple[Options, Options]:
 
 def _inputs(side: Side) -> _Inputs:
     block = side.root["target"]
-    found: _Inputs = {((), columns_text(default)): default} if (default := unnamed_columns(block)) else {}
+    default = unnamed_columns(block)
+    found: _Inputs = {((), columns_text(default)): default} if default else {}
     for path, node in block.walk():
-        if node.checked is None or language(node) != "template" or not (columns := named_columns(node)):
+        if node.checked is None or language(node) != "template":
+            continue
+        columns = named_columns(node)
+        if not columns:
             continue
         tags = _TAG.findall(unpadded(node.value))
-        plain = [match[1] for tag in tags if (match := _ONE_COLUMN.fullmatch(tag))]
+        plain = [match[1] for match in map(_ONE_COLUMN.fullmatch, tags) if match]
         if set(plain) == columns and all(map(_ONE_VALUE.fullmatch, tags)):
             found |= {(path, f"row.{name}"): frozenset([name]) for name in plain}
         else:
@@ -98,7 +102,8 @@ def _input_changes(old: Side, new: Side) -> Iterator[Change]:
     graded = old.grading_columns | new.grading_columns
     had = {(_channel(old, path), text) for path, text in before}
     for (path, text), columns in after.items():
-        if (_channel(new, path), text) not in had and (leaked := shared(columns, graded)):
+        leaked = shared(columns, graded)
+        if leaked and (_channel(new, path), text) not in had:
             what = "may read any column" if WHOLE_ROW in leaked else f"reads {columns_text(leaked)}"
             detail = f"the gate {what}, so this may hand the agent the expected answer"
             yield new.change(

@@ -31,8 +31,10 @@ def _chances(threshold: Threshold, good: Evidence, bad: Evidence) -> Iterator[fl
             ]
             if key != "max_drop":
                 yield from (each.chance_above(sign_of(key) * limit) for each in found)
-            elif len(found) == 1 and len(before := forecasts(good, threshold, "min", _AS_SEEN)) == 1:
-                yield _chance_of_drop(before[0][0], found[0], limit)
+            elif len(found) == 1:
+                before = forecasts(good, threshold, "min", _AS_SEEN)
+                if len(before) == 1:
+                    yield _chance_of_drop(before[0][0], found[0], limit)
     except TooFewRepeatsError:
         return
 

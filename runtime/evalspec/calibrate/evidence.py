@@ -23,7 +23,8 @@ class Evidence:
         self, rules: Rules, reports: Sequence[Report], kind: str, today: Fingerprints | None
     ) -> None:
         for number, report in enumerate(reports, 1):
-            if cause := why_incomplete(report) or next(_mismatches(report, rules, today), None):
+            cause = why_incomplete(report) or next(_mismatches(report, rules, today), None)
+            if cause:
                 raise EvalspecError(f"{kind} report {number} {cause}.")
         if len({(each.started, each.ended) for each in reports}) < len(reports):
             raise EvalspecError(f"two {kind} reports are the same run. Give each run once.")
@@ -69,7 +70,8 @@ class Evidence:
             for result in report.rows:
                 # An output that one run reused from another is no new evidence.
                 if result.called_at is not None:
-                    if (call := (result.id, result.repeat, result.called_at)) in calls:
+                    call = (result.id, result.repeat, result.called_at)
+                    if call in calls:
                         continue
                     calls.add(call)
                 rows.setdefault(result.id, []).append((result.groups, self._reader.read(result)))
@@ -89,5 +91,6 @@ def _mismatches(report: Report, rules: Rules, today: Fingerprints | None) -> Ite
         if name not in shared or (today and today.scorers[name] != report.fingerprints.scorers.get(name)):
             yield f"does not have the scorer {name} as it is today. {_RUN_AGAIN}"
     for threshold in rules.thresholds:
-        if (group := threshold.group) and report.rules.groups.get(group) != rules.groups[group]:
+        group = threshold.group
+        if group and report.rules.groups.get(group) != rules.groups[group]:
             yield f"does not have the group {group} as it is today. {_RUN_AGAIN}"

@@ -117,7 +117,8 @@ def _agreement(rows: Rows, fresh: float, sign: int, stance: Stance, scale: Scale
 
     rated = [([(label, verdict(label, score)) for label, score in row], count) for row, count in rows.items()]
     weights = [(label, score, Fraction(count, len(row))) for row, count in rated for label, score in row]
-    if not (by_chance := float(disagreement_by_chance(weights))):
+    by_chance = float(disagreement_by_chance(weights))
+    if not by_chance:
         raise EvalspecError(
             "kappa is undefined for these runs: labels and scores are all the same. Add rows."
         )

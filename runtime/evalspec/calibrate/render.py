@@ -22,9 +22,8 @@ def text(calibration: Calibration, rules: Rules) -> str:
         lines += ["groups:"] if rules.groups else []
         for name, group in rules.groups.items():
             lines.append(f"  {_scalar(name)}:")
-            lines += [
-                f"    {key}: {_scalar(value)}" for key in ("where", "by") if (value := getattr(group, key))
-            ]
+            conditions = {"where": group.where, "by": group.by}
+            lines += [f"    {key}: {_scalar(value)}" for key, value in conditions.items() if value]
             lines += _block(calibration, name, "    ")
     return "\n".join(lines)
 

@@ -139,7 +139,8 @@ def _fewest_repeats(evidence: Evidence, suffice: Callable[[Limits], bool]) -> in
     def would_do(repeats: int) -> bool:
         return suffice(_limits(evidence, _CAUTIOUS._replace(boost=repeats / evidence.passes)))
 
-    more = [repeats for runs in _MORE_RUNS if (repeats := runs * evidence.rules.repeats) > evidence.passes]
+    candidates = (runs * evidence.rules.repeats for runs in _MORE_RUNS)
+    more = [repeats for repeats in candidates if repeats > evidence.passes]
     if not more or not would_do(more[-1]):
         return None
     return more[bisect_left(more, True, hi=len(more) - 1, key=would_do)]

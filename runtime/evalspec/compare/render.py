@@ -143,7 +143,8 @@ def _detectable(change: ScorerChange) -> str | None:
 
 def _power(change: ScorerChange) -> str:
     harm = {"higher": "drop", "lower": "rise", None: "change"}[change.direction]
-    if (smallest := _detectable(change)) is None:
+    smallest = _detectable(change)
+    if smallest is None:
         return f"with {counted(change.rows, 'row')}, no {harm} could have been detected"
     return f"smallest {harm} that could have been detected: {smallest}"
 
@@ -175,7 +176,8 @@ def _conclusion(comparison: Comparison) -> str:
     verdicts = f", and the verdict went from {old} to {new}" if old != new else ""
     if regressed := [_name(each) for each in scorers if each.status == "regressed"]:
         return f"significant regression in {listed(regressed)}{verdicts}"
-    if not (fallen := _fallen(comparison)):
+    fallen = _fallen(comparison)
+    if not fallen:
         improved = [_name(each) for each in scorers if each.status == "improved"]
         gain = f", a significant gain in {listed(improved)}" if improved else ""
         return f"no significant regression{gain}{verdicts}"

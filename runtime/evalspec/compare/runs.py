@@ -34,7 +34,8 @@ def compare(old: Report, new: Report) -> Comparison:
         for each in pair(name, before[Series(name)], after[Series(name)], old.rules, new.rules)
     ]
     notes = [*differences(old, new), *_unpaired(measures, old, new)]
-    if not (measures := [each for each in measures if each.rows]):
+    measures = [each for each in measures if each.rows]
+    if not measures:
         raise EvalspecError("no scorer judged the same row in both runs. Give two reports of one suite.")
     checks = [each for each in measures if each.measure == "boolean" and each.direction]
     # A lone check is the whole row already.

@@ -33,7 +33,8 @@ def why_incomplete(report: Report) -> str | None:
 
 def check_baseline(baseline: Report | None, rules: Rules, *, waive: bool = False) -> None:
     """Refuses a run in which a `max_drop` would go unchecked, unless `waive` lets it."""
-    if baseline and (cause := why_incomplete(baseline)):
+    cause = why_incomplete(baseline) if baseline else None
+    if cause:
         raise EvalspecError(f"the baseline {cause}.")
     if waive:
         return

@@ -42,7 +42,8 @@ class Cell:
         if SKIPPED in row or ERROR in row:
             self.skipped += count * row.count(SKIPPED)
             self.errors += count * row.count(ERROR)
-            if not (row := tuple(each for each in row if each not in (SKIPPED, ERROR))):
+            row = tuple(each for each in row if each not in (SKIPPED, ERROR))
+            if not row:
                 return
         self.rows += count
         if self.labelled:
@@ -91,7 +92,8 @@ class Cell:
         mean = as_float(sample.mean())
         if self.boolean:
             return clustered_wilson(mean, sample.variance(), sample.rows, sample.scores)
-        if (interval := t_interval(mean, sample.variance(), sample.rows)) is None:
+        interval = t_interval(mean, sample.variance(), sample.rows)
+        if interval is None:
             return None
         (low, high), least, most = interval, self.range.min, self.range.max
         if least is not None and most is not None and math.isfinite(most - least):
@@ -123,7 +125,8 @@ class Cell:
             )
             for stand_ins in (product((0, 1), repeat=2) if self.not_produced else [()])
         ]
-        if not (defined := [value for value in values if value is not None]):
+        defined = [value for value in values if value is not None]
+        if not defined:
             raise UndefinedError("every label and every score is the same", "Add rows with another label")
         return min(defined) if side == "min" else max(defined)
 
@@ -149,7 +152,8 @@ def measure(sample: Sample, metric: str, side: Side, repeats: int) -> Fraction:
     if is_percentile(metric):
         return sample.percentile(int(metric[1:]))
     due = draws(metric)
-    if (fewest := sample.fewest_scores()) < due:
+    fewest = sample.fewest_scores()
+    if fewest < due:
         raise UndefinedError(f"a row has {fewest} of the {due} repeats that it needs", "Run more repeats")
     if metric.startswith("pass^"):
         return sample.chance_of_only(True, due)

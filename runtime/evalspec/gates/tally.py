@@ -53,9 +53,9 @@ class Tally:
             self._errors.append((result.position, ErrorEntry(result.id, None, message)))
         if self._pairing:
             self._pairing.add(result.id, (result.groups, outcomes))
-        if self._uncalled and result.output and (calls := result.output.tool_calls) is not None:
+        if self._uncalled and result.output and result.output.tool_calls is not None:
             self._saw_calls = True
-            self._uncalled.difference_update([call.name for call in calls])
+            self._uncalled.difference_update([call.name for call in result.output.tool_calls])
 
     def expect(self, row_id: str) -> None:
         """A row pairs with the baseline's even if the run stops before it."""

@@ -29,7 +29,8 @@ async def upload(report: Report, environment: Environment) -> None:
         report.upload_error = environment.redact_message(f"{str(error).rstrip('.')}. {remedy} {_RETRY}.")
         return
     report.experiment_url = environment.redact(_link(base_url, receipt))
-    if type(kept := receipt.get("rows_created")) is int and kept < len(report.rows):
+    kept = receipt.get("rows_created")
+    if type(kept) is int and kept < len(report.rows):
         report.upload_error = f"orq kept only {kept:,} of {len(report.rows):,} rows. The report has them all."
 
 

@@ -47,7 +47,8 @@ class DatasetSync:
 
     async def _create(self) -> str:
         created = await self._sdk.call(self._api.create_async, display_name=self._name, path=self._path)
-        if not (dataset_id := created.get("_id") or await self._find()):
+        dataset_id = created.get("_id") or await self._find()
+        if not dataset_id:
             raise FatalError(f"orq gave no id for the new dataset `{self._name}`. Check ORQ_BASE_URL.")
         return str(dataset_id)
 

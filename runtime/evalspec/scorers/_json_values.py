@@ -31,7 +31,8 @@ class Choice(Struct, omit_defaults=True, rename={"values": "$one_of", "optional"
 
 def read_json(answer: str, *, allow_fence: bool = True) -> Any:
     text = answer.strip()
-    if (opening := _FENCE_OPENING.match(text)) and text.endswith(opening[1], opening.end()):
+    opening = _FENCE_OPENING.match(text)
+    if opening and text.endswith(opening[1], opening.end()):
         if not allow_fence:
             raise NotProducedError("the answer is a code block, not bare JSON")
         text = text[opening.end() : -len(opening[1])]

@@ -26,7 +26,8 @@ def build(options: Options, context: Context) -> Check:
     misfit = schema_checker(options.source["schema"])
 
     def fits(case: Case) -> Finding:
-        if (error := misfit(read_json(case.answer, allow_fence=allow_fence))) is None:
+        error = misfit(read_json(case.answer, allow_fence=allow_fence))
+        if error is None:
             return Finding(True, "the answer is JSON that fits the schema")
         message = error.message.replace(repr(error.instance), quote(error.instance, 60), 1)
         return Finding(False, f"{place(('answer', *error.absolute_path))}: {message[:300]}")

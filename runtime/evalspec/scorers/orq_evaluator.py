@@ -76,7 +76,8 @@ class _Evaluator(Judge):
             candidates = [given.get(option), self._stand_in(option, case.row)]
             if option == "query":
                 candidates += said[-1:]
-            if (value := next((each for each in candidates if each is not None), None)) is not None:
+            value = next((each for each in candidates if each is not None), None)
+            if value is not None:
                 fields[field] = self._text(value, field)
             elif f"input.{field}" in self._reads:
                 raise RowError(

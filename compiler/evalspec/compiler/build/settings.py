@@ -16,7 +16,8 @@ _PER_MINUTE = {"s": 60, "m": 1, "h": 1 / 60}
 
 def run_settings(workspace: Workspace, root: Node) -> RunSettings:
     settings = root.get("run", {})
-    if (rate := settings.get("rate_limit")) is not None:
+    rate = settings.get("rate_limit")
+    if rate is not None:
         settings["rate_limit"] = _per_minute(rate) if isinstance(rate, str) else rate
         if settings["rate_limit"] <= 0:
             fix = "write requests a minute, or a rate such as `10/s`, `600/min` or `5000/h`"

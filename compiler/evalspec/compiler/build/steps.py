@@ -103,17 +103,14 @@ def _check_options(workspace: Workspace, files: PythonFiles, node: Node, parent:
         from evalspec.compiler.checks.javascript_functions import resolve_javascript
 
         return resolve_javascript(workspace, node)
-    elif isinstance(node.value, str) and (path := _check_text(workspace, files, node, parent)):
-        return files.code(path)
+    elif isinstance(node.value, str) and language(node) == "function":
+        path = resolve_function(workspace, files, node, parent)
+        return files.code(path) if path else {}
+    elif isinstance(node.value, str) and language(node) == "pattern":
+        problem = pattern_problem(node.value)
+        if problem:
+            workspace.report(node, "regex", problem)
     return {}
-
-
-def _check_text(workspace: Workspace, files: PythonFiles, node: Node, parent: Node) -> Path | None:
-    if language(node) == "function":
-        return resolve_function(workspace, files, node, parent)
-    if language(node) == "pattern" and (problem := pattern_problem(node.value)):
-        workspace.report(node, "regex", problem)
-    return None
 
 
 def _command_files(workspace: Workspace, arguments: list[Node]) -> Iterator[Path]:

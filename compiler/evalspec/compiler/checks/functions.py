@@ -46,9 +46,11 @@ def _find_file(workspace: Workspace, files: PythonFiles, node: Node, name: str) 
 
 def _find_module(files: PythonFiles, node: Node, name: str) -> Path | None:
     """A module beside an extended file is found by putting that file's folder on the path."""
-    if (path := find_module(name, files.roots)) is None and (
-        path := find_module(name, [node.source.path.parent])
-    ):
+    path = find_module(name, files.roots)
+    if path:
+        return path
+    path = find_module(name, [node.source.path.parent])
+    if path:
         files.python_path.append(node.source.path.parent)
     return path
 
@@ -110,7 +112,8 @@ def _check_signature(workspace: Workspace, node: Node, block: Node, function: _F
         for key in unknown:
             fix = suggestion(key, free, "remove it, or add it to the function")
             workspace.report(given[key].label, "signature", f"`{function.name}` takes no `{key}`", fix)
-        if not unknown and (missing := [name for name in required if not given.given(name)]):
+        missing = [name for name in required if not given.given(name)]
+        if missing and not unknown:
             message = f"`{function.name}` also needs {listing(missing, 'and')}"
             workspace.report(given.label, "signature", message, f"add that to `{option}`")
         return

@@ -41,7 +41,8 @@ def check_json_schema(workspace: Workspace, node: Node) -> None:
         return
     ignored = dict(_ignored_keys(root, {*draft.VALIDATORS, *_OTHER_CHECKS}, is_root=True))
     for path, each in node.walk():
-        if path and (fix := ignored.pop((path[-1], repr(each.plain())), None) if ignored else None):
+        fix = ignored.pop((path[-1], repr(each.plain())), None) if path and ignored else None
+        if fix:
             message = f"`{path[-1]}` is no keyword of JSON Schema, so it checks nothing"
             workspace.report(each.label, "json-schema", message, fix)
         if path[-1:] == ("$ref",) and isinstance(each.value, str) and each.value in broken:
@@ -72,7 +73,8 @@ def _ignored_keys(
 
 
 def _broken_references(part: Resource[Any], resolver: Any) -> Iterator[str]:
-    if isinstance(part.contents, dict) and isinstance(reference := part.contents.get("$ref"), str):
+    reference = part.contents.get("$ref") if isinstance(part.contents, dict) else None
+    if isinstance(reference, str):
         try:
             resolver.lookup(reference)
         except (Unresolvable, ValueError, TypeError):

@@ -126,11 +126,13 @@ class Languages:
     def _check_plain_text(self, text: _Text) -> None:
         node, report = text.node, self._workspace.report
         connects = node.schema.get("x-credential") or node.schema.get("x-host")
-        if problems := check_template(node.value, self._visible(text)).problems:
+        shell = _SHELL_VARIABLE.search(node.value) if connects else None
+        problems = check_template(node.value, self._visible(text)).problems
+        if problems:
             first = problems[0]
             part = None if first.end - first.start == len(node.value) else (first.start, first.end)
             report(node, first.code, first.message, first.fix, part)
-        elif connects and (shell := _SHELL_VARIABLE.search(node.value)):
+        elif shell:
             fix = f"write `{{{{ env.{shell[1] or shell[2]} }}}}`, and quote the value"
             report(node, "bare-path", f"`{shell[0]}` is taken as plain text here", fix, shell.span())
         elif node.schema.get("x-yields") == "list":

@@ -69,9 +69,8 @@ def _apply_to_entries(workspace: Workspace, node: Node, parents: tuple[Node, ...
         if "default" in option and key not in node and not node.given(key):
             node.entries[key] = node.label.derive(option["default"], is_default=True)
     for key, child in list(node.entries.items()):
-        if (
-            shaped := apply_schema(workspace, child, entry_schema(node.schema, key), (*parents, node))
-        ) is None:
+        shaped = apply_schema(workspace, child, entry_schema(node.schema, key), (*parents, node))
+        if shaped is None:
             node.drop(key)
         else:
             node.entries[key] = shaped
@@ -89,16 +88,17 @@ def _fit_scalar(node: Node, types: set[str] | None) -> None:
 
 def _has_kind(workspace: Workspace, node: Node, schema: Schema) -> bool:
     known, what = kinds(schema["x-family"]), schema["x-family"].removesuffix("s")
+    kind = node.get("type")
     if "type" not in node:
         message = f"`type` is missing from `{node.label.written}`"
         typo = did_you_mean("type", list(node.entries))
         fix = f"is `{typo}` meant to be `type`?" if typo else f"add `type`, one of {listing(known)}"
         workspace.report(node.label, "missing-key", message, fix)
-    elif (kind := node.get("type")) not in known:
+    elif kind not in known:
         message = f"there is no {what} type `{kind}`"
         meant = "file" if "path" in node and "file" in known else str(kind)
         workspace.report(node["type"], "unknown-type", message, suggestion(meant, known))
-    return node.get("type") in known
+    return kind in known
 
 
 def _takes_file(workspace: Workspace, node: Node, schema: Schema, parents: tuple[Node, ...]) -> bool:

@@ -127,7 +127,8 @@ def _type_fix(node: Node, types: set[str]) -> str | None:
         return f"write {listing(['true', 'false'])}"
     if types & {"number", "integer"} and text.removesuffix("%").replace(".", "", 1).isdecimal():
         return f"write {float(text[:-1]) / 100:g}" if text.endswith("%") else "remove the quotes"
-    if types & {"number", "integer"} and (number := re.fullmatch(r"(>=?|<=?)? *(\d*\.?\d+) ?(s|sec)?", text)):
+    number = re.fullmatch(r"(>=?|<=?)? *(\d*\.?\d+) ?(s|sec)?", text)
+    if number and types & {"number", "integer"}:
         return f"write `{{max: {number[2]}}}`" if text[0] == "<" else f"write {number[2]}"
     if "array" in types and text and "\n" not in text:
         return f"write [{node.raw}]"

@@ -65,7 +65,8 @@ def _schema_with_defaults() -> Schema:
 def _follow_default_hosts(base: Node, over: Node) -> None:
     """An inherited scorer that takes its host from `defaults` changes host with them."""
     for scorer in base.section("scorers").values():
-        if (kind := scorer.get("type")) in kinds("scorers") and kind in over.section("defaults"):
+        kind = scorer.get("type")
+        if kind in kinds("scorers") and kind in over.section("defaults"):
             schema, before = kind_schema("scorers", kind), base.section("defaults").get(kind, base.derive({}))
             if _changes_host(before, over["defaults"][kind], schema) and not _names_host(scorer, schema):
                 _drop_credentials(scorer.entries, schema)

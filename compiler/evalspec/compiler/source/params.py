@@ -89,7 +89,8 @@ def render_now(workspace: Workspace, node: Node) -> bool:
 def _default(workspace: Workspace, node: Node) -> Any:
     if is_file_reference(node):
         node = file_node(workspace.read_named(node["file"]) or Source(workspace.path))
-    if isinstance(node.value, str) and (found := _PLACEHOLDER.search(node.value)):
+    found = _PLACEHOLDER.search(node.value) if isinstance(node.value, str) else None
+    if found:
         fix = (
             'write it in the option itself; to choose among prompts, use `{file: "{{ params.NAME }}"}` there'
         )

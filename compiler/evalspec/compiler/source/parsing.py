@@ -44,7 +44,8 @@ def _explain(workspace: Workspace, source: Source, error: yaml_nodes.YamlError) 
 def _report(workspace: Workspace, source: Source, error: yaml_nodes.YamlError) -> None:
     line = error.line or 1
     start = source.offset(line, error.column or 1)
-    if error.code == "complex-key" and (template := _BARE_TEMPLATE.match(source.text, start)):
+    template = _BARE_TEMPLATE.match(source.text, start)
+    if template and error.code == "complex-key":
         workspace.report(
             Node(None, source, start, template.end()), "quoting", AS_MAPPING, quoted(template[0])
         )

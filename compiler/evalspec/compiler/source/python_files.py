@@ -35,7 +35,8 @@ class PythonFiles:
         roots = [*self.roots, *(root for each in pending for root in (each.parent, package_root(each)))]
         roots = list(dict.fromkeys(roots))
         while pending:
-            if (file := pending.pop()) in digests:
+            file = pending.pop()
+            if file in digests:
                 continue
             tree = self.tree(file) if file.suffix == ".py" else None
             digests[file] = _digest(file, tree)

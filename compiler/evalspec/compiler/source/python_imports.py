@@ -61,7 +61,8 @@ def package_root(file: Path) -> Path:
 
 def _name_in_call(call: ast.Call) -> str:
     match [*call.args, *(each.value for each in call.keywords)]:
-        case [name, ast.Constant(value=str(package))] if (relative := _known_start(name)).startswith("."):
+        case [name, ast.Constant(value=str(package))] if _known_start(name).startswith("."):
+            relative = _known_start(name)
             rest = relative.lstrip(".")
             levels_up = len(relative) - len(rest) - 1
             return f"{package.rsplit('.', levels_up)[0]}.{rest}"

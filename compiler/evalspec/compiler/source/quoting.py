@@ -74,7 +74,8 @@ def check_misread(workspace: Workspace, node: Node) -> bool:
 
 
 def check_backspace(workspace: Workspace, node: Node) -> bool:
-    if node.style != '"' or (index := node.written.find("\b")) < 0:
+    index = node.written.find("\b")
+    if node.style != '"' or index < 0:
         return False
     message = "in double quotes, YAML turns `\\b` into a backspace"
     workspace.report(node, "quoting", message, quoted(_undoubled(node.raw)), (index, index + 1))

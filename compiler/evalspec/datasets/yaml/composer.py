@@ -184,8 +184,8 @@ class _Composer:
         elif name in ("str", "timestamp"):
             node.value = node.text
             return
-        elif type(value := plain_value(node.text)) in _TAG_TYPES.get(name, ()):
-            node.value = value
+        elif type(plain_value(node.text)) in _TAG_TYPES.get(name, ()):
+            node.value = plain_value(node.text)
             return
         written = tag.replace(_CORE_TAG, "!!")
         self.report("tag", f"the tag {written!r} cannot be used here", "remove it, or quote the text", node)

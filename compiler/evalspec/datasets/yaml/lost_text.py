@@ -58,12 +58,9 @@ class LostText:
             is_bare = isinstance(key, Scalar) and key.end <= value.start == value.end
             if not is_bare or in_template or ":" in self.source[key.end : value.start]:
                 kept += key, value
-            elif (
-                kept
-                and isinstance(last := kept[-1], Scalar)
-                and not last.style
-                and ":" not in self._written(key)
-            ):
+                continue
+            last = kept[-1] if kept else None
+            if isinstance(last, Scalar) and not last.style and ":" not in self._written(key):
                 cut[last] = key.end
             else:
                 advice = "write `key: value`, with a space after the colon, or quote the text"

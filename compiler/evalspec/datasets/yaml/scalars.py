@@ -24,7 +24,8 @@ def plain_value(text: str) -> ScalarValue:
         return text
     if number["whole"]:
         return int(text)
-    return value if math.isfinite(value := float(text)) else text
+    value = float(text)
+    return value if math.isfinite(value) else text
 
 
 def cell_value(value: ScalarValue, text: str, *, is_text: bool, is_id: bool) -> ScalarValue:

@@ -16,7 +16,8 @@ class Mirror:
 
     def link(self, path: str, target: str) -> None:
         # A crafted tree can put one link below another, which would be made wherever that one leads.
-        if (parent := Path(os.path.realpath((self.top / path).parent))).is_relative_to(self.top):
+        parent = Path(os.path.realpath((self.top / path).parent))
+        if parent.is_relative_to(self.top):
             with suppress(OSError, ValueError):
                 parent.mkdir(parents=True, exist_ok=True)
                 (self.top / path).symlink_to(target)

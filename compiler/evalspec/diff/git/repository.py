@@ -41,7 +41,8 @@ class Repository:
 
     def merge_base(self, ref: str) -> str:
         commit = self._answer("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-        if base := commit and self._answer("merge-base", commit, "HEAD"):
+        base = commit and self._answer("merge-base", commit, "HEAD")
+        if base:
             return base
         if self._answer("rev-parse", "--is-shallow-repository") == "true":
             lacks = f"the commit where HEAD left `{ref}`" if commit else f"`{ref}`"
@@ -67,7 +68,8 @@ class Repository:
             data, start = self._output("cat-file", "--batch", given="\n".join(batch).encode()), 0
             for _ in batch:
                 end = data.index(b"\n", start)
-                if not (size := data[start:end].rpartition(b" ")[2]).isdigit():
+                size = data[start:end].rpartition(b" ")[2]
+                if not size.isdigit():
                     raise _unreadable(data[start:end].decode())
                 yield data[end + 1 : end + 1 + int(size)]
                 start = end + int(size) + 2
@@ -77,7 +79,8 @@ class Repository:
         return "" if found.returncode else found.stdout.decode().strip()
 
     def _output(self, *args: str, given: bytes = b"") -> bytes:
-        if (found := self._git(*args, given=given)).returncode:
+        found = self._git(*args, given=given)
+        if found.returncode:
             raise _unreadable(_said(found))
         return found.stdout
 

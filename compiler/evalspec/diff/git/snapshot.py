@@ -77,8 +77,10 @@ class Snapshot:
     def _folders(self) -> set[str]:
         found = {"."}
         for path in self._tree:
-            while (path := path.rpartition("/")[0]) and path not in found:
-                found.add(path)
+            folder = path.rpartition("/")[0]
+            while folder and folder not in found:
+                found.add(folder)
+                folder = folder.rpartition("/")[0]
         return found
 
     @cached_property

@@ -92,7 +92,8 @@ class Builder:
             self.lets[name] = None
             source = self.let_sources[name]
             self.lets[name] = Builder(source, self.let_sources, self.lets).build(parse(source))
-        if (let := self.lets[name]) is None:
+        let = self.lets[name]
+        if let is None:
             raise SourceError(
                 Problem("let-cycle", f"the let `{name}` depends on itself", node.start, node.end)
             )
@@ -143,9 +144,12 @@ class Builder:
             read, defaults = _lenient(found), [self.build(part) for part in node.parts[2:]]
             default: Run = defaults[0].run if defaults else lambda frame: None
             origin = found.origin | joint_origin(defaults)
-            term = self._term(
-                node, lambda frame: default(frame) if (value := read(frame)) is None else value, origin
-            )
+
+            def read_or_default(frame: Frame) -> Any:
+                value = read(frame)
+                return default(frame) if value is None else value
+
+            term = self._term(node, read_or_default, origin)
             return replace(term, results=found.results)
         parts = [self.build(part) for part in node.parts]
         if name == "calls":

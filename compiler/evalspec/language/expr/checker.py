@@ -63,20 +63,20 @@ def check_lets(sources: Mapping[str, str], names: Mapping[str, Type]) -> dict[st
     visible = dict.fromkeys(usable, Checked(ANY))
     needs = {name: sorted(_names_in(sources[name]).intersection(usable)) for name in usable}
     for first in usable:
-        trail = [] if first in done else [first]
-        while trail:
-            name = trail[-1]
+        chain = [] if first in done else [first]
+        while chain:
+            name = chain[-1]
             needed = next((each for each in needs[name] if each not in done), None)
-            if needed in trail:
-                cycle = " → ".join([*trail[trail.index(needed) :], needed])
+            if needed in chain:
+                cycle = " → ".join([*chain[chain.index(needed) :], needed])
                 refuse(name, "let-cycle", f"these lets depend on themselves: {cycle}", "Break the cycle.")
             elif needed is not None:
-                trail.append(needed)
+                chain.append(needed)
                 continue
             else:
                 done[name] = check(sources[name], names, lets=visible)
                 visible[name] = done[name]
-            trail.pop()
+            chain.pop()
     return {name: done[name] for name in sources}
 
 

@@ -22,7 +22,8 @@ def compile_expression(source: str, lets: Mapping[str, str] = {}) -> Callable[[S
         return _entry(term.run)
 
     def produced(frame: Scope) -> Any:
-        if (value := term.run(frame)) is None:
+        value = term.run(frame)
+        if value is None:
             raise term.fault("is null")
         return value
 

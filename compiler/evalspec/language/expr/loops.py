@@ -115,7 +115,8 @@ def keyed(terms: Sequence[Term]) -> Run:
     def run(frame: Frame) -> Any:
         fields = {}
         for key, value in zip(terms[::2], terms[1::2], strict=True):
-            if type(name := key.run(frame)) is not str:
+            name = key.run(frame)
+            if type(name) is not str:
                 raise key.unfit(name, "text")
             fields[spend(frame, name)] = spend(frame, value.run(frame))
         return fields

@@ -96,7 +96,8 @@ def comparison(symbols: Sequence[str], terms: Sequence[Term]) -> Run:
     def chained(frame: Frame) -> bool:
         a = left(frame)
         for each, term in zip(tests, terms[1:], strict=True):
-            if not each(a, b := term.run(frame)):
+            b = term.run(frame)
+            if not each(a, b):
                 return False
             a = b
         return True
@@ -110,7 +111,12 @@ def comparison(symbols: Sequence[str], terms: Sequence[Term]) -> Run:
         and (type(constant) in NUMBERS or symbols[0] in ("==", "!="))
     ):
         alike = NUMBERS if type(constant) in NUMBERS else (type(constant),)
-        return lambda frame: relation(a, constant) if type(a := left(frame)) in alike else test(a, constant)
+
+        def with_constant(frame: Frame) -> bool:
+            a = left(frame)
+            return relation(a, constant) if type(a) in alike else test(a, constant)
+
+        return with_constant
     return lambda frame: test(left(frame), right(frame))
 
 
@@ -262,7 +268,8 @@ def call(function: Function, terms: Sequence[Term]) -> Run:
                 return apply(value)
             values = [value]
             for other, types, term, kinds in others:
-                values.append(value := other(frame))
+                value = other(frame)
+                values.append(value)
                 if type(value) not in types:
                     raise term.unfit(value, kinds)
             return apply(*values)

@@ -96,7 +96,8 @@ def _unrolled_size(pattern: str) -> int:
         if count := "".join((piece[1] or "").split()).lstrip("0"):
             last = (groups[-1] if unclear else last) * (int(count[:9]) - 1)
         elif piece[0] == "(" and not unclear:
-            groups.append(last := 0)
+            last = 0
+            groups.append(0)
         elif piece[0] == ")" and len(groups) > 1:
             last = groups.pop()
         elif piece[0].isspace():

@@ -64,7 +64,8 @@ class TypeRules(Lookup):
 
     def _conversion(self, node: Node, found: Type, wanted: str) -> str | None:
         source = self.written(node)
-        if found == TEXT and wanted in ("number", "boolean", "list") and (column := _column(node)):
+        column = _column(node)
+        if column and found == TEXT and wanted in ("number", "boolean", "list"):
             declare = _declare(column, wanted)
             return f'{declare} To test for text, write `{source} != ""`.' if wanted == "boolean" else declare
         if wanted == "boolean" and found.kind in ("text", "list", "number"):
@@ -200,12 +201,12 @@ class TypeRules(Lookup):
             f"cannot {verb} {self.quote(left[0])} ({left[1]}) and {prefix}{self.quote(right[0])} ({right[1]})"
         )
         (text, _), (other, other_type) = (left, right) if left[1] == TEXT else (right, left)
-        fix = None
+        fix, column = None, _column(text)
         if TEXT in (left[1], right[1]) and other_type.kind in ("number", "boolean"):
             fix = "Convert one side with `number(…)` or `text(…)`."
             if text.kind == "literal":
                 fix = f"Leave out the quotes, or write `text({self.written(other)})`."
-            elif (column := _column(text)) and not (prefix and text is right[0]):
+            elif column and not (prefix and text is right[0]):
                 fix = _declare(column, other_type.kind)
         elif prefix and right[1] == item_type(TOOL_CALLS) and left[1] == TEXT:
             fix = f"To test for a call, write `len(calls({self.written(text)})) > 0`."

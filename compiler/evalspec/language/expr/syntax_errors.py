@@ -10,7 +10,7 @@ _NO_BRACES = "Leave the braces out: write `row.x`, not `{{ row.x }}`."
 _METHODS = {"strip": "trim", "startswith": "starts_with", "endswith": "ends_with"}
 
 # What stands before the place of the error, what stands at it, and the advice. The first that fits wins.
-_HABITS = [
+_FIXES = [
     (r"\$$|^$", r"\$\{", "Write the name by itself, such as `row.x`."),
     ("", r"&", "Write `and`."),
     ("", r"\|\|", "Write `or`."),
@@ -48,7 +48,8 @@ def syntax_problem(source: str, start: int, end: int) -> Problem:
         last = len(source.rstrip())
         return Problem("syntax", "the expression ends too soon", last - 1, last, _unfinished(source))
     before, after = source[max(0, start - 100) : start], source[start:]
-    if after[0] == "(" and (method := re.search(r"([\w.]*)\.(\w+)$", before)):
+    method = re.search(r"([\w.]*)\.(\w+)$", before) if after[0] == "(" else None
+    if method:
         name = method[2]
         subject = method[1] if method[1][:1].isalpha() else "x"
         fix, function = function_advice(name), _METHODS.get(name, name)
@@ -57,7 +58,7 @@ def syntax_problem(source: str, start: int, end: int) -> Problem:
         return Problem(
             "syntax", f"`.{name}()` is a method, and expressions have none", start - len(name), start, fix
         )
-    fixes = (fix for behind, ahead, fix in _HABITS if re.match(ahead, after) and re.search(behind, before))
+    fixes = (fix for behind, ahead, fix in _FIXES if re.match(ahead, after) and re.search(behind, before))
     return Problem("syntax", f"unexpected `{excerpt(source, start, end, 30)}`", start, end, next(fixes, None))
 
 

@@ -22,7 +22,7 @@ _FILTERS_GIVING = [
     (ListOf(ANY), "dictsort items list map"),
 ]
 _FILTERS_KEEPING_TYPE = ("reject", "rejectattr", "reverse", "select", "selectattr", "sort", "unique")
-_FILTERS_FOR_HABITS = {
+_FILTER_BY_PYTHON_NAME = {
     "dumps": "tojson",
     "get": "default(…)",
     "json": "tojson",
@@ -99,7 +99,7 @@ class _Checker:
             each for each in (environment().tests if is_test else environment().filters) if each[0].isalpha()
         ]
         if name not in available:
-            fix = advice(_FILTERS_FOR_HABITS.get(name, name), sorted(available), f"{word}s")
+            fix = advice(_FILTER_BY_PYTHON_NAME.get(name, name), sorted(available), f"{word}s")
             return self.lookup.report(
                 f"unknown-{word}", f"unknown {word} `{name}`", self.word(name, node.lineno), fix
             )
@@ -149,8 +149,8 @@ class _Checker:
             case nodes.Call(node=nodes.Name(name="range"), kwargs=[], dyn_args=None, dyn_kwargs=None):
                 return ListOf(NUMBER)
             case nodes.Call(node=nodes.Getattr(attr=name) | nodes.Name(name=name)):
-                fix = f"Write `x | {_FILTERS_FOR_HABITS.get(name, name)}`."
-                if name not in _FILTERS_FOR_HABITS and name not in environment().filters:
+                fix = f"Write `x | {_FILTER_BY_PYTHON_NAME.get(name, name)}`."
+                if name not in _FILTER_BY_PYTHON_NAME and name not in environment().filters:
                     fix = "Use a filter, as in `x | lower`."
                 if name == "split":
                     fix = (

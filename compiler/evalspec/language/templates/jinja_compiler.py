@@ -30,7 +30,8 @@ def compile_jinja(source: str, url: bool, pattern: bool) -> Render:
         ) from None
 
     def render(scope: Scope) -> Any:
-        token = RENDERING.set(rendering := Rendering())
+        rendering = Rendering()
+        token = RENDERING.set(rendering)
         try:
             text = "".join(template.root_render_func(template.new_context(scope, shared=True)))
         except EvalspecError:

@@ -83,8 +83,8 @@ def _reader(path: str) -> Render:
             if value is not None or steps[0] == "params":
                 return value
         value, depth = scope, 0
-        while type(value) is dict and (value := value.get(steps[depth])) is not None:
-            depth += 1
+        while type(value) is dict and value.get(steps[depth]) is not None:
+            value, depth = value[steps[depth]], depth + 1
         raise missing(steps if steps[0] == "env" else steps[: depth + 1], steps[:1])
 
     return read

@@ -114,7 +114,8 @@ def _join(items: Any, d: Any = "", attribute: Any = None) -> str:
         raise ValueError(
             f"`join` needs a list, not {describe(items)}. Declare the column in `dataset.columns`."
         )
-    check_output_size(len(items) * len(separator := as_text(d)))
+    separator = as_text(d)
+    check_output_size(len(items) * len(separator))
     if attribute is not None:
         items = [environment().getitem(item, attribute) for item in items]
     return separator.join(as_text(present(item)) for item in items)

@@ -10,7 +10,8 @@ Ratings = Sequence[tuple[float, float, Fraction]]
 
 def kappa(ratings: Ratings) -> Fraction | None:
     """None when both raters use one and the same category."""
-    if not (by_chance := disagreement_by_chance(ratings)):
+    by_chance = disagreement_by_chance(ratings)
+    if not by_chance:
         return None
     wrong = sum(weight for one, other, weight in ratings if one != other)
     return 1 - wrong / (by_chance * sum(weight for _, _, weight in ratings))

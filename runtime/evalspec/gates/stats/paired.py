@@ -47,7 +47,8 @@ def sign_flip(differences: Sequence[Fraction | int]) -> float:
     if len(sizes) <= 1:
         lost = sum(each < 0 for each in whole)
         return mcnemar(lost, len(whole) - lost)
-    if (exact := _counted_flips(sizes, abs(sum(whole)))) is not None:
+    exact = _counted_flips(sizes, abs(sum(whole)))
+    if exact is not None:
         return exact
     squares = sum(each * each for each in whole)
     if len(whole) > 2_000 and 200 * max(sizes) ** 2 < squares:

@@ -67,7 +67,8 @@ def find_ibans(text: str) -> Iterator[tuple[int, int]]:
     for check_digits in _IBAN_CHECK_DIGITS().finditer(text):
         start = check_digits.start() - 2
         pattern = _IBAN_OF.get(text[start : start + 2].upper())
-        if pattern and (match := pattern().match(text, start)):
+        match = pattern().match(text, start) if pattern else None
+        if match:
             values = [str(int(each, 36)) for each in match[0] if each.isalnum()]
             if int("".join(values[4:] + values[:4])) % 97 == 1:
                 yield match.span()

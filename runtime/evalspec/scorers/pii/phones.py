@@ -79,8 +79,9 @@ def _is_break(left: re.Match[str], right: re.Match[str]) -> bool:
 
 
 def _may_end(chunks: list[re.Match[str]], last: int, text: str, offset: int) -> bool:
-    if last + 1 == len(chunks) or _is_break(chunks[last], following := chunks[last + 1]):
+    if last + 1 == len(chunks) or _is_break(chunks[last], chunks[last + 1]):
         return True
+    following = chunks[last + 1]
     # The 9 of `9am`, the 24 of `24 hours` or `24/7`.
     after = text[offset + following.end() : offset + following.end() + 2]
     return len(following[0]) <= 2 < len(chunks[last][0]) and (after.strip().isalpha() or after == "/7")
