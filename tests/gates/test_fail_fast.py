@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from evalspec.gates import Tally
-from evalspec.gates.standings import Standings
+from evalspec.gates.settling import Settling
 from evalspec.plan import Bounds, Group
 from support.gating import (
     ABSENT,
@@ -27,13 +27,13 @@ T, F = True, False
 def stop(suite, rows, expected=None):
     """How many results it took for the run to be doomed, and the judgement then."""
     tally, expected = Tally(suite), expected or {None: len(rows)}
-    standings = Standings(tally, expected)
+    settling = Settling(tally, expected)
     for _, repeats in itertools.groupby(sorted(rows, key=attrgetter("id")), key=attrgetter("id")):
-        standings.begin(list(repeats))
+        settling.begin(list(repeats))
     for count, row in enumerate(rows, 1):
         tally.add(row)
-        standings.add(row)
-        if standings.is_settled:
+        settling.add(row)
+        if settling.is_settled:
             return count, tally.judge(expected=expected)
     return None, tally.judge()
 

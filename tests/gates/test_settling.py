@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from evalspec.gates import Tally
-from evalspec.gates.standings import Standings
+from evalspec.gates.settling import Settling
 from evalspec.gates.stats.betting import Bet
 from evalspec.plan import Bounds
 from support.gating import BOOLEAN, NUMBER, SKIP, beside_a_pass, report_of, results, rules, score
@@ -54,16 +54,16 @@ def test_without_risk_no_outcome_of_the_remaining_rows_could_change_the_verdict(
         )
         drawn = [random.choices([*values * 4, SKIP], k=repeats) for _ in range(6 // repeats)]
         rows, tally, expected = results(beside_a_pass(drawn)), Tally(suite), {None: 6}
-        standings = Standings(tally, expected)
-        standings.allow_risk(0, {None: len(drawn)}, ["s"])
+        settling = Settling(tally, expected)
+        settling.allow_risk(0, {None: len(drawn)}, ["s"])
         count = 0
-        while count < 6 and not standings.is_settled:
+        while count < 6 and not settling.is_settled:
             if count % repeats == 0:
-                standings.begin(rows[count : count + repeats])
+                settling.begin(rows[count : count + repeats])
             tally.add(rows[count])
-            standings.add(rows[count])
+            settling.add(rows[count])
             count += 1
-        verdict = tally.judge(expected=expected, settled=standings.settled).verdict
+        verdict = tally.judge(expected=expected, settled=settling.settled).verdict
         early_passes += verdict == "passed" and count < 6
         futures = [SKIP, values[0], values[-1]] if scorer.range or boolean else [SKIP, -99, 99]
         for future in itertools.product(futures, repeat=6 - count):

@@ -6,7 +6,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from evalspec.gates import Tally
-from evalspec.gates.standings import Standings, groups_of
+from evalspec.gates.settling import Settling, groups_of
 from evalspec.plan import Plan, digest, fingerprints
 from evalspec.results import RowResult, Settlement, Verdict
 from evalspec.runtime.journal.store import Store
@@ -32,23 +32,23 @@ class EarlyStop:
         self._rows = ShuffledRows(store.folder, seed, first)
         rows: Counter[str | None] = Counter()
         self.expected = dict(census(self._taken_in(selection, rows)))
-        self._standings = Standings(tally, self.expected)
-        self.settled = self._standings.settled
+        self._settling = Settling(tally, self.expected)
+        self.settled = self._settling.settled
         if self._risk is not None:
             may_skip = [
                 name for name, each in plan.scorers.items() if each.when or each.step.type == "row_checks"
             ]
-            self._standings.allow_risk(self._risk, rows, may_skip)
+            self._settling.allow_risk(self._risk, rows, may_skip)
         self._judges = [name for name, scorer in plan.scorers.items() if scorer.step.calls]
         self._done = 0
         self._has_spared_judges = False
 
     def __iter__(self) -> Iterator[RowResult]:
         for row in self._rows:
-            wanted = self._standings.wanted(row)
+            wanted = self._settling.wanted(row)
             if not wanted:
                 continue
-            self._standings.begin(row)
+            self._settling.begin(row)
             unasked = tuple(name for name in self._judges if name not in wanted)
             for result in row:
                 result.unasked = unasked
@@ -57,8 +57,8 @@ class EarlyStop:
     def take(self, result: RowResult) -> None:
         self._done += 1
         self._has_spared_judges |= bool(result.unasked)
-        self._standings.add(result)
-        if self._standings.is_settled:
+        self._settling.add(result)
+        if self._settling.is_settled:
             self._stop.request("the verdict is settled", is_error=False)
 
     def ending(self, verdict: Verdict | None) -> tuple[str | None, Settlement | None]:

@@ -12,7 +12,7 @@ from evalspec.plan import ALL_SCORERS
 from evalspec.results import RowResult
 
 
-class Standings:
+class Settling:
     """Watches a tally. Exact bounds take results as they come, and bets in the order in which rows began.
 
     Bets on the finishing order would pass an agent whose failures are slow.
