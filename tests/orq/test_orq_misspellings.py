@@ -34,7 +34,7 @@ def test_a_stored_list_must_be_declared(orq, write, run, scorer):
     assert run().verdict == ("passed" if scorer.get("negate") else "failed")
 
 
-@pytest.mark.parametrize("column", ["checks", "assert"])
+@pytest.mark.parametrize("column", ["checks", "assert", "Checks"])
 def test_stored_checks_that_nothing_reads_are_refused(orq, project, write, run, column):
     checks = '[{"type": "contains", "expected": "30 days"}]'
     orq.add_dataset("rows", [{"answer": "a", column: "[]"}, {"answer": "b", column: checks}])

@@ -148,7 +148,7 @@ def test_a_row_without_checks_is_refused_unless_when_skips_it(project):
     assert project.run().statuses("own") == ["passed", "error"]
 
 
-@pytest.mark.parametrize("column", ["checks", "assert"])
+@pytest.mark.parametrize("column", ["checks", "assert", "Checks"])
 def test_checks_that_nothing_reads_are_refused(project, column):
     rows = [{"answer": "a", column: []}, {"answer": "b", column: [has("b")]}]
     project.suite(rows, {"any": has("a")})

@@ -6,15 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from evalspec.datasets.model import Row
+from evalspec.datasets.names import fold
 from evalspec.plan import Dataset, Scorer
 
 _USUAL_COLUMNS = ("checks", "assert")
 _LIST_IN_A_CELL = re.compile(r"\s*\[\s*\{")
 
 
-def unread_columns(dataset: Dataset) -> list[str]:
-    """Those that usually hold checks, and that no option of the suite names."""
-    return [name for name in _USUAL_COLUMNS if name not in dataset.reads]
+def unread_columns(columns: Iterable[str], dataset: Dataset) -> list[str]:
+    """Those that usually hold checks, however they are spelt, and that no option of the suite names."""
+    return [name for name in columns if fold(name) in _USUAL_COLUMNS and name not in dataset.reads]
 
 
 def holds_checks(cell: object) -> bool:
@@ -25,8 +26,9 @@ def holds_checks(cell: object) -> bool:
 
 def is_read_by_code(column: str, scorers: Iterable[Scorer], folder: Path) -> bool:
     """A function gets the whole row, and reads the column if its code names it."""
-    naming = re.compile(rf"""["']{column}["']|\.{column}\b(?![.(])""".encode())
-    for file in {folder / name for scorer in scorers for name in scorer.step.code}:
+    name = re.escape(column)
+    naming = re.compile(rf"""["']{name}["']|\.{name}\b(?![.(])""".encode())
+    for file in {folder / path for scorer in scorers for path in scorer.step.code}:
         with suppress(OSError):
             if naming.search(file.read_bytes()):
                 return True

@@ -81,6 +81,7 @@ class StoredDataset:
         except DatasetError as error:
             place = "" if error.index is None else f" (datapoint {self._ids[error.index]})"
             raise self._error(f"{error.explanation}{place}") from None
+        self._columns = list(dict.fromkeys(name for row in self.rows for name in row.values))
 
     def check_spellings(self, plan: Plan) -> None:
         """What the compiler checks on local rows, so that no row skips a check for a typo."""
@@ -89,7 +90,7 @@ class StoredDataset:
         conditions |= {f"`where` of `{name}`": each.where for name, each in plan.groups.items() if each.where}
         refuse_near_labels(conditions, plan.params, self.rows)
         meant = {*dataset.reads, *dataset.columns, dataset.id or "id", dataset.trial}
-        unread = sorted({name for row in self.rows for name in row.values} - meant)
+        unread = sorted(set(self._columns) - meant)
         for error in misspelt(column_suspects(unread, dataset.reads), self.rows):
             raise self._error(error.explanation)
         for column, is_ban in dataset.searched:
@@ -98,7 +99,7 @@ class StoredDataset:
                 raise self._error(suspect.error().explanation)
 
     def refuse_unread_checks(self, plan: Plan, folder: Path) -> None:
-        for column in unread_columns(self._dataset):
+        for column in unread_columns(self._columns, self._dataset):
             row = next((row for row in self.rows if holds_checks(row.values.get(column))), None)
             if row and not is_read_by_code(column, plan.scorers.values(), folder):
                 fix = "Keep such rows in a file and add a `row_checks` scorer, or rename the column."
@@ -106,7 +107,7 @@ class StoredDataset:
 
     def check_columns(self) -> None:
         """A column may be missing from some rows, unless the suite reads it and every local row has it."""
-        columns = list(dict.fromkeys(name for row in self.rows for name in row.values))
+        columns = self._columns
         for name in (*self._dataset.reads, *self._dataset.columns):
             if name not in columns:
                 close = did_you_mean(name, columns)

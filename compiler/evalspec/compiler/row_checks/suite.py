@@ -26,14 +26,14 @@ class RowsWithChecks:
         self._keeps_all = bool(dataset.checks)
         self._rows: list[Row] = []
         self._count = 0
-        self._unread = unread_columns(dataset)
+        self._dataset = dataset
         self._first_unread: dict[str, tuple[Row, int]] = {}
 
     def take(self, batch: list[Row], columns: Iterable[str]) -> None:
         if self._keeps_all:
             self._rows += batch
-        for name in self._unread:
-            if name in columns and name not in self._first_unread:
+        for name in unread_columns(columns, self._dataset):
+            if name not in self._first_unread:
                 for number, row in enumerate(batch, self._count):
                     if holds_checks(row.values.get(name)):
                         self._first_unread.setdefault(name, (row, number))
