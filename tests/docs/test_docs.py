@@ -67,8 +67,13 @@ def test_a_guide_works_in_an_empty_folder(project, page):
     follow(project, REPOSITORY / "docs" / page)
 
 
-@pytest.mark.parametrize("topic", ["suites", "datasets", "thresholds"])
+@pytest.mark.parametrize(
+    "topic",
+    ["suites", "datasets", "targets", "scorers", "expressions", "thresholds", "row-checks", "javascript"],
+)
 def test_the_examples_of_a_topic_work_in_an_empty_folder(project, topic):
+    if topic == "javascript" and shutil.which("node") is None:
+        pytest.skip("Node is not installed")
     follow(project, REPOSITORY / f"docs/{topic}.md")
 
 
