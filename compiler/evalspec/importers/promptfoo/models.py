@@ -5,22 +5,9 @@ from typing import Any, NamedTuple
 
 from evalspec.compiler.source.nodes import Node
 from evalspec.importers.promptfoo.conversion import Conversion
+from evalspec.importers.promptfoo.hosts import HOSTS, connection
 from evalspec.importers.promptfoo.reader import RefusalError, text_of
 
-_HOSTS = {
-    "openrouter": ("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
-    "groq": ("https://api.groq.com/openai/v1", "GROQ_API_KEY"),
-    "deepseek": ("https://api.deepseek.com/v1", "DEEPSEEK_API_KEY"),
-    "togetherai": ("https://api.together.xyz/v1", "TOGETHER_API_KEY"),
-    "mistral": ("https://api.mistral.ai/v1", "MISTRAL_API_KEY"),
-    "xai": ("https://api.x.ai/v1", "XAI_API_KEY"),
-    "cerebras": ("https://api.cerebras.ai/v1", "CEREBRAS_API_KEY"),
-    "fireworks": ("https://api.fireworks.ai/inference/v1", "FIREWORKS_API_KEY"),
-    "perplexity": ("https://api.perplexity.ai", "PERPLEXITY_API_KEY"),
-    "google": ("https://generativelanguage.googleapis.com/v1beta/openai", "GOOGLE_API_KEY"),
-    "litellm": ("http://localhost:4000", "LITELLM_API_KEY"),
-}
-_VENDORS = {*_HOSTS, "openai", "anthropic", "ollama", "azure", "azureopenai"}
 _OTHER_ENDPOINTS = re.compile(
     r"(completion|assistant|image|video|realtime|moderation|transcription|agents?|live|tts|speech|chatkit)(:|$)"
     r"|codex(:|$|-sdk|-app|-desktop)|agents-api|claude-agent|claude-code|foundry"
@@ -48,11 +35,6 @@ _RENAMED = {
 }
 _REASONS = re.compile(r"(^|/|ft:)(o[134]|gpt-[56]|codex)")
 _FIXED_SAMPLING = re.compile(r"claude-(opus-4-[789]|[a-z]+-[5-9])")
-BASE_URL_VARIABLES = {
-    "openai": ("OPENAI_API_BASE_URL", "OPENAI_BASE_URL"),
-    "anthropic": ("ANTHROPIC_BASE_URL",),
-    "ollama": ("OLLAMA_BASE_URL",),
-}
 
 
 class Model(NamedTuple):
@@ -65,7 +47,7 @@ class Model(NamedTuple):
 
 
 def is_model(identifier: str) -> bool:
-    return identifier.partition(":")[0] in _VENDORS
+    return identifier.partition(":")[0] in HOSTS
 
 
 def read_model(conversion: Conversion, node: Node, config: dict[str, Node]) -> Model:
@@ -77,6 +59,9 @@ def read_model(conversion: Conversion, node: Node, config: dict[str, Node]) -> M
         api, name = api if kind[1] in ("chat", "messages") else kind[1], name[kind.end() :]
     elif _OTHER_ENDPOINTS.match(name):
         raise RefusalError(node, f"`{node.value}` is no chat model", f"use `{vendor}:chat:MODEL`")
+    if vendor == "anthropic" and api != "anthropic":
+        # As a target of another API, it would send its key to OpenAI.
+        raise RefusalError(node, f"Anthropic has no `{api}` API", "use `anthropic:messages:MODEL`")
     config = dict(config)
     configured = config.pop("model", None)
     name = name or (text_of(configured, "`model`") if configured else "")
@@ -99,13 +84,13 @@ def read_model(conversion: Conversion, node: Node, config: dict[str, Node]) -> M
             fix = "remove it, and give the target `tools` after the import: evalspec runs the calls too"
         conversion.reader.refuse(config[key].label, f"`{key}` of `{node.value}` is not converted", fix)
     given = {key: _setting(conversion, config[key]) for key in config if key in _BODY[dialect].split()}
-    has_defaults = not ("omitDefaults" in config and config["omitDefaults"].value)
-    body = _body(dialect, name, given, has_defaults=has_defaults)
+    omits_defaults = config["omitDefaults"].value if "omitDefaults" in config else vendor == "litellm"
+    body = _body(dialect, name, given, has_defaults=not omits_defaults)
     for key in ("passthrough", "extra_body"):
         body |= _setting(conversion, config[key]) if key in config and config[key].entries else {}
     asked = given.get("response_format")
     parses = isinstance(asked, dict) and asked.get("type") == "json_schema"
-    return Model(api, name, _connection(conversion, node, vendor, name, config), body, parses)
+    return Model(api, name, connection(conversion, node, name, config), body, parses)
 
 
 def _setting(conversion: Conversion, node: Node) -> Any:
@@ -154,44 +139,3 @@ def _for_responses(body: dict[str, Any]) -> dict[str, Any]:
 
 def _without(body: dict[str, Any], *keys: str) -> dict[str, Any]:
     return {key: value for key, value in body.items() if key not in keys}
-
-
-def _connection(
-    conversion: Conversion, node: Node, vendor: str, model: str, config: dict[str, Node]
-) -> dict[str, Any]:
-    def text(key: str, secret_name: str = "") -> str:
-        if key not in config:
-            return ""
-        return str(conversion.templates(config[key], secret_name or key, sees_env=True))
-
-    is_azure = vendor.startswith("azure")
-    usual_url, usual_key = _HOSTS.get(vendor, ("", f"{'AZURE' if is_azure else vendor.upper()}_API_KEY"))
-    from_env = [conversion.env[name] for name in BASE_URL_VARIABLES.get(vendor, ()) if name in conversion.env]
-    url = text("apiBaseUrl") or (conversion.templates(from_env[0], sees_env=True) if from_env else usual_url)
-    if "apiHost" in config:
-        host = text("apiHost")
-        url = (host if "://" in host else f"https://{host}") + ("" if is_azure else "/v1")
-    url = url.rstrip("/")
-    key = text("apiKey", "CUSTOM_API_KEY" if url and not (usual_url or is_azure) else usual_key)
-    if not key and "apiKeyEnvar" in config:
-        key = f"{{{{ env.{text_of(config['apiKeyEnvar'], '`apiKeyEnvar`')} }}}}"
-    needs_key = not ("apiKeyRequired" in config and config["apiKeyRequired"].value is False)
-    if not key and (url or is_azure) and needs_key and vendor != "ollama":
-        key = f"{{{{ env.{usual_key} }}}}"
-    headers = conversion.templates(config["headers"], sees_env=True) if "headers" in config else {}
-    if "organization" in config:
-        headers["OpenAI-Organization"] = text("organization")
-    if vendor == "ollama":
-        url = (url or "{{ env.OLLAMA_BASE_URL | default('http://localhost:11434') }}").removesuffix(
-            "/v1"
-        ) + "/v1"
-    elif is_azure:
-        version = text("apiVersion") or "2024-12-01-preview"
-        path = "v1" if ":responses:" in node.value else f"deployments/{model}?api-version={version}"
-        url = f"{url or 'https://{{ env.AZURE_API_HOST }}'}/openai/{path}"
-        headers, key = headers | ({"api-key": key} if key else {}), ""
-    elif not url and key == f"{{{{ env.{usual_key} }}}}":
-        key = ""
-    return {
-        name: value for name, value in (("base_url", url), ("api_key", key), ("headers", headers)) if value
-    }

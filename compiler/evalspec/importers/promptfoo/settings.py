@@ -5,7 +5,7 @@ from typing import Any
 
 from evalspec.compiler.source.nodes import Node
 from evalspec.importers.promptfoo.cases import Case
-from evalspec.importers.promptfoo.models import BASE_URL_VARIABLES
+from evalspec.importers.promptfoo.hosts import URL_VARIABLES
 from evalspec.importers.promptfoo.reader import Reader, number_of
 from evalspec.plan.credentials import is_named_like_credential
 
@@ -44,9 +44,8 @@ def check_keys(reader: Reader, root: Node) -> None:
 
 def environment(reader: Reader, root: Node) -> dict[str, Node]:
     variables = reader.entries(root.entries.get("env"), "`env`")
-    urls = {name for names in BASE_URL_VARIABLES.values() for name in names}
     for name, node in variables.items():
-        if name in urls:
+        if name in URL_VARIABLES:
             continue
         if re.match("OPENAI_|ANTHROPIC_|PROMPTFOO_", name) and not is_named_like_credential(name):
             reader.refuse(node.label, f"`{name}` is not converted", "set this in the provider's `config`")
