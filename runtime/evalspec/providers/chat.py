@@ -3,7 +3,7 @@
 from typing import Any
 
 from evalspec.providers.api import Api, Body, Item, ShapeError, ToolRequest, ToolResult, objects_at
-from evalspec.transcripts.endings import is_known_fault, why_unfinished
+from evalspec.transcripts.endings import finish_reason, why_unfinished
 from evalspec.transcripts.reading import Message, to_text
 
 
@@ -34,11 +34,8 @@ class Chat(Api):
         choices = objects_at(reply, "choices")
         if not choices:
             raise ShapeError("`choices` is empty")
-        received, reason = choices[0].get("message"), choices[0].get("finish_reason")
-        # A gateway may say `stop` where the model's own word, which it passes on, says otherwise.
-        if is_known_fault(choices[0].get("native_finish_reason")):
-            reason = choices[0]["native_finish_reason"]
-        unfinished = why_unfinished("error" if choices[0].get("error") else reason)
+        received, reason = choices[0].get("message"), finish_reason(choices[0])
+        unfinished = why_unfinished(reason)
         if type(received) is not dict and not unfinished:
             raise ShapeError("the choice has no `message`")
         message = _assistant_message(received if type(received) is dict else {})

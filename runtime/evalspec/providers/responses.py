@@ -12,9 +12,8 @@ from evalspec.providers.api import (
     answered_calls,
     objects_at,
 )
-from evalspec.services.excerpts import head
 from evalspec.transcripts.chat import assistant_text, read_call
-from evalspec.transcripts.endings import why_unfinished
+from evalspec.transcripts.endings import why_not_completed
 from evalspec.transcripts.parts import media_url, text_of
 from evalspec.transcripts.reading import Message, to_text
 from evalspec.transcripts.responses import is_for_the_caller
@@ -91,17 +90,6 @@ class Responses(Api):
             {"type": "function_call_output", "call_id": result.id, "output": _content(result.content)}
             for result in results
         ]
-
-
-def why_not_completed(response: Body) -> str | None:
-    """A phrase to follow "the reply"."""
-    if response.get("status") == "completed" and not response.get("error"):
-        return None
-    match response.get("incomplete_details"):
-        case {"reason": str(reason)} if why_unfinished(reason):
-            return why_unfinished(reason)
-    cause = f": {head(to_text(response['error']))}" if response.get("error") else ""
-    return f"is `{response.get('status')}`{cause}"
 
 
 def _has_output(call: Item, items: list[Item]) -> bool:

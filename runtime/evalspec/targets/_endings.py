@@ -3,9 +3,8 @@
 import re
 from typing import Any
 
-from evalspec.providers.responses import why_not_completed
 from evalspec.services.http import Event, Reply
-from evalspec.transcripts.endings import why_unfinished
+from evalspec.transcripts.endings import finish_reason, why_not_completed, why_unfinished
 
 _DONE = re.compile(rb"^data: ?\[DONE\]\s*$", re.MULTILINE)
 _LAST_TYPES = ("response.completed", "message_stop")
@@ -15,8 +14,8 @@ _FIRST_TYPES = ("response.created", "message_start")
 def why_cut_off(data: Any) -> str | None:
     """For a reply or one event in the shape of a model API, a phrase to follow "the reply"."""
     match data:
-        case {"choices": [{"finish_reason": reason}, *_]}:
-            return why_unfinished(reason)
+        case {"choices": [{"finish_reason": _} as choice, *_]}:
+            return why_unfinished(finish_reason(choice))
         case {"type": "message", "stop_reason": reason} | {
             "type": "message_delta",
             "delta": {"stop_reason": reason},

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from evalspec.services.excerpts import head
+from evalspec.transcripts.reading import to_text
+
 _FINISHED = frozenset(
     {"stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete", "completed", "success"}
     | {"tool_calls", "tool_call", "tool_use", "function_call"}
@@ -24,8 +27,24 @@ _CAUSES = {
 }
 
 
-def is_known_fault(reason: Any) -> bool:
-    return str(reason).lower() in _CAUSES
+def finish_reason(choice: dict[str, Any]) -> Any:
+    """How a choice of Chat Completions ended."""
+    if choice.get("error"):
+        return "error"
+    # A gateway may say `stop` where the model's own word, which it passes on, says otherwise.
+    native = choice.get("native_finish_reason")
+    return native if str(native).lower() in _CAUSES else choice.get("finish_reason")
+
+
+def why_not_completed(response: dict[str, Any]) -> str | None:
+    """For a reply of the Responses API, a phrase to follow "the reply"."""
+    if response.get("status") == "completed" and not response.get("error"):
+        return None
+    match response.get("incomplete_details"):
+        case {"reason": str(reason)} if why_unfinished(reason):
+            return why_unfinished(reason)
+    cause = f": {head(to_text(response['error']))}" if response.get("error") else ""
+    return f"is `{response.get('status')}`{cause}"
 
 
 def why_unfinished(reason: Any) -> str | None:

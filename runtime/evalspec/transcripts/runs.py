@@ -4,6 +4,7 @@ from typing import Any
 
 from evalspec.errors import RowError
 from evalspec.results import Output
+from evalspec.transcripts.endings import finish_reason, why_not_completed
 from evalspec.transcripts.outputs import build_output, set_usage
 from evalspec.transcripts.reading import to_text
 from evalspec.transcripts.usage import reply_usage
@@ -26,9 +27,12 @@ def read_result(result: Any, function: str) -> Output:
         case {"type": "ai", "content": _} | {"type": "message", "role": "assistant", "content": _}:
             return _from_reply([result])
         case {"object": "chat.completion", "choices": [choice, *_]}:
-            about = {"finish_reason": choice.get("finish_reason"), "usage": result.get("usage")}
+            about = {"finish_reason": finish_reason(choice), "usage": result.get("usage")}
             return _from_reply([choice["message"] | about | {"model": result.get("model")}])
-        case {"object": "response", "output": list(items), "status": "completed"}:
+        case {"object": "response", "output": list(items), "status": _}:
+            unfinished = why_not_completed(result)
+            if unfinished:
+                raise RowError(f"the reply that {function} returned {unfinished}.")
             return _from_reply(
                 items, result.get("usage") and result["usage"] | {"model": result.get("model")}
             )
