@@ -25,7 +25,8 @@ def annotation(
 def _from_workspace(file: str) -> str:
     """GitHub places an annotation by its path from the top of the checkout."""
     path, workspace = Path(os.path.abspath(file)), os.environ.get("GITHUB_WORKSPACE")
-    if workspace and path.is_relative_to(top := os.path.realpath(workspace)):
+    top = workspace and os.path.realpath(workspace)
+    if top and path.is_relative_to(top):
         return path.relative_to(top).as_posix()
     return file
 

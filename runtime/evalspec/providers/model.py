@@ -46,10 +46,10 @@ class Model:
         self.api = _api(api)
         self._connection = Connection(options, context, parent, self.api.vendor, _api(parents_api).vendor)
         # Each API has its own names for the fields of a request.
-        self._body = (parent.get("body", {}) if parent and api == parents_api else {}) | options.get(
-            "body", {}
-        )
-        if taken := [field for field in self.api.own_fields if field in self._body]:
+        inherited = parent.get("body", {}) if parent and api == parents_api else {}
+        self._body = inherited | options.get("body", {})
+        taken = [field for field in self.api.own_fields if field in self._body]
+        if taken:
             raise FatalError(
                 f"`body` sets `{taken[0]}`, which evalspec decides itself. Remove it from `body`."
             )

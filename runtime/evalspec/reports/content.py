@@ -27,9 +27,9 @@ def columns(result: RowResult) -> tuple[dict[str, Any], dict[str, Any]]:
         is_answer = output and name.lower() in _RECORDED_ANSWERS and value == output.answer
         is_transcript = output and output.messages and value == output.messages
         if not (is_id or is_answer or is_transcript):
-            (expected if name.lower().startswith(_EXPECTED) or _holds_checks(name, value) else inputs)[
-                name
-            ] = value
+            is_expected = name.lower().startswith(_EXPECTED) or _holds_checks(name, value)
+            side = expected if is_expected else inputs
+            side[name] = value
     return inputs, expected
 
 

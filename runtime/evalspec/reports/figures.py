@@ -12,7 +12,8 @@ def figure(value: float, *, unlike: Iterable[float] = (), decimals: int = 2) -> 
     """The value with as many decimals as tell it from 0, from 1 and from each of `unlike`."""
     others = {0, 1, *unlike} - {value}
     for places in range(decimals, _MOST_DECIMALS + 1):
-        if float(text := f"{value:.{places}f}") not in others:
+        text = f"{value:.{places}f}"
+        if float(text) not in others:
             return text
     return repr(value)
 

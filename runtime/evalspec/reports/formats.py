@@ -16,7 +16,8 @@ FORMATS = {".json": "json", ".md": "markdown", ".xml": "junit", ".html": "html",
 
 def check_path(path: str | os.PathLike[str]) -> str:
     """The format that the path's suffix names."""
-    if (name := FORMATS.get(Path(path).suffix.lower())) is None:
+    name = FORMATS.get(Path(path).suffix.lower())
+    if name is None:
         raise EvalspecError(f"cannot tell the format of {path}. End its name in one of {', '.join(FORMATS)}.")
     return name
 

@@ -52,7 +52,8 @@ def _cases(report: Report) -> list[_Case]:
     cases = [_gate_case(gate, rows.get(id(gate), [])) for gate in report.gates]
     errors = overview.fold_errors(report)
     cases += [_Case(_public(place), "error", [_public(message)]) for place, message in errors[:MOST_ERRORS]]
-    if rest := errors[MOST_ERRORS:]:
+    rest = errors[MOST_ERRORS:]
+    if rest:
         cases.append(_Case("run", "error", [f"{counted(len(rest), 'other error')} in the JSON report"]))
     if report.verdict is None:
         cases.append(_Case("verdict", "skipped", [wording.verdict_text(report)]))

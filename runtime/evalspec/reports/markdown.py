@@ -121,7 +121,8 @@ def _fit(head: str, lines: Iterator[str], count: int, room: int) -> str:
         return ""
     kept = []
     for line in lines:
-        if (room := room - _size(line)) < 0:
+        room -= _size(line)
+        if room < 0:
             break
         kept.append(line)
     return head + "".join(kept) + (rest.format(count - len(kept)) if len(kept) < count else "")

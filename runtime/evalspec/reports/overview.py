@@ -103,7 +103,8 @@ def scorer_facts(report: Report) -> Iterator[Fact]:
         if summary.skipped:
             unit = "row" if report.rules.repeats == 1 else "result"
             yield "skipped", f"{summary.scorer} on {counted(summary.skipped, unit)}"
-        if flipped := summary.flipped:
+        flipped = summary.flipped
+        if flipped:
             named = listed([names.get(row_id, row_id) for row_id in flipped], _MOST_FLIPS)
             rows = f"{counted(len(flipped), 'row')} between repeats: {named}"
             yield "flips", f"{summary.scorer} on {rows}"
@@ -117,12 +118,14 @@ def cost_facts(report: Report) -> Iterator[Fact]:
     if any(calls.values()):
         made = ", ".join(f"{count} to {kind}" for kind, count in calls.items() if count)
         yield "calls", f"{made}, in {duration_text(report.ended - report.started)}"
-    if usage := report.usage and usage_text(report.usage):
+    usage = report.usage and usage_text(report.usage)
+    if usage:
         yield "usage", usage
     if report.usage and report.usage.cost is not None and len(report.usage_by) > 1:
         spenders = sorted(report.usage_by, key=lambda spender: (spender != "target", spender))
         yield "cost", ", ".join(f"{each} {cost_text(report.usage_by[each])}" for each in spenders)
-    if reused := report.reused:
+    reused = report.reused
+    if reused:
         age = duration_text(report.ended - reused.oldest)
         whole = f"{counted(reused.outputs, 'output')} and {counted(reused.scores, 'score')}"
         yield "reused", f"{whole if reused.outputs or reused.scores else 'single replies'}, up to {age} old"

@@ -29,13 +29,16 @@ class Selection(Struct, frozen=True):
             if self.ids:
                 if row.id in self.ids:
                     yield row
-            elif (not self.groups or any(map(self._has_group, row.groups))) and any(
-                not self.scorers or name in self.scorers for name in blame.against(row)
-            ):
+            elif self._is_in_groups(row) and self._fails_scorers(row, blame):
                 yield row
 
-    def _has_group(self, group: str) -> bool:
-        return group in self.groups or group.partition("=")[0] in self.groups
+    def _is_in_groups(self, row: RowResult) -> bool:
+        return not self.groups or any(
+            group in self.groups or group.partition("=")[0] in self.groups for group in row.groups
+        )
+
+    def _fails_scorers(self, row: RowResult, blame: Blame) -> bool:
+        return any(not self.scorers or name in self.scorers for name in blame.against(row))
 
 
 def row_text(row: RowResult, report: Report, blame: Blame, pen: Pen, *, whole: bool) -> str:

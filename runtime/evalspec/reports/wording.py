@@ -29,7 +29,8 @@ def listed(names: Sequence[str], most: int = 5) -> str:
 
 def variant(report: Report) -> list[str]:
     """What tells this run from other runs of its suite. A prompt or a long list would drown a heading."""
-    params = [f"{name} {text}" for name, value in report.params.items() if len(text := plain(value)) <= 60]
+    texts = {name: plain(value) for name, value in report.params.items()}
+    params = [f"{name} {text}" for name, text in texts.items() if len(text) <= 60]
     # The name of a variant stands for its params.
     parts = [report.variant] if report.variant else params
     return [report.label, *parts] if report.label else parts

@@ -11,8 +11,8 @@ from evalspec.language.templates import as_text
 from evalspec.scorers.pii import find_pii
 from evalspec.scorers.pii.emails import plain_email
 from evalspec.scorers.pii.patterns import digits_of
+from evalspec.transcripts.chat import assistant_text
 from evalspec.transcripts.history import after_history
-from evalspec.transcripts.outputs import assistant_text
 
 _NAMES = {
     "email": ("an email address", "email addresses"),

@@ -80,7 +80,8 @@ async def run_program(
     finally:
         process.close()
 
-    if code := process.get_returncode():
+    code = process.get_returncode()
+    if code:
         raise watcher.failure(f"{name} exited with {code}" if code > 0 else f"{name} died of signal {-code}")
     return bytes(watcher.stdout)
 
@@ -112,7 +113,8 @@ def _kill_tree(pid: int, *, exited: bool) -> None:
     family = []
     if not exited:
         with suppress(psutil.Error):
-            family = [parent := psutil.Process(pid), *parent.children(recursive=True)]
+            parent = psutil.Process(pid)
+            family = [parent, *parent.children(recursive=True)]
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)

@@ -21,7 +21,8 @@ class Slots:
             return
         import asyncio
 
-        self._queue.append(turn := asyncio.get_running_loop().create_future())
+        turn = asyncio.get_running_loop().create_future()
+        self._queue.append(turn)
         try:
             await turn
         except asyncio.CancelledError:
@@ -38,6 +39,7 @@ class Slots:
     def release(self) -> None:
         self.in_flight -= 1
         while self._queue and self.in_flight + 1 <= self.limit:
-            if not (turn := self._queue.popleft()).cancelled():
+            turn = self._queue.popleft()
+            if not turn.cancelled():
                 self.in_flight += 1
                 turn.set_result(None)

@@ -63,8 +63,10 @@ class _Http(Target):
     def _check_whole(self, reply: Reply, response: Any) -> None:
         """Half an answer would pass any check for what must not be said."""
         parts = [event["data"] for event in response] if reply.is_stream else [response]
-        for unfinished in filter(None, map(why_cut_off, parts)):
-            raise RowError(f"the reply of {reply.host} {unfinished}.")
+        for part in parts:
+            unfinished = why_cut_off(part)
+            if unfinished:
+                raise RowError(f"the reply of {reply.host} {unfinished}.")
         if not reply.is_stream or self._ends:
             return
         if has_known_end(reply):

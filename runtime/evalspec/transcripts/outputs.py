@@ -5,13 +5,11 @@ from typing import Any
 
 from evalspec.errors import RowError
 from evalspec.results import Metered, Output, ToolCall
-from evalspec.transcripts.chat import assistant_text, objects, read_call
+from evalspec.transcripts.chat import objects, read_call
 from evalspec.transcripts.messages import read_messages
 from evalspec.transcripts.reading import Message, Reading, to_text
 from evalspec.transcripts.thinking import split_thinking
 from evalspec.transcripts.usage import measure, needs_price, read_usage, reported_usage
-
-__all__ = ["FIELDS", "assistant_text", "build_output", "credit_only", "output_of", "set_usage"]
 
 FIELDS = ("answer", "tool_calls", "trace_id", "messages", "data", "latency", "usage")
 """Those that a target can give."""

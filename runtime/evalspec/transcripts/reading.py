@@ -113,7 +113,8 @@ class Reading:
         self, call_id: Any, result: Any, error: Failure = UNSET, as_written: Message | None = None
     ) -> None:
         call_id = str(call_id or "")
-        self.messages.append(message := as_written or _tool(call_id, result))
+        message = as_written or _tool(call_id, result)
+        self.messages.append(message)
         if call_id not in self._unanswered and not call_id:
             call_id = next((each for each, waiting in self._unanswered.items() if waiting), "")
         if call_id not in self._unanswered:

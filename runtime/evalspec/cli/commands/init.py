@@ -42,11 +42,13 @@ def command(
     if names and not all(names):
         raise click.UsageError("--header needs a name for each column.")
     files = starter_files(suite, dataset, options)
-    if taken := [str(path) for path in files if path.exists()]:
+    taken = [str(path) for path in files if path.exists()]
+    if taken:
         raise EvalspecError(
             f"{', '.join(taken)} would be overwritten. Name another place: evalspec init FOLDER."
         )
-    if not (schema := suite.with_name("evalspec.schema.json")).exists():
+    schema = suite.with_name("evalspec.schema.json")
+    if not schema.exists():
         files[schema] = json.dumps(editor_schema(), indent=2) + "\n"
     for path, content in files.items():
         write_atomically(path, [content.encode()])

@@ -40,8 +40,9 @@ def command(
     from evalspec.runtime.shards import merge
     from evalspec.services.secrets.environment import Environment
 
-    if twice := next((path for path in shards if shards.count(path) > 1), None):
-        raise click.UsageError(f"{twice} is given twice. Give each shard once.")
+    for path in shards:
+        if shards.count(path) > 1:
+            raise click.UsageError(f"{path} is given twice. Give each shard once.")
     paths = writable_paths(reports, inputs=shards)
     earlier = load_report(baseline) if baseline else None
     report = merge({str(path): load_report(path) for path in shards}, earlier, waive=no_baseline)

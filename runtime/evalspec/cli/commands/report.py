@@ -168,8 +168,9 @@ def _check_names(selection: "Selection", reports: "list[Report]") -> None:
     _require("group", selection.groups, groups.union(*(report.rules.groups for report in reports)))
     if selection.ids:
         found = {row.id for report in reports for row in report.rows if row.id in selection.ids}
-        for missing in set(selection.ids) - found:
-            raise EvalspecError(f"no row has the id {missing!r}. Leave out --id to list the failing rows.")
+        missing = [row_id for row_id in selection.ids if row_id not in found]
+        if missing:
+            raise EvalspecError(f"no row has the id {missing[0]!r}. Leave out --id to list the failing rows.")
 
 
 def _require(kind: str, names: Collection[str], known: set[str]) -> None:

@@ -101,7 +101,8 @@ def _count_columns(dataset: Path, options: dict[str, Any]) -> tuple[int, dict[st
             "For another option, run it without --dataset and edit the suite."
         )
         raise EvalspecError(f"{error}\n{hint}") from error
-    if filled := {name: column for name, column in columns.items() if column.filled}:
+    filled = {name: column for name, column in columns.items() if column.filled}
+    if filled:
         return rows, filled
     raise EvalspecError(f"{dataset} has no rows, or only blank ones. Give a file with examples.")
 

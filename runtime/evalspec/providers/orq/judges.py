@@ -55,7 +55,8 @@ def check_fit(name: str, judge: Mapping[str, Any], options: Mapping[str, Any]) -
             f"the judge `{name}` gives {stored} verdicts, and its scorer expects {wanted} ones: {remedy}."
         )
     labels = (judge.get("categories") or ()) if wanted == "categorical" else ()
-    if unscored := [label for label in labels if label not in options["choices"]]:
+    unscored = [label for label in labels if label not in options["choices"]]
+    if unscored:
         raise FatalError(f"the judge `{name}` may answer `{unscored[0]}`. Give that a score in `choices`.")
     _check_variables(name, judge.get("prompt") or "", options)
 

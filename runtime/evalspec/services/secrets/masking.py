@@ -114,7 +114,8 @@ class Secrets:
         try:
             yield
         except EvalspecError as error:
-            if (masked := self.redact_message(str(error))) != str(error):
+            masked = self.redact_message(str(error))
+            if masked != str(error):
                 raise EvalspecError(masked) from None
             raise
 

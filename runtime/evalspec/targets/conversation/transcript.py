@@ -30,7 +30,8 @@ class Transcript:
 
     def _start_of_reply(self, messages: list[Message], said: str) -> int:
         users = [index for index, message in enumerate(messages) if message.get("role") == "user"]
-        if same := [index for index in users if messages[index].get("content") == said]:
+        same = [index for index in users if messages[index].get("content") == said]
+        if same:
             return same[-1] + 1
         if not users or messages[0].get("role") == "assistant":
             return 0
