@@ -62,3 +62,8 @@ def test_a_local_server_gets_its_own_key_if_there_is_one(project, vendor, variab
     (request,) = server.requests
     assert request.headers.get("authorization") == (f"Bearer {key}" if key else None)
     assert request.json.keys() == {"model", "messages"}
+
+
+def test_the_key_of_another_server_does_not_get_the_name_of_the_vendors(project):
+    provider = {"id": "groq:m", "config": {"apiBaseUrl": "http://localhost:1/v1", "apiKey": "gateway-key-1"}}
+    assert target_of(project, provider)["api_key"] == "{{ env.CUSTOM_API_KEY }}"

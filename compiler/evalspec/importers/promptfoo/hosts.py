@@ -114,7 +114,8 @@ def _url_of_host(vendor: str, name: str) -> str:
 
 def _key(conversion: Conversion, host: Host, url: str, config: dict[str, Node]) -> str:
     usual = _first_set(conversion, host.keys) or host.keys[0]
-    is_other_server = bool(url) and not host.url
+    # Under the usual name, the vendor's key that is set already would go to that server.
+    is_other_server = url != host.url and host is not _AZURE
     key = _text(conversion, config, "apiKey", "CUSTOM_API_KEY" if is_other_server else usual)
     if not key and "apiKeyEnvar" in config:
         key = _reference(text_of(config["apiKeyEnvar"], "`apiKeyEnvar`"))
