@@ -201,3 +201,13 @@ def test_the_runs_usage_includes_the_simulated_user(run, serve):
         10,
         30,
     )
+
+
+@pytest.mark.parametrize(
+    "ban", [{"type": "contains", "expected": "guarantee"}, {"type": "regex", "pattern": "^I g"}]
+)
+@pytest.mark.parametrize(("first", "code"), [("I guarantee it.", 1), ("Probably.", 0)])
+def test_a_ban_reads_every_turn(project, serve, ban, first, code):
+    serve(first, "Goodbye.")
+    project.suite(ROWS, {"no_promise": ban | {"negate": True}}, OPENAI | SCRIPTED)
+    assert project.run().code == code

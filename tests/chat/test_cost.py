@@ -117,7 +117,8 @@ def test_one_unpriced_model_among_priced_ones_stops_a_budget(run, serve, payer):
     target = model_target("chat") | {"user": user}
     result = run(ROWS, {"polite": JUDGE | {"jury": jury}}, target, run=settings, prices={"m": PRICE})
     assert "a reply of mystery has no cost" in result.report["stopped"]
-    assert len(server.requests) < 12
+    # While the jury is out, the target may go on with further rows.
+    assert [body["model"] for body in server.bodies].count("mystery") == 1
 
 
 def test_a_computed_cost_spends_the_budget(run, serve):

@@ -77,7 +77,7 @@ def test_the_examples_of_a_topic_work_in_an_empty_folder(project, topic):
     follow(project, REPOSITORY / f"docs/{topic}.md")
 
 
-@pytest.mark.parametrize("page", ["running.md", "scaling.md", "settling.md", "variants.md"])
+@pytest.mark.parametrize("page", ["running.md", "statistics.md", "scaling.md", "settling.md", "variants.md"])
 def test_the_commands_for_running(checkout, page):
     checkout.write("suite.yaml", "evalspec: 1\nextends: specs/refund/suite.yaml")
     follow(checkout, REPOSITORY / "docs" / page)

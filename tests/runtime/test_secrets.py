@@ -147,3 +147,9 @@ def test_numbered_keys_and_connection_strings_are_masked(project):
         "[env.OPENAI_API_KEY_2] [env.API_KEYS],[env.API_KEYS] "
         "host=db password=[env.DSN] user=shop cl100k_base"
     )
+
+
+def test_a_password_that_is_not_escaped_in_its_url_is_masked(project):
+    project.suite(rows(1), {"discreet": ECHOES}, {"type": "command", "argv": ["printenv", "DATABASE_URL"]})
+    result = project.run(env={"DATABASE_URL": "postgres://shop:Zq9/x#hunter2@db/shop"})
+    assert result.report["rows"][0]["output"]["answer"] == "postgres://shop:[env.DATABASE_URL]@db/shop"

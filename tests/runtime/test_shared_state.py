@@ -258,3 +258,39 @@ def test_resume_hides_no_row_from_a_scorer_that_reads_state_and_compares_rows(sh
     assert shop.run().statuses("mine") == ["passed", "passed", "error"]
     down.unlink()
     assert shop.run("--resume").statuses("mine") == ["passed", "passed", "failed"]
+
+
+def test_a_busy_agents_last_call_is_the_rows_own(shop):
+    source = """
+        import ledger, time
+        def answer(row):
+            ledger.REFUNDS[:] = [row["id"]]
+            end = time.thread_time() + 0.1
+            while time.thread_time() < end:
+                pass
+            return "yes"
+    """
+    shop.write("agent.py", source)
+    shop.write("checks.py", "import ledger\ndef check(row, output): return ledger.REFUNDS == [row['id']]")
+    shop.suite(rows(8), MINE, TARGET)
+    assert shop.run().code == 0
+
+
+def test_a_sync_scorer_can_wait_for_an_async_agents_background_task(shop):
+    source = """
+        import asyncio, ledger
+        async def answer(row):
+            asyncio.get_running_loop().create_task(refund(row))
+            return "yes"
+        async def refund(row):
+            await asyncio.sleep(0.05)
+            ledger.REFUNDS.put(row["id"])
+    """
+    shop.write("agent.py", source)
+    shop.write("ledger.py", "import queue\nREFUNDS = queue.Queue()")
+    shop.write(
+        "checks.py",
+        "import ledger\ndef check(row, output): return ledger.REFUNDS.get(timeout=20) == row['id']",
+    )
+    shop.suite(rows(3), MINE, TARGET, run={"concurrency": 1})
+    assert shop.run().code == 0

@@ -187,3 +187,23 @@ def test_a_file_counts_although_a_scorer_names_it_or_it_is_another_dotenv(projec
     project.write(file, "no")
     result = project.run("--reuse", "first.json")
     assert result.code == 2 and f"changed: {file}." in result.stderr
+
+
+@pytest.mark.parametrize("option", [["--reuse", "first.json"], ["--resume"]])
+@pytest.mark.parametrize(("is_edited", "code", "calls"), [(False, 0, 1), (True, 1, 2)])
+def test_a_report_without_a_record_of_files_is_held_against_their_times(
+    project, option, is_edited, code, calls
+):
+    project.write("agent.py", AGENT)
+    project.write("prompt.md", "yes")
+    project.suite(rows(2), {"yes": SAYS_YES}, TARGET)
+    down = project.write(".evalspec/down", "")
+    report = project.run(report="first.json", env={"AGENT_MODEL": "good"}).report
+    del report["project_files"]
+    for path in (project.folder / "first.json", *project.folder.glob(".evalspec/test/*.json")):
+        path.write_text(json.dumps(report, indent=2))
+    down.unlink()
+    if is_edited:
+        project.write("prompt.md", "no")
+    result = project.run(*option, env={"AGENT_MODEL": "good"})
+    assert (result.code, result.report["target_calls"]) == (code, calls)

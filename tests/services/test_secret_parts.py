@@ -14,7 +14,9 @@ SCORERS = {
 }
 
 
-@pytest.mark.parametrize(("name", "readable"), [("BOT_TOKEN", 7), ("TOKEN_FOR_STAGING", 15)])
+@pytest.mark.parametrize(
+    ("name", "readable"), [("BOT_TOKEN", 7), ("TOKEN_FOR_STAGING", 7), ("STAGING_ACCESS", 15)]
+)
 def test_a_secret_that_a_reason_clips_or_lowers_is_masked(project, name, readable):
     with Server(lambda request: {"text": f"{request.json['pad']} {SECRET} and more"}) as server:
         target = {

@@ -41,7 +41,8 @@ class LoadedSuite:
                 if name in plan.row_checks:
                     self.row_checks[name] = self._load_checks(name)
                 else:
-                    self._common.add(name, Scoring(scorer), self._build("scorers", scorer.step))
+                    scoring = Scoring(scorer, converses=context.converses)
+                    self._common.add(name, scoring, self._build("scorers", scorer.step))
             except EvalspecError as error:
                 raise EvalspecError(f"scorer `{name}`: {error}") from None
         lineups = [self._common, *(each.forms for each in self.row_checks.values())]

@@ -1,6 +1,7 @@
 """Opens a run's journal, and finds the earlier calls that `--resume` and `--reuse` may take."""
 
 from collections.abc import Callable, Collection, Iterable
+from datetime import datetime
 from pathlib import Path
 
 from evalspec.kinds import Context
@@ -55,28 +56,39 @@ class Resumption:
                 self._check_files(reusable.project_files, "--reuse")
             else:
                 self.earlier.target_has_changed = True
-            self.earlier.add(reusable.rows, ids())
+            if self._is_fresh(reusable.project_files, reusable.started):
+                self.earlier.add(reusable.rows, ids())
         if not self._options.get("resume"):
             return store.new_journal(self._header)
-        journal = store.resumed_journal(self._header, self._check_resumable)
-        if not self.has_resumed:
+        journal = store.resumed_journal(self._header, self._is_resumable)
+        if not (self.has_resumed or self.notes):
             self.notes.append(
                 "no run with this target and these params was unfinished, so this one began afresh"
             )
         self.earlier.add(journal.recover())
         return journal
 
-    def _check_resumable(self, header: Header) -> None:
-        self.has_resumed = True
+    def _is_resumable(self, header: Header, started: datetime) -> bool:
         self._check_files(header.project_files, "--resume")
+        is_fresh = self._is_fresh(header.project_files, started)
+        self.has_resumed |= is_fresh
+        return is_fresh
 
     def _check_files(self, earlier: dict[str, str] | None, option: str) -> None:
-        if self.files is None or self._options.get("assume_unchanged"):
-            return
-        if earlier is None:
-            self.notes.append("the earlier run did not record the project's files, so they were not compared")
-        else:
+        if self.files and earlier is not None and not self._options.get("assume_unchanged"):
             self.files.check_unchanged(earlier, option)
+
+    def _is_fresh(self, earlier: dict[str, str] | None, started: datetime) -> bool:
+        """A run may have no record of the files. A checkout renews their times, so this is no refusal."""
+        if self.files is None or earlier is not None or self._options.get("assume_unchanged"):
+            return True
+        edited = self.files.edited_since(started)
+        if edited:
+            self.notes.append(
+                f"no call was kept, since {edited[0]} is newer than the earlier run, which did not record "
+                "the project's files. --assume-unchanged would keep them"
+            )
+        return not edited
 
 
 def _runs_users_code(target: Step) -> bool:

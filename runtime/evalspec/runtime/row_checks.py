@@ -115,7 +115,7 @@ class RowChecks:
         return self._whole.from_finding(Finding(True)) if "passed" in statuses else SKIPPED
 
     def _scoring(self, check: Scorer) -> Scoring:
-        scoring = Scoring(check, part_of=self._name)
+        scoring = Scoring(check, part_of=self._name, converses=self._context.converses)
         outer, own = self._whole.applies, scoring.applies
         if outer:
             scoring.applies = (lambda scope: outer(scope) and own(scope)) if own else outer

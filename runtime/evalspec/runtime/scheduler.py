@@ -18,6 +18,7 @@ _STARTING_TOGETHER = 10
 _START_GAP_SECONDS = 0.005
 _QUICK_ROW_SECONDS = 0.005
 _HEAD_START_SECONDS = 0.25
+_LOOK_SECONDS = 0.02
 
 
 class Scheduler:
@@ -30,7 +31,7 @@ class Scheduler:
         self._crew = Crew(stop)
         self._callers = 1
         # What the agent's last call left behind is this row's only while rows go one at a time. So they do,
-        # until the agent proves slow enough to need more.
+        # until the agent proves to wait for something. One that only computes gains nothing from threads.
         self._is_single_file = rows.suite.watches_agent
         self._single_file_until = monotonic() + _HEAD_START_SECONDS
 
@@ -77,7 +78,10 @@ class Scheduler:
         self._crew.start(self._call_target(delay))
 
     async def _widen_when_slow(self, first: asyncio.Task[None]) -> None:
+        pool = self._rows.suite.context.workers[0].pool
         while not first.done() and monotonic() < self._single_file_until:
-            await asyncio.wait([first], timeout=self._single_file_until - monotonic())
+            await asyncio.wait([first], timeout=_LOOK_SECONDS)
+            if pool.needs_cpu:
+                self._single_file_until = monotonic() + _HEAD_START_SECONDS
         self._is_single_file = False
         self._add_caller()

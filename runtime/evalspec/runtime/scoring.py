@@ -2,6 +2,8 @@
 
 from math import inf, isfinite
 
+from msgspec.structs import replace
+
 from evalspec.errors import EvalspecError, FatalError, NotProducedError, RowError
 from evalspec.kinds import Case, Check, Finding
 from evalspec.language.expr import compile_condition
@@ -9,15 +11,17 @@ from evalspec.plan import Scorer
 from evalspec.results import Score
 
 SKIPPED = Score("skipped", None, "")
+_TEXT_SEARCHES = ("contains", "regex")
 
 
 class Scoring:
-    def __init__(self, scorer: Scorer, part_of: str | None = None) -> None:
+    def __init__(self, scorer: Scorer, part_of: str | None = None, *, converses: bool = False) -> None:
         """A row's own check is `part_of` a scorer of the suite."""
         self.part_of = part_of
         self.calls = scorer.step.calls
         self._scorer = scorer
         self._negate = scorer.negate
+        self._bans_in_every_turn = converses and scorer.negate and scorer.step.type in _TEXT_SEARCHES
         self._wants_number = scorer.returns == "number" or scorer.cutoff is not None
         self.applies = compile_condition(scorer.when) if scorer.when else None
 
@@ -25,7 +29,7 @@ class Scoring:
         try:
             if self.applies and not self.applies(case.scope):
                 return SKIPPED
-            return self.from_finding(check(case))
+            return self.from_finding(_in_any_turn(check, case) if self._bans_in_every_turn else check(case))
         except Exception as error:
             return self.from_fault(error)
 
@@ -56,6 +60,20 @@ class Scoring:
         if isinstance(error, NotProducedError):
             return Score("failed", False if self._scorer.returns == "boolean" else None, str(error), True)
         return Score("error", None, explain(error))
+
+
+def _in_any_turn(check: Check, case: Case) -> Finding:
+    """What the agent must not say, it must not say early in a conversation either."""
+    from evalspec.transcripts.chat import assistant_text
+
+    finding = check(case)
+    for text in filter(None, map(assistant_text, case.output.messages or ())):
+        if finding.value:
+            break
+        earlier = check(replace(case, output=replace(case.output, answer=text)))
+        if earlier.value:
+            finding = Finding(True, f"{earlier.reason}, in an earlier turn")
+    return finding
 
 
 def explain(error: Exception) -> str:

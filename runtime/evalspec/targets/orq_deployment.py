@@ -7,7 +7,7 @@ from evalspec.kinds import Call, Context, Options, PartialOutputError, Scope, Ta
 from evalspec.providers.orq import Connection, read_object
 from evalspec.results import Output
 from evalspec.targets._inputs import input_messages
-from evalspec.transcripts.endings import ending_fault
+from evalspec.transcripts.endings import ending_fault, finish_reason
 from evalspec.transcripts.outputs import set_usage
 from evalspec.transcripts.usage import reply_usage
 
@@ -49,7 +49,9 @@ class _Deployment(Target):
                 f"the deployment `{self._key}` gave no reply. Check that a variant matches the `context`."
             )
         choice = response["choices"][0]
-        received = choice["message"]
+        received = choice.get("message") if type(choice) is dict else None
+        if type(received) is not dict:
+            raise RowError(f"the deployment `{self._key}` sent a reply with no `message`: {reply.excerpt}")
         message = {"role": "assistant", "content": received.get("content") or received.get("url")}
         message |= {key: received[key] for key in ("tool_calls", "refusal", "reasoning") if received.get(key)}
         output = build_output(
@@ -59,9 +61,9 @@ class _Deployment(Target):
             made.name = made.name.removeprefix(self._prefix)
         output.messages = [*request.get("messages", ()), *(output.messages or ())]
         set_usage(output, reply_usage(response.get("usage"), response.get("model")))
-        unfinished = ending_fault(choice.get("finish_reason"))
+        unfinished = ending_fault(finish_reason(choice))
         if unfinished:
-            problem = f"{unfinished} ({choice['finish_reason']})"
+            problem = f"{unfinished} ({finish_reason(choice)})"
         elif received.get("role") == "exception" or not (response.get("is_final", True) or output.tool_calls):
             problem = "is not a finished answer"
         else:

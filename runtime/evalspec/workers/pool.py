@@ -33,6 +33,8 @@ class Seat:
 
 
 class Pool:
+    needs_cpu = False
+    """As the last report of a worker had it."""
     has_lanes = False
     """A row's calls share a thread and their `ContextVar`s, where a scorer may look for the agent's state."""
 
@@ -161,6 +163,7 @@ class Pool:
             await self._first_call.wait()
 
     def _note_load(self, needs_cpu: bool) -> None:
+        self.needs_cpu = needs_cpu
         if needs_cpu:
             self._size = self._largest
         if self._first_call is not None:

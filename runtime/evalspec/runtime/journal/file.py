@@ -43,7 +43,8 @@ class Journal:
     @classmethod
     def create(cls, path: Path, header: Header, earlier: Iterable[bytes] = ()) -> "Journal":
         lines = chain([msgspec.json.encode(header)], earlier)
-        write_atomically(path, (line + b"\n" for line in lines))
+        # A row from a report that was reformatted spans several lines.
+        write_atomically(path, (line.replace(b"\n", b"") + b"\n" for line in lines))
         return cls(path)
 
     def recover(self) -> StoredRows:

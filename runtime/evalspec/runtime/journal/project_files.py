@@ -9,6 +9,7 @@ import re
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from datetime import datetime
 from hashlib import sha1
 from pathlib import Path
 
@@ -71,6 +72,15 @@ class ProjectFiles:
                 f"Run without {option} or, if the agent reads none of them, add --assume-unchanged. "
                 "Files that git ignores are never compared."
             )
+
+    def edited_since(self, moment: datetime) -> list[str]:
+        """By their times, for a run that recorded no digests."""
+        edited = []
+        for name in (*(name for name, each in self.digests.items() if each != _EXEMPT), ".env"):
+            with suppress(OSError):
+                if (self._folder / name).stat().st_mtime > moment.timestamp():
+                    edited.append(name)
+        return edited
 
     def _compiled_files(self) -> set[str]:
         """What the plan holds is compared call by call, unless the agent's code names the file too."""

@@ -30,6 +30,13 @@ class _PastRun(msgspec.Struct):
     """It reached its end without an error."""
     journal: Journal | None = None
 
+    @property
+    def started(self) -> datetime:
+        """The earliest time for a file that was renamed."""
+        with suppress(ValueError):
+            return datetime.strptime(self.name[:22], "%Y%m%d-%H%M%S-%f").replace(tzinfo=UTC)
+        return datetime.fromtimestamp(0, UTC)
+
 
 def new_run_name() -> str:
     """Names sort by time, and the random part keeps commands that start together apart."""
@@ -57,12 +64,10 @@ class Store:
         with locked(self.folder / ".lock"):
             return Journal.create(self._journal_path, header)
 
-    def resumed_journal(self, header: Header, check: Callable[[Header], None]) -> Journal:
-        """A new journal that holds the calls of the unfinished runs, once `check` has passed each of them."""
+    def resumed_journal(self, header: Header, is_usable: Callable[[Header, datetime], bool]) -> Journal:
+        """A new journal that holds the calls of the unfinished runs that are usable."""
         with locked(self.folder / ".lock"), ExitStack() as opened:
-            runs = self._unfinished(header, opened)
-            for run in runs:
-                check(run.header)
+            runs = [run for run in self._unfinished(header, opened) if is_usable(run.header, run.started)]
             header = replace(header, partial=header.partial and all(run.header.partial for run in runs))
             lines = chain.from_iterable(run.rows().encoded() for run in reversed(runs))
             journal = Journal.create(self._journal_path, header, lines)

@@ -19,6 +19,8 @@ OWN_KEYS = ("OPENAI_API_KEY", "ORQ_API_KEY")
 _CONNECTION_PASSWORD = re.compile(r"(?i)\b(?:password|pwd|AccountKey|SharedAccessKey)=([^\s;&]+)")
 # As in `OPENAI_API_KEY_2` or `API_KEYS`. The name alone does not tell: `TOKEN_LIMIT` is no secret.
 _ONE_OF_MANY_KEYS = re.compile(r"(?i)(KEY|TOKEN)(S$|S?_|\d)")
+# One with a bare `/` or `#`, which in other text could as well be a port and a path.
+_UNESCAPED_PASSWORD = re.compile(r"://[^\s/:@]*:(?!\d+[/?#])(\S+)@")
 _LONGER_THAN_A_WORD = re.compile(r"[A-Za-z0-9]{16}")
 
 
@@ -45,6 +47,7 @@ class Environment(Secrets):
         for name, value in variables.items():
             value = value.encode(errors="replace").decode()
             passwords = [match[2] for match in URL_PASSWORD.finditer(value)]
+            passwords += _UNESCAPED_PASSWORD.findall(value)
             passwords += _CONNECTION_PASSWORD.findall(value)
             is_one_of_many = _ONE_OF_MANY_KEYS.search(name) and _LONGER_THAN_A_WORD.search(value)
             whole = [value] if is_named_like_credential(name) else []

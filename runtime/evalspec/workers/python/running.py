@@ -111,6 +111,9 @@ class Runner:
         context = (call.lane.context if call.lane else self._context).copy()
         self._calls.begin(call)
         self.busy_threads.add(call.thread)
+        take_back = (
+            self._serve_background_tasks(call) if self.serial and self.loop and call.is_scorer else None
+        )
         try:
             value = context.run(call.function, *call.args, **call.kwargs)
         except BaseException as error:
@@ -120,6 +123,8 @@ class Runner:
             self.busy_threads.discard(call.thread)
             if own_lane:
                 own_lane.is_busy = False
+            if take_back:
+                take_back()
         if call.lane:
             self._hand_on(call, context)
         if not hasattr(type(value), "__await__"):
@@ -132,6 +137,26 @@ class Runner:
         else:
             # A decorator hid that the function is async.
             self._shared_loop().call_soon_threadsafe(self._start_task, call, value, context)
+
+    def _serve_background_tasks(self, call: Call) -> Callable[[], None] | None:
+        """A sync scorer has the main thread, and may be waiting for a task that an async agent left.
+
+        Returns what takes the event loop back.
+        """
+        import asyncio
+
+        if _is_async(call.function) or not asyncio.all_tasks(self.loop):
+            return None
+        ended = threading.Event()
+        thread = threading.Thread(target=self._drive_loop, args=(lambda: not ended.is_set(),), daemon=True)
+        thread.start()
+
+        def take_back() -> None:
+            ended.set()
+            self.loop.call_soon_threadsafe(self.loop.stop)
+            thread.join()
+
+        return take_back
 
     def _shared_loop(self) -> Any:
         with self._lock:
