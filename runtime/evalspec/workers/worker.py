@@ -25,7 +25,6 @@ from evalspec.workers.processes import Process
 _SILENCE_SECONDS = 2
 _LAST_REPLIES_SECONDS = 0.2
 _EXIT_HOOK_SECONDS = 5
-_LARGEST_BATCH = 32
 
 
 class Reply(msgspec.Struct, gc=False):
@@ -121,11 +120,11 @@ class Worker(asyncio.Protocol):
             request["lane"] = lane
         _encode_into(request, self._unsent, -1)
         self._unsent += b"\n"
-        # The calls of one turn of the loop leave together, or in parts so that both ends work at once.
+        # The calls of one turn of the loop leave in halves, so that both ends work at once.
         if not self._unsent_calls:
             self._loop.call_soon(self._flush)
         self._unsent_calls += 1
-        if self._unsent_calls == _LARGEST_BATCH:
+        if self._unsent_calls * 2 >= self._settings.concurrency:
             self._flush()
         return answer
 
