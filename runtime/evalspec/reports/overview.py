@@ -93,7 +93,8 @@ def scope_facts(report: Report) -> Iterator[Fact]:
         yield "shard", f"{report.shard.index} of {report.shard.count}"
     # A stop that is an error is listed among the errors.
     if report.stopped and all(error.message != report.stopped for error in report.errors[:1]):
-        yield "stopped", report.stopped.removeprefix("stopped ")
+        parts = report.stoppage
+        yield "stopped", f"{parts.extent}: {parts.cause}" if parts else report.stopped
 
 
 def scorer_facts(report: Report) -> Iterator[Fact]:

@@ -65,7 +65,7 @@ def _cells(row: RowResult, report: Report) -> dict[Field, str]:
     values: dict[str, object] = {"id": row.id, "error": row.error}
     if report.stopped:
         # A sheet has no heading in which to say that its rows are not the whole run's.
-        values["run"] = report.stopped.partition(":")[0]
+        values["run"] = f"stopped {report.stoppage.extent}" if report.stoppage else report.stopped
     if wording.has_repeats(report):
         values["repeat"] = row.repeat
     if row.output:

@@ -1,6 +1,5 @@
 """The standings of a suite's variants, for the terminal and in Markdown."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import floor, log10
@@ -137,7 +136,7 @@ def _facts(variant: Standing) -> Iterator[overview.Fact]:
     for label, text in overview.facts(report) if report.gates else ():
         if label not in ("calls", "usage", "flips", "reused"):
             # `rows` says where each stopped, which leaves a cause that they may share.
-            yield label, re.sub(r"^after \d+ of \d+ rows: ", "", text)
+            yield label, report.stoppage.cause if label == "stopped" and report.stoppage else text
 
 
 def _grid(table: Standings, pen: Pen, width: int | None) -> Iterator[str]:

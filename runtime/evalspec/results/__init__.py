@@ -13,6 +13,7 @@ from evalspec.results.report import (
     ScorerSummary,
     Settlement,
     Shard,
+    Stoppage,
     Verdict,
 )
 from evalspec.results.row import KeptStep, RowResult, Score, ScoreStatus, Vote
@@ -36,6 +37,7 @@ __all__ = [
     "ScorerSummary",
     "Settlement",
     "Shard",
+    "Stoppage",
     "StoredRows",
     "ToolCall",
     "Usage",

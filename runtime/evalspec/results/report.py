@@ -104,6 +104,15 @@ class Shard(Struct, frozen=True):
     count: int
 
 
+class Stoppage(Struct, frozen=True):
+    extent: str
+    """How far the run got, as in "after 3 of 9 rows"."""
+    cause: str
+
+    def __str__(self) -> str:
+        return f"stopped {self.extent}: {self.cause}"
+
+
 class Reuse(Struct, kw_only=True):
     outputs: int
     scores: int
@@ -144,6 +153,8 @@ class Report(Struct, kw_only=True, omit_defaults=True):
     shard: Shard | None = None
     stopped: str | None = None
     """Why the run ended before its last row, or left judges unasked."""
+    stoppage: Stoppage | None = None
+    """The parts of `stopped`, unless that comes from a shard."""
     settled: Settlement | None = None
     """What the verdict rests on, if `--settle` saved any call."""
     target_calls: int = 0

@@ -8,7 +8,7 @@ from operator import attrgetter
 from evalspec.gates import Tally
 from evalspec.gates.settling import Settling, groups_of
 from evalspec.plan import Plan, digest, fingerprints
-from evalspec.results import RowResult, Settlement, Verdict
+from evalspec.results import RowResult, Settlement, Stoppage, Verdict
 from evalspec.runtime.journal.store import Store
 from evalspec.runtime.options import DEFAULT_RISK, RunOptions
 from evalspec.runtime.selection import Selection, census
@@ -61,23 +61,25 @@ class EarlyStop:
         if self._settling.is_settled:
             self._stop.request("the verdict is settled", is_error=False)
 
-    def ending(self, verdict: Verdict | None) -> tuple[str | None, Settlement | None]:
-        """The report's `stopped` and `settled`. A run that made every call after all has neither."""
+    def ending(self, verdict: Verdict | None) -> tuple[Stoppage | None, Settlement | None]:
+        """The report's `stoppage` and `settled`. A run that made every call after all has neither."""
         done, due = self._done, self.expected.get(None, 0)
         if done == due and not self._has_spared_judges:
             return None, None
         unit = "rows" if self._plan.run.repeats == 1 else "results"
-        extent = f"stopped after {done} of {due} {unit}" if done < due else "stopped asking judges early"
+        extent = f"after {done} of {due} {unit}" if done < due else "asking judges early"
         if self._risk is None:
-            return f"{extent}: a threshold can no longer be met", None
+            return Stoppage(extent, "a threshold can no longer be met"), None
         if verdict == "error":
-            return f"{extent}: no further call could undo the errors. Mend them, then add --resume", None
+            return Stoppage(
+                extent, "no further call could undo the errors. Mend them, then add --resume"
+            ), None
         doubt = f", but for a chance of at most {100 * self._risk:g}%" if self._risk else ""
         promise = (
             f"a full run would give the same verdict{doubt}. That assumes that no other call would err or "
             "lack a number. --resume completes the run"
         )
-        return f"{extent}: {promise}", Settlement(judged=done, due=due, risk=self._risk)
+        return Stoppage(extent, promise), Settlement(judged=done, due=due, risk=self._risk)
 
     def _taken_in(self, selection: Selection, rows: Counter[str | None]) -> Iterator[RowResult]:
         """Passes the results on, and counts each group's `rows`."""

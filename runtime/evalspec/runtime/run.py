@@ -14,7 +14,7 @@ from evalspec.errors import EvalspecError, FatalError
 from evalspec.gates import Tally, check_baseline, check_pairing, rules_of
 from evalspec.kinds import Context
 from evalspec.plan import Plan, fingerprints
-from evalspec.results import DatasetInfo, ErrorEntry, Report, RowResult, load_report
+from evalspec.results import DatasetInfo, ErrorEntry, Report, RowResult, Stoppage, load_report
 from evalspec.results.report import FORMAT
 from evalspec.results.version import VERSION
 from evalspec.runtime.budget import Spending, gates_on_cost
@@ -229,10 +229,10 @@ class Run:
         secrets, resumption = self.environment, self._resumption
         done, due = self._recorder.done, self._expected.get(None, 0)
         early = None if stop.is_error else self._early
-        stopped = settled = None
+        stoppage = settled = None
         if stop.is_error or (done != due and not early):
             reason = secrets.redact_message(stop.reason or "rows went missing")
-            stopped = f"stopped after {done} of {due} rows: {reason}"
+            stoppage = Stoppage(f"after {done} of {due} rows", reason)
         rows = self._recorder.rows()
         if self._recorder.has_replaced:
             self._tally = self._new_tally()
@@ -241,12 +241,12 @@ class Run:
         judgement = self._tally.judge(
             partial=selection.partial,
             shard=options.get("shard") is not None,
-            errors=[ErrorEntry(None, None, stopped)] if stopped else [],
+            errors=[ErrorEntry(None, None, str(stoppage))] if stoppage else [],
             expected=early.expected if early else None,
             settled=early.settled if early else None,
         )
         if early:
-            stopped, settled = early.ending(judgement.verdict)
+            stoppage, settled = early.ending(judgement.verdict)
         cuts = [f"--{name} {options.get(name)}" for name in ("where", "limit") if options.get(name)]
         return Report(
             format=FORMAT,
@@ -269,7 +269,8 @@ class Run:
             git_commit=self._siblings.git_commit(plan.folder),
             selection=secrets.redact(" ".join(cuts)) if selection.partial else None,
             shard=options.get("shard"),
-            stopped=stopped,
+            stopped=str(stoppage) if stoppage else None,
+            stoppage=stoppage,
             settled=settled,
             target_calls=self._spending.target_calls,
             judge_calls=self._spending.judge_calls,

@@ -40,6 +40,7 @@ def merge(shards: Mapping[str, Report], baseline: Report | None = None, *, waive
         uncalled_tools=judgement.uncalled_tools,
         shard=None,
         stopped=errors[0].message if errors else None,
+        stoppage=None,
         started=min(report.started for report in reports),
         ended=max(report.ended for report in reports),
         target_calls=sum(report.target_calls for report in reports),
