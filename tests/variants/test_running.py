@@ -183,28 +183,31 @@ def test_a_diagnostic_takes_no_line_of_the_suite_into_a_report(models):
 
 
 def test_runs_learn_a_hosts_limit_together(project):
-    """Each run by itself has one call in flight, so none could slow down."""
-    busy, refused = threading.Lock(), []
+    """Only one run is told that the quota is spent, so by itself the other would not wait."""
+    spent = {"x-ratelimit-limit-requests": "2", "x-ratelimit-remaining-requests": "0"}
+    spent["x-ratelimit-reset-requests"] = "3s"
+    both_began, arrivals = threading.Barrier(2), []
 
     def answer(request):
-        if not busy.acquire(blocking=False):
-            refused.append(request)
-            return Reply({}, 429, {"Retry-After-Ms": "1"})
-        time.sleep(0.01)
-        busy.release()
+        arrivals.append(time.monotonic())
+        if request.json["row"] == 0:
+            both_began.wait(30)
+            if request.json["n"] == 1:
+                return Reply({"said": "yes"}, 200, spent)
+            time.sleep(0.5)
         return {"said": "yes"}
 
     with Server(answer) as server:
         target = {
             "type": "http",
             "url": server.url,
-            "body": {"n": "{{ params.n }}"},
+            "body": {"n": "{{ params.n }}", "row": "{{ row.row }}"},
             "answer": "response.said",
         }
-        project.suite([{"id": n} for n in range(20)], YES, target, params={"n": 0}, run={"concurrency": 1})
-        result = project.evalspec("run", "suite.yaml", "--matrix", "n=1,2,3,4,5,6")
-    assert result.code == 0, result.text
-    assert len(refused) < 20
+        project.suite([{"row": 0}, {"row": 1}], YES, target, params={"n": 0}, run={"concurrency": 1})
+        result = project.evalspec("run", "suite.yaml", "--matrix", "n=1,2")
+    assert (result.code, len(arrivals)) == (0, 4), result.text
+    assert arrivals[2] - arrivals[1] > 1
 
 
 def test_runs_share_a_rate_limit(project):
