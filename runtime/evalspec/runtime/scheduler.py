@@ -12,10 +12,6 @@ from evalspec.runtime.row import RowRunner
 from evalspec.runtime.stop import Stop
 
 _ROWS_BETWEEN_PAUSES = 32
-# Calls that start together end together, and then queue for the CPU in every round. So callers start in
-# small groups, about as fast as replies can be handled.
-_STARTING_TOGETHER = 10
-_START_GAP_SECONDS = 0.005
 _QUICK_ROW_SECONDS = 0.005
 _HEAD_START_SECONDS = 0.25
 _LOOK_SECONDS = 0.02
@@ -42,10 +38,8 @@ class Scheduler:
             self._crew.start(self._widen_when_slow(first))
         await self._crew.finish()
 
-    async def _call_target(self, delay: float = 0) -> None:
+    async def _call_target(self) -> None:
         """One place at the target, which takes row after row."""
-        if delay:
-            await asyncio.sleep(delay)
         while self._stop.reason is None:
             index, result = next(self._remaining, (0, None))
             if result is None:
@@ -73,9 +67,9 @@ class Scheduler:
             self._room.release()
 
     def _add_caller(self) -> None:
+        """Each starts the next. Calls that start together would end together, and queue for the CPU."""
         self._callers += 1
-        delay = _START_GAP_SECONDS if self._callers % _STARTING_TOGETHER == 0 else 0
-        self._crew.start(self._call_target(delay))
+        self._crew.start(self._call_target())
 
     async def _widen_when_slow(self, first: asyncio.Task[None]) -> None:
         pool = self._rows.suite.context.workers[0].pool

@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from pathlib import Path
@@ -108,6 +109,8 @@ def command(
     (own,) = options_for_each(runs, cast(RunOptions, options), report_dir)
     with process.without_default_certificates():
         run = Run(plan, own)
+    # What is loaded by now stays, and a search of it for garbage would hold up the calls in flight.
+    gc.freeze()
     process.on_interrupt(lambda reason: run.stop.request(reason, grace=0))
     try:
         report = run.execute()
