@@ -1,8 +1,5 @@
 """Cost from the provider, from `prices`, or from the bundled table."""
 
-import subprocess
-import sys
-
 import pytest
 
 from evalspec.compiler import check_suite
@@ -153,15 +150,6 @@ def test_the_summary_and_merged_shards_show_who_spent_what(project, serve):
         project.run("--shard", f"{index}/2", report=f"{index}.json")
     assert told in project.evalspec("merge", "1.json", "2.json").stdout
     assert "m: input 1, cached input 0.5, output 10" in project.evalspec("plan", "suite.yaml").stdout
-
-
-def test_the_table_is_loaded_only_for_a_model_without_a_price(project, serve):
-    serve("Hi")
-    program = "import sys; from evalspec.compiler import compile_suite; from evalspec.runtime import run; "
-    program += "run(compile_suite('suite.yaml')); print('genai_prices' in sys.modules)"
-    for prices, is_loaded in (({"m": PRICE}, b"False"), ({}, b"True")):
-        project.suite(ROWS[:1], CLEAN, ASKED, prices=prices)
-        assert subprocess.check_output([sys.executable, "-c", program]).strip() == is_loaded
 
 
 def test_mistakes_in_prices_are_found_before_any_call(project):

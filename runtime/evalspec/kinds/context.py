@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from evalspec.services.http import HttpClient, Throttles
     from evalspec.services.tracing.collector import Collector
     from evalspec.workers.functions import Functions
+    from evalspec.workers.price_worker import PriceWorker
 
 
 class Context:
@@ -40,6 +41,7 @@ class Context:
         self.environment.protect_params(plan.params)
         self.pacer = Pacer(plan.run.rate_limit)
         self.shared_throttles: Callable[[], Throttles | None] = lambda: None
+        self.shared_price_worker: Callable[[], PriceWorker | None] = lambda: None
         self.converses = "turns" in plan.target.options or "user" in plan.target.options
         """The target is called once for each turn of a conversation."""
         env = {name: self.environment.secret(name) for step in plan.steps for name in step.env}
@@ -77,6 +79,12 @@ class Context:
         return self.workers[-1]
 
     @cached_property
+    def price_worker(self) -> PriceWorker:
+        from evalspec.workers.price_worker import PriceWorker
+
+        return self.shared_price_worker() or PriceWorker()
+
+    @cached_property
     def spans(self) -> Collector:
         from evalspec.services.tracing.collector import Collector
 
@@ -91,6 +99,8 @@ class Context:
             await self.spans.close()
         if "http" in vars(self):
             await self.http.close()
+        if "price_worker" in vars(self):
+            await self.price_worker.close(self)
         for functions in self.workers:
             await functions.close()
 

@@ -9,7 +9,7 @@ from evalspec.errors import FatalError
 from evalspec.kinds import Call, Context, Options
 from evalspec.providers.api import Api, Body, Item, ShapeError
 from evalspec.providers.connection import Connection, wrong_shape
-from evalspec.providers.prices import Prices
+from evalspec.providers.prices import Prices, expect_replies
 from evalspec.results import Metered, Usage
 from evalspec.services.excerpts import head
 from evalspec.transcripts.messages import read_messages
@@ -41,6 +41,7 @@ class Model:
     ) -> None:
         """`parent` is a juror's judge. `api` holds unless the options name one."""
         self.name = str(options["model"] if name is None else name)
+        expect_replies(self.name, context)
         parents_api = parent.get("api", api) if parent else api
         api = options.get("api", parents_api)
         self.api = _api(api)

@@ -75,7 +75,7 @@ class Run:
             )
         self._context = context = Context(plan, options.get("python"), options.get("echo"))
         self.environment = context.environment
-        siblings.share_limits(context)
+        siblings.share_with(context)
         with context.environment.redacting():
             if plan.orq.upload and options.get("shard") is None:
                 from evalspec.providers.orq import Account

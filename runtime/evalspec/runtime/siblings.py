@@ -17,6 +17,7 @@ from evalspec.services.pacer import Pacer
 
 if TYPE_CHECKING:
     from evalspec.services.http import Throttles
+    from evalspec.workers.price_worker import PriceWorker
 
 
 class Siblings:
@@ -31,16 +32,23 @@ class Siblings:
         self._plans = plans
         self._pacers: dict[float | None, Pacer] = {}
 
-    def share_limits(self, context: Context) -> None:
-        """A `rate_limit` is written for a service, so six variants must not send six times as much."""
+    def share_with(self, context: Context) -> None:
+        # A `rate_limit` is written for a service, so six variants must not send six times as much.
         context.pacer = self._pacers.setdefault(context.plan.run.rate_limit, context.pacer)
         context.shared_throttles = lambda: self._throttles
+        context.shared_price_worker = lambda: self._price_worker
 
     @cached_property
     def _throttles(self) -> "Throttles":
         from evalspec.services.http import Throttles
 
         return Throttles()
+
+    @cached_property
+    def _price_worker(self) -> "PriceWorker":
+        from evalspec.workers.price_worker import PriceWorker
+
+        return PriceWorker()
 
     def with_their_files(self, plan: Plan) -> Plan:
         """The plan as if it had read their suites and datasets, and its other variants' prompts."""

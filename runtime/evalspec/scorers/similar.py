@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from evalspec.errors import RowError
 from evalspec.kinds import Call, Case, Check, Context, Finding, Judge, Options
 from evalspec.providers.connection import Connection
-from evalspec.providers.prices import Prices
+from evalspec.providers.prices import Prices, expect_replies
 from evalspec.scorers._text import composed, not_blank
 from evalspec.transcripts.usage import reply_usage
 
@@ -68,9 +68,10 @@ class _Reply(Struct):
 
 class _Embeddings(Judge):
     def __init__(self, options: Options, context: Context, texts: Texts) -> None:
+        self._model = str(options["model"])
+        expect_replies(self._model, context)
         self._connection = Connection(options, context)
         self._prices = Prices(context, self._connection.base_url)
-        self._model = str(options["model"])
         self._texts = texts
 
     def request(self, case: Case) -> Any:

@@ -1,1 +1,1 @@
-"""Runs users' functions in processes of their own. `worker.py` describes the protocol."""
+"""Runs users' functions and the table of prices in processes of their own. `worker.py` has the protocol."""

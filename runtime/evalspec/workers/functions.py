@@ -88,7 +88,9 @@ class Functions:
         settings = self._plan.run
 
         def start_worker(on_load: Callable[[bool], None]) -> Worker:
-            return Worker(self._launch, load_request, settings, self._environment.protect_ambient, on_load)
+            ours, theirs = socket.socketpair()
+            on_variables = self._environment.protect_ambient
+            return Worker(self._launch(theirs), ours, load_request, settings, on_variables, on_load)
 
         self.pool = Pool(start_worker, settings, may_spread=may_spread)
         return await self.pool.start()

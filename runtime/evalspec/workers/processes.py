@@ -43,7 +43,7 @@ class WorkerProcess:
                     env=variables,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.STDOUT,
-                    **_inheriting(channel),
+                    **inheriting(channel),
                 )
             if sys.platform != "win32":
                 # Its input closes however the runtime ends, even by `kill -9`. A worker that holds the
@@ -90,7 +90,7 @@ class WorkerProcess:
                         echo(secrets.redact_message(text[:cut]))
 
 
-def _inheriting(channel: socket.socket) -> dict[str, Any]:
+def inheriting(channel: socket.socket) -> dict[str, Any]:
     if sys.platform == "win32":
         channel.set_inheritable(True)
         return {"startupinfo": subprocess.STARTUPINFO(lpAttributeList={"handle_list": [channel.fileno()]})}

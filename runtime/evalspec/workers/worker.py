@@ -71,7 +71,8 @@ _decode_lines = msgspec.json.Decoder(Reply).decode_lines
 class Worker(asyncio.Protocol):
     def __init__(
         self,
-        launch: Callable[[socket.socket], Process],
+        process: Process,
+        channel: socket.socket,
         load_request: dict[str, Any],
         settings: RunSettings,
         on_variables: Callable[[dict[str, str]], None],
@@ -97,10 +98,9 @@ class Worker(asyncio.Protocol):
         self._exited = asyncio.Event()
         self._hung_up = False
         self._heard = monotonic()
-        self._ours, theirs = socket.socketpair()
-        self._process = launch(theirs)
+        self._process = process
         threading.Thread(target=self._await_exit, name="evalspec-worker-exit", daemon=True).start()
-        self._connecting = loop.create_task(loop.create_connection(lambda: self, sock=self._ours))
+        self._connecting = loop.create_task(loop.create_connection(lambda: self, sock=channel))
         self._timer = loop.call_later(1, self._check_silence)
 
     def call(
