@@ -193,13 +193,34 @@ def test_state_outside_the_projects_modules_is_not_lost_on_reuse(shop, leave, ch
 )
 def test_a_scorer_has_the_context_and_the_thread_of_its_own_row(shop, prefix, concurrency, leave, read):
     ledger = "import contextvars, threading\nVARIABLE = contextvars.ContextVar('v', default=False)\n"
-    shop.write("ledger.py", ledger + "LOCAL = threading.local()")
+    shop.write("ledger.py", ledger + ("LOCAL = threading.local()" if "LOCAL" in read else ""))
     steps = f"refunds = row['say'] == 'no'\n {leave}\n time.sleep(0.02)\n return 'yes'"
     shop.write("agent.py", f"import ledger, time\n{prefix}def answer(row):\n {steps}")
     shop.write("checks.py", f"import ledger\ndef check(row, output): return not {read}")
     failing = range(1, 40, 7)
     shop.suite(rows(40, failing=failing), MINE, TARGET, run={"concurrency": concurrency})
-    assert shop.run().statuses("mine") == ["failed" if n in failing else "passed" for n in range(40)]
+    result = shop.run()
+    assert result.statuses("mine") == ["failed" if n in failing else "passed" for n in range(40)]
+    assert "one at a time" not in result.stdout
+
+
+@pytest.mark.parametrize("pause", [0, 0.02])
+@pytest.mark.parametrize(("agent", "scorer"), [("async ", ""), ("", "async ")])
+@pytest.mark.parametrize(
+    "ledger", ["import threading\nLOCAL = threading.local()", "from threading import local\nLOCAL = local()"]
+)
+def test_a_thread_local_reaches_between_sync_and_async_code(shop, ledger, agent, scorer, pause):
+    shop.write("ledger.py", ledger)
+    wait = f"await asyncio.sleep({pause})" if agent else f"time.sleep({pause})"
+    steps = f"ledger.LOCAL.refunds = row['say'] == 'no'\n {wait}\n return 'yes'"
+    shop.write("agent.py", f"import asyncio, ledger, time\n{agent}def answer(row):\n {steps}")
+    check = "def check(row, output): return not getattr(ledger.LOCAL, 'refunds', False)"
+    shop.write("checks.py", f"import ledger\n{scorer}{check}")
+    failing = range(1, 30, 7)
+    shop.suite(rows(30, failing=failing), MINE, TARGET)
+    result = shop.run()
+    assert result.statuses("mine") == ["failed" if n in failing else "passed" for n in range(30)]
+    assert "rows went one at a time" in result.stdout
 
 
 @pytest.mark.parametrize("remember", ["SEEN.append(answer)", "bisect.insort(SEEN, answer)"])

@@ -144,6 +144,11 @@ class Run:
                     "Raise it with `ulimit -n`"
                 )
             await self._suite.prepare()
+            if any(each.needs_one_thread for each in self._context.workers):
+                self.notes.append(
+                    "rows went one at a time, since sync and async code share a `threading.local`. "
+                    "Use a `ContextVar`, or make the agent and its scorers both sync"
+                )
 
     async def _evaluate(self, due: Iterable[RowResult]) -> None:
         if self._suite:

@@ -32,6 +32,8 @@ class Functions:
     """Whether the language passes arguments by name."""
     gives_seats = False
     """Rows have their seats in this language's workers, and in no other's."""
+    needs_one_thread = False
+    """A scorer reads what the agent left with its thread, and would not get that thread otherwise."""
 
     def __init__(self, plan: Plan, environment: Environment, echo: Callable[[str], object]) -> None:
         self._plan = plan

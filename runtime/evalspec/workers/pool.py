@@ -7,6 +7,7 @@ may read what the agent left in a module. Scorers alone spread over the cores on
 import asyncio
 import os
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from functools import partial
 from itertools import count
 from typing import Any, TypeVar
@@ -49,6 +50,7 @@ class Pool:
         self._free_lanes: list[int] = []
         self._new_lanes = count()
         self._one_at_a_time = asyncio.Lock()
+        self._only_seat: asyncio.Lock | None = None
         self._is_tried = self._largest == 1
         self._first_call: asyncio.Event | None = None
 
@@ -58,6 +60,9 @@ class Pool:
         if worker.refusal:
             raise worker.refusal
         return worker
+
+    def take_one_row_at_a_time(self) -> None:
+        self._only_seat = asyncio.Lock()
 
     async def close(self) -> None:
         for worker in self._all:
@@ -72,7 +77,8 @@ class Pool:
         """
         seat = Seat()
         try:
-            result = await work(seat)
+            async with self._only_seat or nullcontext():
+                result = await work(seat)
         finally:
             self._leave(seat)
         return result if seat.lost_to is None else await self._recover(work, seat, result)

@@ -15,7 +15,15 @@ from evalspec.services.secrets.environment import Environment
 from evalspec.workers.functions import Function, Functions
 from evalspec.workers.interpreters import import_advice
 from evalspec.workers.processes import Process, WorkerProcess
-from evalspec.workers.sharing import imported_packages, keeps_state, may_meet, reaches_outside, remembers_rows
+from evalspec.workers.sharing import (
+    async_names,
+    has_thread_locals,
+    imported_packages,
+    keeps_state,
+    may_meet,
+    reaches_outside,
+    remembers_rows,
+)
 from evalspec.workers.worker import LoadError
 
 if TYPE_CHECKING:
@@ -40,6 +48,9 @@ class PythonFunctions(Functions):
         _drop_stale_bytecode(self._files(*self._plan.steps))
         scorers = [each.scorer for each in self._functions if each.scorer]
         may_compare_rows = keeps_state(self._files(*scorers))
+        self.needs_one_thread = self._plan.run.concurrency > 1 and any(
+            map(self._misses_thread, self._functions)
+        )
         request = self._load_request() | {"scorers_take_turns": may_compare_rows}
         if self._python is None:
             self._borrow_this_process(request)
@@ -53,6 +64,8 @@ class PythonFunctions(Functions):
                 f"{error} {import_advice(self._python or sys.executable, self._folder)}"
             ) from None
         self.pool.has_lanes = any(map(self.may_read_agent_state, scorers))
+        if self.needs_one_thread:
+            self.pool.take_one_row_at_a_time()
 
     async def close(self) -> None:
         await super().close()
@@ -61,6 +74,19 @@ class PythonFunctions(Functions):
 
     def remembers_rows(self, scorer: Step) -> bool:
         return remembers_rows(self._files(scorer), scorer.options["function"].rpartition(":")[2])
+
+    def _misses_thread(self, function: Function) -> bool:
+        """Sync and async functions run on different threads, so each has its own `threading.local`."""
+        if function.scorer is None:
+            return False
+        if not has_thread_locals(self._files(function.scorer) & self._files(self._plan.target)):
+            return False
+        agents = [each for each in self._functions if each.scorer is None]
+        return any(self._is_async(each) != self._is_async(function) for each in agents)
+
+    def _is_async(self, function: Function) -> bool:
+        name = function.reference.rpartition(":")[2].rpartition(".")[2]
+        return name in async_names(self._files(function.scorer or self._plan.target))
 
     def _shares_otherwise(self, scorer: Step) -> bool:
         agents = {_package(each.reference) for each in self._functions if each.scorer is None}
@@ -92,7 +118,7 @@ class PythonFunctions(Functions):
             ],
             "is_traced": self._plan.target.is_traced and self._plan.target.type == "python",
             "packages": sorted(set().union(*map(self._foreign_packages, scorers))),
-            "concurrency": self._plan.run.concurrency,
+            "concurrency": 1 if self.needs_one_thread else self._plan.run.concurrency,
             "timeout": self._plan.run.timeout,
             "import_timeout": self._plan.run.import_timeout,
         }

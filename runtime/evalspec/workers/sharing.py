@@ -55,6 +55,23 @@ def reaches_outside(files: Collection[Path]) -> bool:
     return not {"open", "__import__", "eval", "exec"}.isdisjoint(names)
 
 
+def has_thread_locals(files: Collection[Path]) -> bool:
+    """Whether the code makes a `threading.local`, or a class of that kind."""
+    for tree in _trees(files):
+        for node in ast.walk(tree):
+            if isinstance(node, ast.ImportFrom) and node.module == "threading":
+                if any(each.name in ("local", "*") for each in node.names):
+                    return True
+            elif isinstance(node, ast.Attribute) and node.attr == "local":
+                return "threading" in imported_packages(files)
+    return False
+
+
+def async_names(files: Iterable[Path]) -> set[str]:
+    nodes = (node for tree in _trees(files) for node in ast.walk(tree))
+    return {node.name for node in nodes if isinstance(node, ast.AsyncFunctionDef)}
+
+
 def may_meet(scorer: Collection[Path], agent: Collection[Path]) -> bool:
     """Whether a scorer may find what the agent left outside the project's modules: in a log, or a file."""
     if imported_packages(scorer) & _HOLDS_PROCESS_STATE:
