@@ -16,6 +16,7 @@ from evalspec.kinds.protocols import (
     Replay,
     Scope,
     Target,
+    TextSearch,
     Unpinned,
 )
 from evalspec.services.embedded_json import parse_embedded_json
@@ -33,6 +34,7 @@ __all__ = [
     "Replay",
     "Scope",
     "Target",
+    "TextSearch",
     "Unpinned",
     "build_output",
     "parse_embedded_json",

@@ -6,6 +6,7 @@ reused without knowing of it.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
@@ -55,6 +56,10 @@ class Finding(Struct, gc=False):
 
 Check = Callable[[Case], Finding]
 """A scorer that answers at once."""
+
+
+class TextSearch(partial[Finding]):
+    """A `Check` that looks for something in the answer. Negated, it holds for every turn."""
 
 
 Replay = Callable[[Scope], Output]

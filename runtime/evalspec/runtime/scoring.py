@@ -5,13 +5,12 @@ from math import inf, isfinite
 from msgspec.structs import replace
 
 from evalspec.errors import EvalspecError, FatalError, NotProducedError, RowError
-from evalspec.kinds import Case, Check, Finding
+from evalspec.kinds import Case, Check, Finding, TextSearch
 from evalspec.language.expr import compile_condition
 from evalspec.plan import Scorer
 from evalspec.results import Score
 
 SKIPPED = Score("skipped", None, "")
-_TEXT_SEARCHES = ("contains", "regex")
 
 
 class Scoring:
@@ -21,7 +20,7 @@ class Scoring:
         self.calls = scorer.step.calls
         self._scorer = scorer
         self._negate = scorer.negate
-        self._bans_in_every_turn = converses and scorer.negate and scorer.step.type in _TEXT_SEARCHES
+        self._negates_turns = converses and scorer.negate
         self._wants_number = scorer.returns == "number" or scorer.cutoff is not None
         self.applies = compile_condition(scorer.when) if scorer.when else None
 
@@ -29,7 +28,8 @@ class Scoring:
         try:
             if self.applies and not self.applies(case.scope):
                 return SKIPPED
-            return self.from_finding(_in_any_turn(check, case) if self._bans_in_every_turn else check(case))
+            is_ban = self._negates_turns and isinstance(check, TextSearch)
+            return self.from_finding(_in_any_turn(check, case) if is_ban else check(case))
         except Exception as error:
             return self.from_fault(error)
 

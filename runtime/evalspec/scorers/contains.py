@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from evalspec.errors import NotProducedError, RowError
-from evalspec.kinds import Case, Check, Context, Finding, Options
+from evalspec.kinds import Case, Check, Context, Finding, Options, TextSearch
 from evalspec.scorers._text import fold, not_blank, quote
 
 _MOST_NAMED = 5
@@ -64,7 +64,7 @@ def build(options: Options, context: Context) -> Check:
                 reason += ", in another spelling that `exact: true` would tell apart"
         return Finding(True, reason)
 
-    return check
+    return TextSearch(check)
 
 
 def _only_cuts_numbers(text: str, answer: str) -> bool:

@@ -1,7 +1,7 @@
 """Passes an answer in which a regular expression matches."""
 
 from evalspec.errors import NotProducedError
-from evalspec.kinds import Case, Check, Context, Finding, Options
+from evalspec.kinds import Case, Check, Context, Finding, Options, TextSearch
 from evalspec.language.expr.patterns import search
 from evalspec.scorers._text import fold, quote
 
@@ -25,4 +25,4 @@ def build(options: Options, context: Context) -> Check:
             )
         return Finding(False, f"nothing matches /{pattern}/")
 
-    return check
+    return TextSearch(check)
