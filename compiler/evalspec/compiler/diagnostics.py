@@ -1,7 +1,7 @@
 """A problem in a suite, and how it reads."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -46,7 +46,12 @@ class Diagnostic(Struct, frozen=True, kw_only=True):
         return Position(self.file, self.line, self.column)
 
     def __str__(self) -> str:
-        lines = [f"{self.file}:{self.line}:{self.column}: error[{self.code}]: {self.message}"]
+        return self.render()
+
+    def render(self, highlight: Callable[[str], str] = str) -> str:
+        place, label = f"{self.file}:{self.line}:{self.column}", f"error[{self.code}]"
+        headline = f"{_printable(place)}: {highlight(label)}: {_printable(self.message)}"
+        lines = []
         margin = " " * (len(str(self.line)) + 2)
         if self.source:
             before, marked, after = self._excerpt(self.source)
@@ -54,7 +59,7 @@ class Diagnostic(Struct, frozen=True, kw_only=True):
             lines.append(f"{margin} | {' ' * screen_width(before)}{'^' * max(screen_width(marked), 1)}")
         if self.fix:
             lines.append(f"{margin} = {self.fix}")
-        return "\n".join(_printable(line) for line in lines)
+        return "\n".join([headline, *map(_printable, lines)])
 
     def _excerpt(self, source: str) -> tuple[str, str, str]:
         start = self.column - 1
@@ -68,6 +73,8 @@ class Diagnostic(Struct, frozen=True, kw_only=True):
 
 
 class InvalidSuiteError(EvalspecError):
+    label = ""  # Each diagnostic has its own, after the place.
+
     def __init__(self, diagnostics: Sequence[Diagnostic]) -> None:
         super().__init__(render_diagnostics(diagnostics))
         self.diagnostics = list(diagnostics)

@@ -8,6 +8,8 @@ class EvalspecError(Exception):
     """
 
     before_fix = ". "
+    label = "error: "
+    """What the command line prints before it."""
 
     def __init__(
         self,

@@ -81,7 +81,7 @@ def _exit_code() -> int:
     except (click.Abort, KeyboardInterrupt):
         console.tell("error: interrupted")
     except EvalspecError as error:
-        console.tell(f"error: {error}")
+        console.tell(f"{error.label}{error}")
     except Exception:
         import traceback
 

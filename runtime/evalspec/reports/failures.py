@@ -56,7 +56,9 @@ class Blame:
             for name, score in row.scores.items()
         }
         for name, each in self._pulls(row):
-            word = marks[name].word.replace("passed", "true")
+            word = marks[name].word
+            if row.scores[name].status == "passed" and not marks[name].gates:
+                word = wording.score_word("true", row.scores[name])
             if each.series.labels:
                 word += f", labelled {wording.plain((row.labels or {})[each.series.labels])}"
             marks[name] = Mark("failed", word, (*marks[name].gates, each.gate))

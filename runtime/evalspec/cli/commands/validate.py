@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -52,10 +53,7 @@ def _summary(suites: dict[str, bool], diagnostics: list[Diagnostic]) -> str:
 def _text(suites: dict[str, bool], diagnostics: list[Diagnostic]) -> str:
     from evalspec.reports.escape import terminal_text
 
-    blocks = []
-    for each in diagnostics:
-        label = f"error[{each.code}]"
-        blocks.append(str(each).replace(label, click.style(label, fg="red", bold=True), 1))
+    blocks = [each.render(partial(click.style, fg="red", bold=True)) for each in diagnostics]
     valid = [f"{click.style('ok', fg='green')}  {terminal_text(name)}" for name, ok in suites.items() if ok]
     return "\n\n".join([*blocks, "\n".join([*valid, _summary(suites, diagnostics)])])
 
