@@ -16,6 +16,7 @@ PHOTO = {"role": "user", "content": "This is what came: {{ row.photo }}"}
 ANSWERED = {"answered": {"type": "expr", "assert": "len(output.answer) > 0"}}
 LOOKED_UP = {"looked_up": {"type": "tool_calls", "expected": [LOOKUP]}}
 PYTHON = {"type": "python", "function": "user_code.py:answer"}
+PURE_SCORERS = dict.fromkeys("abc", {"type": "python", "function": "user_code.py:names_order_plainly"})
 
 LOCAL_SCORERS: dict[str, Json] = {
     "expr": EXPR_SCORERS["names_order"],
@@ -166,6 +167,7 @@ KIND_CASES = {
     **{f"messages-{shape}": Case(partial(messages, shape), 1000) for shape in SHAPES},
     **{f"target-{name}": Case(partial(target, name), 1000) for name in LOCAL_TARGETS},
     "target-and-scorers-python": Case(lambda p: p.suite(target=PYTHON, scorers=PYTHON_SCORERS), 1000),
+    "target-and-pure-scorers": Case(lambda p: p.suite(target=PYTHON, scorers=PURE_SCORERS), 1000),
     "target-trace": Case(traced, 200),
     "target-command": Case(command, 50),
     **{f"target-{name}": Case(partial(target, name), 200) for name in remote_targets("")},

@@ -19,6 +19,10 @@ def no_email(row: Texts, output: Texts) -> bool:
     return CHECKS["no_email"](row, output["answer"])
 
 
+def names_order_plainly(row: Texts, output: Texts) -> bool:
+    return row["order_id"] in output["answer"]
+
+
 def heavy(row: Texts, output: Texts) -> bool:
     """A fixed amount of pure Python, which holds the interpreter lock throughout."""
     return sum(number * number % 7 for number in range(500_000)) > 0

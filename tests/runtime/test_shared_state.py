@@ -7,6 +7,7 @@ from support.openai_server import OpenAIServer, calls
 
 TARGET = {"type": "python", "function": "agent.py:answer"}
 MINE = {"mine": {"type": "python", "function": "checks.py:check"}}
+BESIDE_AGENT = {"mine": {"type": "python", "function": "agent.py:check"}}
 AGENT = """
     import os, ledger
     def answer(row):
@@ -91,6 +92,50 @@ def test_a_quick_agents_last_call_is_the_rows_own(shop, leave, read):
     assert shop.run().statuses("mine") == ["failed" if n in (1, 5) else "passed" for n in range(12)]
 
 
+LAST_CALLS = {
+    "global": ("LAST = False", "global LAST; LAST = refunds", "LAST"),
+    "undeclared global": ("", "global LAST; LAST = refunds", "LAST"),
+    "list": ("LAST = [0]", "alias = LAST; alias[0] = refunds", "LAST[0]"),
+    "list in a tuple": ("LAST = ([0],)", "LAST[0][0] = refunds", "LAST[0][0]"),
+    "helper": ("LAST = [0]\ndef last(): return LAST[0]", "LAST[0] = refunds", "last()"),
+    "default": ("LAST = [0]\ndef last(kept=LAST): return kept[0]", "LAST[0] = refunds", "last()"),
+    "function's attribute": ("def last(): pass", "last.refunds = refunds", "last.refunds"),
+    "module's attribute": ("import sys\nLAST = False", "sys.modules[__name__].LAST = refunds", "LAST"),
+    "globals": ("LAST = False", "globals()['LAST'] = refunds", "LAST"),
+    "rebound helper": ("def last(): return False", "global last; last = lambda: refunds", "last()"),
+    "shadowed builtin": ("min = [0]", "min[0] = refunds", "min[0]"),
+    "import": ("from ledger import REFUNDS", "REFUNDS[:] = [1] * refunds", "REFUNDS"),
+    "variable": ("import os", "os.environ['LAST'] = 'x' * refunds", "os.getenv('LAST')"),
+    "library's attribute": ("import json", "json.last = refunds", "json.last"),
+}
+
+
+@pytest.mark.parametrize(("start", "leave", "read"), LAST_CALLS.values(), ids=LAST_CALLS)
+def test_the_last_call_is_the_rows_own_in_the_agents_file(shop, start, leave, read):
+    answer = f"def answer(row):\n refunds = row['say'] == 'no'; {leave}; return 'yes'"
+    shop.write("agent.py", f"{start}\n{answer}\ndef check(row, output): return not {read}")
+    shop.suite(rows(24, failing=[1, 5, 18]), BESIDE_AGENT, TARGET)
+    assert shop.run().statuses("mine") == ["failed" if n in (1, 5, 18) else "passed" for n in range(24)]
+
+
+def test_a_scorer_that_reads_only_its_arguments_lets_rows_start_together(project):
+    source = """
+        import re, threading
+        YES = re.compile("yes", re.I)
+        LONGEST = 10 * 2
+        TOGETHER = threading.Barrier(4)
+        def answer(row):
+            TOGETHER.wait(0.2)
+            return "yes"
+        def words(text): return [each for each in text.split() if len(each) < LONGEST]
+        def check(row: dict, output: dict) -> bool:
+            return any(YES.match(each) for each in words(output["answer"]))
+    """
+    project.write("agent.py", source)
+    project.suite(rows(4), BESIDE_AGENT, TARGET)
+    assert project.run().code == 0
+
+
 def test_a_scorer_may_stand_in_the_agents_own_file(project):
     source = """
         SEEN = []
@@ -98,7 +143,7 @@ def test_a_scorer_may_stand_in_the_agents_own_file(project):
         def check(row, output): return not SEEN
     """
     project.write("agent.py", source)
-    project.suite(rows(2), {"mine": {"type": "python", "function": "agent.py:check"}}, TARGET)
+    project.suite(rows(2), BESIDE_AGENT, TARGET)
     assert project.run().statuses("mine") == ["failed"] * 2
 
 

@@ -63,7 +63,9 @@ class PythonFunctions(Functions):
             raise FatalError(
                 f"{error} {import_advice(self._python or sys.executable, self._folder)}"
             ) from None
-        self.pool.has_lanes = any(map(self.may_read_agent_state, scorers))
+        self.pool.has_lanes = any(
+            self.may_read_agent_state(each) and self.may_watch_agent(each) for each in scorers
+        )
         if self.needs_one_thread:
             self.pool.take_one_row_at_a_time()
 
@@ -72,8 +74,19 @@ class PythonFunctions(Functions):
         if self._host:
             self._host.give_back()
 
+    def may_watch_agent(self, scorer: Step) -> bool:
+        return super().may_watch_agent(scorer) and not all(
+            self._is_pure(each) for each in self._functions if each.scorer is scorer
+        )
+
     def remembers_rows(self, scorer: Step) -> bool:
         return remembers_rows(self._files(scorer), scorer.options["function"].rpartition(":")[2])
+
+    def _is_pure(self, function: Function) -> bool:
+        from evalspec.workers.purity import is_pure
+
+        file, name = self._own_file(function), function.reference.rpartition(":")[2]
+        return file is not None and is_pure(name, self._folder / file, self._files(*self._plan.steps))
 
     def _misses_thread(self, function: Function) -> bool:
         """Sync and async functions run on different threads, so each has its own `threading.local`."""

@@ -11,7 +11,7 @@ _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 _REMOVERS = frozenset(("clear", "discard", "pop", "popleft", "remove"))
 _MUTATORS = _REMOVERS | {"add", "append", "appendleft", "extend", "insert", "put", "setdefault", "update"}
-_SELF_CONTAINED = frozenset(
+SELF_CONTAINED = frozenset(
     ("__future__", "collections", "dataclasses", "datetime", "decimal", "difflib", "enum", "fractions")
 ) | {
     "functools",
@@ -37,7 +37,7 @@ _COLLECTORS = frozenset(("Counter", "OrderedDict", "Queue", "count", "deque", "d
 def imported_packages(files: Iterable[Path]) -> set[str]:
     """The top-level names that the files import."""
     names = set()
-    for tree in _trees(files):
+    for tree in trees(files):
         for node in ast.walk(tree):
             if isinstance(node, ast.Import):
                 names |= {each.name for each in node.names}
@@ -49,15 +49,15 @@ def imported_packages(files: Iterable[Path]) -> set[str]:
 def reaches_outside(files: Collection[Path]) -> bool:
     """Whether the code can see more than its arguments and its own files: a database, a log, a variable."""
     own = {part.removesuffix(".py") for file in files for part in file.parts}
-    if imported_packages(files) - own - _SELF_CONTAINED:
+    if imported_packages(files) - own - SELF_CONTAINED:
         return True
-    names = (node.id for tree in _trees(files) for node in ast.walk(tree) if isinstance(node, ast.Name))
+    names = (node.id for tree in trees(files) for node in ast.walk(tree) if isinstance(node, ast.Name))
     return not {"open", "__import__", "eval", "exec"}.isdisjoint(names)
 
 
 def has_thread_locals(files: Collection[Path]) -> bool:
     """Whether the code makes a `threading.local`, or a class of that kind."""
-    for tree in _trees(files):
+    for tree in trees(files):
         for node in ast.walk(tree):
             if isinstance(node, ast.ImportFrom) and node.module == "threading":
                 if any(each.name in ("local", "*") for each in node.names):
@@ -68,7 +68,7 @@ def has_thread_locals(files: Collection[Path]) -> bool:
 
 
 def async_names(files: Iterable[Path]) -> set[str]:
-    nodes = (node for tree in _trees(files) for node in ast.walk(tree))
+    nodes = (node for tree in trees(files) for node in ast.walk(tree))
     return {node.name for node in nodes if isinstance(node, ast.AsyncFunctionDef)}
 
 
@@ -78,7 +78,7 @@ def may_meet(scorer: Collection[Path], agent: Collection[Path]) -> bool:
         return True
     if _opened_names(scorer) & _opened_names(agent):
         return True
-    changed = (_changed(node) for tree in _trees(agent) for node in ast.walk(tree))
+    changed = (_changed(node) for tree in trees(agent) for node in ast.walk(tree))
     return "os" in imported_packages(scorer) and any(
         ast.unparse(each) in ("os.environ", "environ") for each in changed if each
     )
@@ -87,7 +87,7 @@ def may_meet(scorer: Collection[Path], agent: Collection[Path]) -> bool:
 def _opened_names(files: Iterable[Path]) -> set[str]:
     """The words in the paths that the code opens, or keeps in a constant."""
     paths: list[ast.AST] = []
-    for tree in _trees(files):
+    for tree in trees(files):
         for node in tree.body:
             if isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant | ast.BinOp):
                 paths += [node.value] if _LIKE_A_PATH.search(" ".join(_texts(node.value))) else []
@@ -120,7 +120,7 @@ def _is_empty_collection(value: ast.AST | None) -> bool:
 
 def keeps_state(files: Iterable[Path]) -> bool:
     """Whether a function changes something that outlives its call, as a check for repeated answers does."""
-    for tree in _trees(files):
+    for tree in trees(files):
         for body in (tree.body, *(node.body for node in tree.body if isinstance(node, ast.ClassDef))):
             if any(_is_empty_collection(getattr(node, "value", None)) for node in body):
                 return True
@@ -132,7 +132,7 @@ def keeps_state(files: Iterable[Path]) -> bool:
 
 def remembers_rows(files: Iterable[Path], name: str) -> bool:
     """Whether this function, or one that it calls, adds to what outlives the call."""
-    nodes = (node for tree in _trees(files) for node in ast.walk(tree))
+    nodes = (node for tree in trees(files) for node in ast.walk(tree))
     unvisited = [node for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
     called = {name.rpartition(".")[2]}
     while due := [function for function in unvisited if function.name in called]:
@@ -179,7 +179,7 @@ def _changed_name(node: ast.AST) -> str | None:
     return changed.id if isinstance(changed, ast.Name) else None
 
 
-def _trees(files: Iterable[Path]) -> Iterator[ast.Module]:
+def trees(files: Iterable[Path]) -> Iterator[ast.Module]:
     for file in files:
         # The worker's interpreter may know newer syntax, and reports a file that it cannot read.
         with suppress(OSError, SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
