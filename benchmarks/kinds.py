@@ -16,7 +16,7 @@ PHOTO = {"role": "user", "content": "This is what came: {{ row.photo }}"}
 ANSWERED = {"answered": {"type": "expr", "assert": "len(output.answer) > 0"}}
 LOOKED_UP = {"looked_up": {"type": "tool_calls", "expected": [LOOKUP]}}
 PYTHON = {"type": "python", "function": "user_code.py:answer"}
-PURE_SCORERS = dict.fromkeys("abc", {"type": "python", "function": "user_code.py:names_order_plainly"})
+PURE_SCORERS = {key: {"type": "python", "function": "user_code.py:names_order_plainly"} for key in "abc"}
 
 LOCAL_SCORERS: dict[str, Json] = {
     "expr": EXPR_SCORERS["names_order"],

@@ -16,6 +16,8 @@ from evalspec.datasets.sources import Reading, Source, UnnamedReads, given_recor
 from evalspec.plan.fingerprints import encode_sorted
 from evalspec.plan.model import Dataset
 
+_BRACKET = ord("[")  # Python finds a number in bytes much sooner than it finds bytes.
+
 
 class RowReader:
     """Iterating gives the rows or raises `DatasetError`; after that, `count` and `fingerprint` are set.
@@ -68,7 +70,7 @@ class RowReader:
                         if checked:
                             if not seen.add(key):
                                 self._check_duplicate(key, count)
-                            if b"[" in encoded or encoded.rfind(b"{") > 0:
+                            if _BRACKET in encoded or encoded.rfind(b"{") > 0:
                                 _check_depth(values, encoded)
                     except DatasetError as error:
                         error.line = line

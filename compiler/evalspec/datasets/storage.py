@@ -24,7 +24,7 @@ def open_bytes(path: Path, limit: int | None = None) -> Iterator[BinaryIO]:
     """`limit` is in unpacked bytes. Without one, each line has a limit: a small file can fill memory."""
     _check_file(path, limit)
     if not is_packed(path):
-        with path.open("rb") as stream:
+        with path.open("rb", buffering=_CHUNK) as stream:
             yield stream
         return
     import gzip

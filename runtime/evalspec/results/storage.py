@@ -5,6 +5,7 @@ import mmap
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import IO, overload
 
@@ -13,6 +14,8 @@ import msgspec
 from evalspec.errors import EvalspecError
 from evalspec.results.report import FORMAT, Report
 from evalspec.results.row import RowResult
+
+_ROWS_IN_A_WRITE = 16
 
 decode_row = msgspec.json.Decoder(RowResult).decode
 
@@ -124,8 +127,9 @@ def _encode(report: Report) -> Iterator[bytes]:
     yield msgspec.json.format(msgspec.json.encode(head), indent=2).removesuffix(b"\n}")
     yield b',\n  "rows": ['
     separator = b"\n"
-    for row in rows.encoded() if isinstance(rows, StoredRows) else map(msgspec.json.encode, rows):
-        yield separator + row
+    lines = rows.encoded() if isinstance(rows, StoredRows) else map(msgspec.json.encode, rows)
+    while batch := list(islice(lines, _ROWS_IN_A_WRITE)):
+        yield separator + b",\n".join(batch)
         separator = b",\n"
     yield b"\n  ]\n}\n"
 

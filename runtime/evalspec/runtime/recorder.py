@@ -24,8 +24,7 @@ class Recorder:
         self._journal = journal
         self._on_row = on_row
         # Nameless, so the report's rows stay readable whatever becomes of the store.
-        # Rows that ran in a shuffled order are read back with a seek each, which refills the buffer.
-        self._rows = TemporaryFile(dir=folder, buffering=1 << 14)  # noqa: SIM115
+        self._rows = TemporaryFile(dir=folder, buffering=1 << 18)  # noqa: SIM115
         self._end = self._rows.write(b"\n")
         self._offsets = array("q")
         """For each position in the dataset. Zero where there is no result."""
@@ -58,8 +57,11 @@ class Recorder:
             self._rows.flush()
         except OSError as error:
             raise self._unwritable(error) from None
-        rows = StoredRows.in_file(self._rows, array("q", filter(None, self._offsets)), self._folder)
-        weakref.finalize(rows, self._rows.close)
+        # A small buffer, since rows that ran in a shuffled order are read with a seek each, which refills it.
+        reader = open(self._rows.fileno(), "rb", buffering=1 << 14, closefd=False)  # noqa: SIM115
+        rows = StoredRows.in_file(reader, array("q", filter(None, self._offsets)), self._folder)
+        for file in (self._rows, reader):
+            weakref.finalize(rows, file.close)
         return rows
 
     def _unwritable(self, error: OSError) -> FatalError:

@@ -159,7 +159,8 @@ class RowRunner:
     def _check(self, result: RowResult, scope: Scope, lineup: Lineup) -> RowCase:
         """Gives the scores that need no waiting."""
         assert result.output is not None
-        self._prices.apply(result.output)
+        if result.output.metered:
+            self._prices.apply(result.output)
         scope["output"] = msgspec.to_builtins(result.output)
         case = RowCase(result.row, result.output, scope, lineup)
         for name, scoring, check in lineup.checks:

@@ -47,6 +47,7 @@ class Run:
         self._siblings = siblings = siblings or Siblings()
         self._plan = plan = apply_options(plan, options)
         self._options = options
+        self._progress = options.get("progress")
         self._started = datetime.now(UTC)
         self._rules = rules_of(plan)
         self.baseline = _load(options.get("baseline"))
@@ -223,9 +224,8 @@ class Run:
         return selection
 
     def _after_row(self, result: RowResult) -> None:
-        progress = self._options.get("progress")
-        if progress:
-            progress(self._recorder.done, self._expected[None])
+        if self._progress:
+            self._progress(self._recorder.done, self._expected[None])
         if self._early:
             self._early.take(result)
 

@@ -15,7 +15,7 @@ from evalspec.plan import Plan, digest
 from evalspec.results import RowResult
 from evalspec.runtime.options import RunOptions
 
-_READ_AHEAD = 32
+_READ_AHEAD = 128
 
 
 class Selection:

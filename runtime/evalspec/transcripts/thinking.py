@@ -14,7 +14,8 @@ _CODE = ("{", "[", "```")
 
 def split_thinking(text: str) -> tuple[str, str]:
     """The reasoning and the answer. A block that never closes leaves no answer."""
-    if "think" in text or "THINK]" in text or "<|" in text:
+    # A single character is much quicker to look for.
+    if "<" in text or "◁" in text or ("[" in text and "THINK]" in text):
         for opening, closing in _MARKS:
             if opening in text or closing in text:
                 thought, answer = _split(text, opening, closing)

@@ -21,6 +21,7 @@ _LONG_PIECE = 16
 URL_PASSWORD = re.compile(r"""(://[^\s/:@"'<>]*:)([^\s/?#"'<>]+)(?=@)""")
 _MAY_HOLD_URL_PASSWORD = re.compile(rb"""://[^\s/:@"]*:[^\s/"]+@""").search
 _UNFINISHED_URL = re.compile(r""":(/(/[^\s/"']{0,300})?)?\Z""")
+_AT = ord("@")
 
 
 class Secrets:
@@ -69,7 +70,7 @@ class Secrets:
         for telltale in self._telltales:
             if telltale in encoded:
                 return True
-        return b"@" in encoded and _MAY_HOLD_URL_PASSWORD(encoded) is not None
+        return _AT in encoded and _MAY_HOLD_URL_PASSWORD(encoded) is not None
 
     def redact(self, value: Any) -> Any:
         """A copy of a JSON value with every secret masked."""
