@@ -24,7 +24,7 @@ class Recorder:
         self._journal = journal
         self._on_row = on_row
         # Nameless, so the report's rows stay readable whatever becomes of the store.
-        self._rows = TemporaryFile(dir=folder, buffering=1 << 18)  # noqa: SIM115
+        self._rows = TemporaryFile(dir=folder, buffering=1 << 16)  # noqa: SIM115
         self._end = self._rows.write(b"\n")
         self._offsets = array("q")
         """For each position in the dataset. Zero where there is no result."""

@@ -1,9 +1,9 @@
 """Which rows a run evaluates."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from evalspec.datasets import Row, RowReader
@@ -43,7 +43,10 @@ class Selection:
     def __iter__(self) -> Iterator[RowResult]:
         # Reading a few rows at a time, not one between two evaluations, is kinder to the CPU's caches.
         results = self._results()
-        return chain.from_iterable(iter(lambda: list(islice(results, _READ_AHEAD)), []))
+        while ahead := deque(islice(results, _READ_AHEAD)):
+            # Each is let go, since it will hold an output of any size.
+            while ahead:
+                yield ahead.popleft()
 
     def _results(self) -> Iterator[RowResult]:
         repeats = self._plan.run.repeats
