@@ -120,7 +120,10 @@ def write_heavy_suite(bench: Bench) -> None:
 
 def second_core(bench: Bench) -> None:
     write_heavy_suite(bench)
-    one, two = bench.run(on_core=0), bench.run()
+    # They take turns, since the machine's speed drifts by more than this goal allows for.
+    once = bench._replace(rounds=1)
+    turns = [(once.run(on_core=0), once.run()) for _ in range(bench.rounds)]
+    one, two = map(middle, zip(*turns, strict=True))
     ratio = one.seconds / two.seconds
     show("600 rows, CPU-heavy scorer, one core", one)
     show("The same, two cores", two, f"{ratio:.2f}x as fast", "At least 1.7x", ratio >= 1.7)
