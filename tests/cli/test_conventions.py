@@ -40,6 +40,13 @@ def test_a_narrow_terminal_gets_wrapped_lines_and_a_pipe_whole_ones(project):
     assert max(map(len, project.evalspec(*arguments).stdout.splitlines())) > 80
 
 
+def test_a_fault_in_a_suite_begins_with_its_place(project):
+    project.write("suite.yaml", "evalspec: 1\nnme: refunds\n")
+    result = project.evalspec("run", "suite.yaml")
+    assert result.code == 2
+    assert result.stderr.startswith("suite.yaml:")
+
+
 def test_version(project):
     assert project.evalspec("--version").stdout.split()[-1] == version("evalspec")
 
