@@ -7,7 +7,17 @@ import yaml
 from harness import Command, measure
 from mock_server import USAGE
 from wide_project import Case, Project
-from workload import EXPR_SCORERS, Json, chat_target, rows, rows_passing, write_rows, write_suite
+from workload import (
+    EXPR_SCORERS,
+    SETTLING_LIMIT,
+    Json,
+    chat_target,
+    rows,
+    rows_passing,
+    settling_blocks,
+    write_rows,
+    write_suite,
+)
 
 
 def on_suite(*arguments: str) -> Callable[[Project], Command]:
@@ -93,8 +103,8 @@ def reuse_among_files(project: Project) -> Command:
 
 def settle_calls(project: Project) -> Command:
     """The rows are just at the limit, so that few calls are saved."""
-    blocks = {"target": chat_target(project.url), "thresholds": {"all_scorers": 0.8}}
-    return [*project.suite(rows_passing(project.size, 0.8), **blocks), "--settle"]
+    blocks = settling_blocks(project.folder, project.url, seed=0)
+    return [*project.suite(rows_passing(project.size, SETTLING_LIMIT), **blocks), "--settle"]
 
 
 def variants(project: Project) -> Command:
