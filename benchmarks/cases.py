@@ -50,7 +50,8 @@ def on_suites(*arguments: str) -> Callable[[Project], Command]:
 def commit(project: Project) -> None:
     author = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com"]
     for arguments in (["init"], ["add", "."], [*author, "commit", "--message", "Base"]):
-        measure(["git", *arguments], project.folder)
+        # After a large commit, git would go on packing in the background.
+        measure(["git", "-c", "gc.auto=0", *arguments], project.folder)
 
 
 def diff_suites(project: Project) -> Command:
